@@ -1,0 +1,38 @@
+package connectome
+
+// Kind says what a scan's values are.
+type Kind int
+
+// The forms in which a scan can arrive.
+const (
+	Series Kind = iota // each region's signal over time
+	Matrix             // a correlation matrix
+	Vector             // a finished feature vector
+)
+
+func (k Kind) String() string {
+	return [...]string{"time series", "correlation matrix", "feature vector"}[k]
+}
+
+// A Scan is one subject's data.
+type Scan struct {
+	Kind Kind
+	// Name tells apart the scans of a file that holds several. It is empty otherwise.
+	Name string
+	// Regions is the number of atlas regions, for every kind.
+	Regions int
+	// TimePoints is the length of a series, and zero for the other kinds.
+	TimePoints int
+	// Values holds a series with a row a time point, a matrix with a row a
+	// region, or a vector in lower-triangle order. NaN marks a missing value.
+	Values []float64
+	// RegionNames is the file's header, if it had one.
+	RegionNames []string
+	// Fingerprint names the recipe that made a vector, if the file says.
+	Fingerprint string
+}
+
+// Edges returns the length of a feature vector for that many regions.
+func Edges(regions int) int {
+	return regions * (regions - 1) / 2
+}

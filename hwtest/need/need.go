@@ -1,0 +1,62 @@
+// Package need finds the outside tools and data that some tests use.
+//
+// A test that lacks a tool skips with the reason, and fails instead under
+// CI=true. Real scans are never part of a checkout, so their absence only skips.
+package need
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Tool returns the path of a program on PATH.
+func Tool(tb testing.TB, name string) string {
+	tb.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		missing(tb, "needs "+name+" on PATH")
+	}
+	return path
+}
+
+// Python returns the interpreter named by $BOLDBOX_PYTHON, once it has found
+// the modules there.
+func Python(tb testing.TB, modules ...string) string {
+	tb.Helper()
+	python := os.Getenv("BOLDBOX_PYTHON")
+	reason := "needs $BOLDBOX_PYTHON to name a Python with " + strings.Join(modules, ", ")
+	if python == "" {
+		missing(tb, reason)
+	}
+	const probe = "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))"
+	if exec.CommandContext(tb.Context(), python, append([]string{"-c", probe}, modules...)...).Run() != nil {
+		missing(tb, reason)
+	}
+	return python
+}
+
+// ABIDE returns a path inside the Preprocessed Connectomes Project tree at
+// $BOLDBOX_ABIDE.
+func ABIDE(tb testing.TB, elem ...string) string {
+	tb.Helper()
+	root := os.Getenv("BOLDBOX_ABIDE")
+	if root == "" {
+		tb.Skip("needs real scans: set $BOLDBOX_ABIDE to a Preprocessed Connectomes Project tree")
+	}
+	path := filepath.Join(append([]string{root}, elem...)...)
+	if _, err := os.Stat(path); err != nil {
+		tb.Skipf("needs real data: %v", err)
+	}
+	return path
+}
+
+func missing(tb testing.TB, reason string) {
+	tb.Helper()
+	if os.Getenv("CI") == "true" {
+		tb.Fatal(reason)
+	}
+	tb.Skip(reason)
+}

@@ -1,0 +1,79 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+)
+
+// Dense is a fully connected int8 layer. The input's zero point is folded into
+// Bias, and a ReLU is an OutputZero of -128 together with saturation.
+type Dense struct {
+	Inputs, Outputs int
+	Weights         []int8    // Outputs rows of Inputs, each in -127..127
+	Bias            []int32   // one per output
+	Rescale         []Rescale // one per output, or none if only Accumulate is used
+	OutputZero      int8
+}
+
+// Validate checks that the shapes agree and that no input can overflow a sum.
+// The other methods assume that it has passed.
+func (d *Dense) Validate() error {
+	switch {
+	case d.Inputs < 1 || d.Outputs < 1:
+		return fmt.Errorf("a layer of %d inputs and %d outputs is empty", d.Inputs, d.Outputs)
+	case len(d.Weights)%d.Outputs != 0 || len(d.Weights)/d.Outputs != d.Inputs:
+		return fmt.Errorf("%d weights do not fit %d inputs and %d outputs", len(d.Weights), d.Inputs, d.Outputs)
+	case len(d.Bias) != d.Outputs:
+		return fmt.Errorf("%d biases do not fit %d outputs", len(d.Bias), d.Outputs)
+	case len(d.Rescale) != 0 && len(d.Rescale) != d.Outputs:
+		return fmt.Errorf("%d rescaling factors do not fit %d outputs", len(d.Rescale), d.Outputs)
+	}
+	for o, r := range d.Rescale {
+		if r.Shift > maxShift {
+			return fmt.Errorf("output %d has a shift of %d, more than %d", o, r.Shift, maxShift)
+		}
+	}
+	for o, bias := range d.Bias {
+		worst := max(int64(bias), -int64(bias))
+		for _, w := range d.Weights[o*d.Inputs:][:d.Inputs] {
+			if w == math.MinInt8 {
+				return fmt.Errorf("output %d has a weight of -128, outside -127..127", o)
+			}
+			worst += 128 * int64(max(w, -w))
+		}
+		if worst > math.MaxInt32 {
+			return fmt.Errorf("output %d could overflow its 32-bit sum", o)
+		}
+	}
+	return nil
+}
+
+// Accumulate sets acc to the product plus the bias, for each of the rows of x.
+func (d *Dense) Accumulate(acc []int32, x []int8, rows int) {
+	MulInt8(acc, x, d.Weights, rows, d.Outputs, d.Inputs, d.Inputs)
+	for r := range rows {
+		row := acc[r*d.Outputs:][:len(d.Bias)]
+		for o, bias := range d.Bias {
+			row[o] += bias
+		}
+	}
+}
+
+// Requantize rescales whole rows of sums, adds OutputZero and saturates.
+func (d *Dense) Requantize(dst []int8, acc []int32) {
+	zero := int32(d.OutputZero)
+	lowest, highest := math.MinInt8-zero, math.MaxInt8-zero
+	factors := d.Rescale[:d.Outputs]
+	for start := 0; start < len(acc); start += len(factors) {
+		sums, row := acc[start:][:len(factors)], dst[start:][:len(factors)]
+		for o, factor := range factors {
+			row[o] = int8(min(max(factor.Apply(sums[o]), lowest), highest) + zero)
+		}
+	}
+}
+
+// Forward is Accumulate and then Requantize. It leaves the sums in acc.
+func (d *Dense) Forward(dst []int8, acc []int32, x []int8, rows int) {
+	d.Accumulate(acc, x, rows)
+	d.Requantize(dst, acc[:rows*d.Outputs])
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package keyboard
+
+import "os"
+
+func grab(*os.File) {}

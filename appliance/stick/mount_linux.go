@@ -1,0 +1,75 @@
+package stick
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+const mountFlags = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC | unix.MS_NOATIME
+
+// mountDevice mounts a block device read-only, in a new folder under mounts.
+func mountDevice(device, mounts string) (*Volume, error) {
+	file, err := os.Open(device)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	f, err := identify(file)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(mounts, "")
+	if err != nil {
+		return nil, err
+	}
+	point := mountPoint(dir)
+	err = unix.Mount(device, dir, f.driver, mountFlags|unix.MS_RDONLY, f.options)
+	if errors.Is(err, unix.EROFS) && f.driver == "ext4" {
+		// A write-protected stick cannot have its journal replayed.
+		err = unix.Mount(device, dir, f.driver, mountFlags|unix.MS_RDONLY, f.options+",noload")
+	}
+	if err != nil {
+		point.abandon()
+		return nil, fmt.Errorf("mounting %s: %w", f.name, err)
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		point.abandon()
+		return nil, err
+	}
+	return &Volume{Root: root, mount: point}, nil
+}
+
+type mountPoint string
+
+func (p mountPoint) allowWrites() error {
+	err := unix.Mount("", string(p), "", mountFlags|unix.MS_REMOUNT, "")
+	if errors.Is(err, unix.EACCES) {
+		err = unix.EROFS // how the kernel tells of a write-protect switch
+	}
+	return os.NewSyscallError("remount", err)
+}
+
+func (p mountPoint) unmount() error {
+	defer p.abandon()
+	// Unmounting flushes too, but only syncfs reports a failure to.
+	return errors.Join(p.sync(), os.NewSyscallError("umount", unix.Unmount(string(p), 0)))
+}
+
+func (p mountPoint) sync() error {
+	dir, err := os.Open(string(p))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return os.NewSyscallError("syncfs", unix.Syncfs(int(dir.Fd())))
+}
+
+// abandon frees the mount point, whether or not anything is mounted or in use.
+func (p mountPoint) abandon() {
+	_ = unix.Unmount(string(p), unix.MNT_DETACH)
+	_ = os.Remove(string(p))
+}

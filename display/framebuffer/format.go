@@ -1,0 +1,61 @@
+// Package framebuffer shows pictures on a Linux framebuffer. Call Open, draw at
+// Size, and pass each picture to Show.
+package framebuffer
+
+import (
+	"encoding/binary"
+	"fmt"
+	"image"
+)
+
+// bitfield is the kernel's fb_bitfield: where a channel lies in a pixel.
+type bitfield struct{ Offset, Length, Reversed uint32 }
+
+// format turns RGBA pixels into a device's.
+type format struct {
+	bytes int
+	// bits holds each 8-bit value of red, green and blue, moved into place.
+	bits [3][256]uint32
+	// opaque sets every other bit, since the Pi's firmware can treat a spare byte as alpha.
+	opaque uint32
+}
+
+func newFormat(depth uint32, channels [3]bitfield) (*format, error) {
+	if depth != 16 && depth != 24 && depth != 32 {
+		return nil, fmt.Errorf("%d bits a pixel; 16, 24 or 32 are needed", depth)
+	}
+	f := &format{bytes: int(depth / 8), opaque: ^uint32(0)}
+	for i, c := range channels {
+		if c.Length == 0 || c.Offset+c.Length > depth || c.Reversed != 0 {
+			return nil, fmt.Errorf("unsupported colour layout %v", channels)
+		}
+		full := uint32(1)<<c.Length - 1
+		f.opaque &^= full << c.Offset
+		for v := range uint32(256) {
+			f.bits[i][v] = (v*full + 127) / 255 << c.Offset
+		}
+	}
+	return f, nil
+}
+
+// convert fills dst with the pixels of src, a row of an image.RGBA.
+func (f *format) convert(dst, src []byte) {
+	for ; len(src) >= 4; dst, src = dst[f.bytes:], src[4:] {
+		pixel := f.opaque | f.bits[0][src[0]] | f.bits[1][src[1]] | f.bits[2][src[2]]
+		if f.bytes == 4 {
+			binary.LittleEndian.PutUint32(dst, pixel)
+			continue
+		}
+		binary.LittleEndian.PutUint16(dst, uint16(pixel))
+		if f.bytes == 3 {
+			dst[2] = byte(pixel >> 16)
+		}
+	}
+}
+
+// layout is where the visible picture lies in a device's memory.
+type layout struct {
+	size, origin image.Point
+	stride       int // bytes from one row to the next
+	format       *format
+}

@@ -1,0 +1,105 @@
+// Package display draws the appliance's screen. Describe the moment in a State,
+// ask Pages how many pages it takes, and call Render for each picture. Package
+// framebuffer puts the picture on a monitor.
+package display
+
+import "time"
+
+// Screen says what the appliance is doing.
+type Screen int
+
+// The screens, and the part of State that each one reads besides Site, Version and Packs.
+const (
+	Starting Screen = iota
+	Ready           // Uplink, Sensor
+	Working         // Progress
+	Results         // Run, SafeToRemove
+	Faulted         // Fault, SafeToRemove
+)
+
+// State is everything that the screen shows. Any text is safe in it, however long.
+type State struct {
+	Screen  Screen
+	Site    string
+	Version string
+	Packs   []Pack
+
+	Uplink, Sensor Status
+	Progress       Progress
+	Run            Run
+	Fault          Fault
+	SafeToRemove   bool // a stick is in, and unmounted
+
+	// Page counts from 0 and wraps around, so a timer can simply add to it.
+	Page int
+}
+
+// Pack describes an installed model pack.
+type Pack struct {
+	Name, Atlas   string
+	Subjects      int     // in its training cohort
+	Accuracy, AUC float64 // cross-validated, 0 to 1; 0 if not measured
+	Simulated     bool    // trained on simulated data
+}
+
+// Status is the condition of an optional part. The zero value reads as absent.
+type Status struct {
+	Health Health
+	Text   string // a few words, such as "connected"
+}
+
+// Health chooses the symbol beside a Status.
+type Health int
+
+// The conditions of an optional part.
+const (
+	Absent Health = iota
+	Healthy
+	Failing
+)
+
+// Progress is how far the work on a stick has come.
+type Progress struct {
+	Step        string // such as "Saving results"; "Scoring scans" if empty
+	Done, Total int    // Total is 0 while unknown
+	File        string
+}
+
+// Run is the outcome of one stick.
+type Run struct {
+	Scans    []Scan
+	Refused  []Refusal
+	SavedTo  string // the folder on the stick; empty if nothing was saved
+	NotSaved string // why not, such as "the stick is full"
+	Duration time.Duration
+	Joules   float64 // of the whole run; 0 if not measured
+}
+
+// Scan is one scored scan.
+type Scan struct {
+	Name        string
+	Probability float64 // of belonging to the autism group
+	Low, High   float64 // the inconclusive band of the pack that scored it
+	Call        Call
+	Note        string // a caution about the data, if any
+}
+
+// Call is the group to which a scan is closer.
+type Call int
+
+// The three calls.
+const (
+	Inconclusive Call = iota
+	Control
+	Autism
+)
+
+// Refusal is a file that was not scored.
+type Refusal struct{ Name, Cause string }
+
+// Fault is something that the user must put right.
+type Fault struct {
+	Title  string // what is wrong, in a few words
+	Detail string // the cause
+	Action string // what to do
+}

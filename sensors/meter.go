@@ -1,0 +1,135 @@
+// Package sensors measures the energy that the appliance draws, with an INA219
+// in its supply. Call Open once, then Start before some work and Stop after it.
+// A window gives either a measurement or an error that says why there is none.
+package sensors
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"sync"
+	"time"
+
+	"periph.io/x/conn/v3/driver/driverreg"
+	"periph.io/x/conn/v3/i2c"
+	"periph.io/x/conn/v3/i2c/i2creg"
+	"periph.io/x/conn/v3/physic"
+	_ "periph.io/x/host/v3/sysfs" // registers /dev/i2c-*; host.Init would also map the SoC's registers
+
+	"github.com/boldbox/boldbox/sensors/ina219"
+)
+
+// pollEvery is short enough to see each conversion, and to time it to a fraction of its length.
+const pollEvery = ina219.Period / 3
+
+// Why there is no meter.
+var (
+	ErrNoBus  = errors.New("no I2C bus")
+	ErrNoChip = errors.New("no INA219 answers")
+)
+
+// Meter integrates voltage × current. It polls the chip only while a window is
+// open. Windows may overlap, and any goroutine may use them.
+type Meter struct {
+	mu      sync.Mutex
+	bus     i2c.BusCloser
+	chip    *ina219.Dev
+	windows map[*Window]bool
+	timer   *time.Timer
+	closed  bool
+}
+
+// Open finds an INA219 on a bus that periph knows, such as "1" for /dev/i2c-1.
+func Open(bus string, address uint16, shuntOhms float64) (*Meter, error) {
+	if _, err := driverreg.Init(); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoBus, err)
+	}
+	shunt := physic.ElectricResistance(math.Round(shuntOhms * float64(physic.Ohm)))
+	if err := ina219.Check(address, shunt); err != nil {
+		return nil, err
+	}
+	b, err := i2creg.Open(bus)
+	if err != nil {
+		return nil, fmt.Errorf("%w %q: %w", ErrNoBus, bus, err)
+	}
+	chip, err := ina219.New(b, address, shunt)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%w at %#x on %s: %w", ErrNoChip, address, b, err), b.Close())
+	}
+	return &Meter{bus: b, chip: chip, windows: map[*Window]bool{}}, nil
+}
+
+// Start opens a window. Any failure is reported by its Stop, which must be called.
+func (m *Meter) Start() *Window {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	w := &Window{meter: m}
+	if len(m.windows) == 0 {
+		w.err = m.wake()
+	}
+	if w.err == nil {
+		w.start = time.Now()
+		w.sampled = w.start
+		m.windows[w] = true
+	}
+	return w
+}
+
+// Close fails any open windows and releases the bus.
+func (m *Meter) Close() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.closed = true
+	m.fail(os.ErrClosed)
+	return m.bus.Close()
+}
+
+// wake lines the first conversion up with the window, and so also recovers a
+// chip that reset or was unplugged since the last one.
+func (m *Meter) wake() error {
+	if m.closed {
+		return os.ErrClosed
+	}
+	if err := m.chip.Restart(); err != nil {
+		return fmt.Errorf("%w: %w", ErrNoChip, err)
+	}
+	if m.timer == nil {
+		m.timer = time.AfterFunc(pollEvery, m.poll)
+	} else {
+		m.timer.Reset(pollEvery)
+	}
+	return nil
+}
+
+func (m *Meter) poll() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.windows) > 0 {
+		m.timer.Reset(pollEvery)
+		m.sample()
+	}
+}
+
+// sample gives the chip's newest conversion, if it has one, to every open window.
+func (m *Meter) sample() {
+	now := time.Now()
+	s, err := m.chip.Sense()
+	switch {
+	case err == nil:
+		for w := range m.windows {
+			w.add(now, float64(s.Power)/float64(physic.Watt))
+		}
+	case errors.Is(err, ErrReset), errors.Is(err, ErrSaturated):
+		m.fail(err)
+	case !errors.Is(err, ina219.ErrNotReady):
+		m.fail(fmt.Errorf("%w: %w", ErrNoChip, err))
+	}
+}
+
+func (m *Meter) fail(err error) {
+	for w := range m.windows {
+		w.err = err
+	}
+	clear(m.windows)
+}

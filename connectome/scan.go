@@ -19,6 +19,8 @@ type Scan struct {
 	Kind Kind
 	// Name tells apart the scans of a file that holds several. It is empty otherwise.
 	Name string
+	// Label is the cell of a vector table's label column, as written.
+	Label string
 	// Regions is the number of atlas regions, for every kind.
 	Regions int
 	// TimePoints is the length of a series, and zero for the other kinds.

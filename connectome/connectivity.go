@@ -1,0 +1,204 @@
+package connectome
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/boldbox/boldbox/kernel"
+)
+
+// A Connectivity is all that a method needs of one scan. It depends on no
+// other scan, so it serves every fold. Pearson and Tangent can use any
+// method's, at any shrinkage.
+type Connectivity struct {
+	regions      int
+	correlations []float32
+	covariance   covariance // for LedoitWolf only
+}
+
+var estimators = sync.Pool{New: func() any { return new(estimator) }}
+
+// Connectivity measures a series or, except for LedoitWolf, a correlation matrix.
+func (m Method) Connectivity(s *Scan) (*Connectivity, error) {
+	if err := m.validate(); err != nil {
+		return nil, err
+	}
+	e, _ := estimators.Get().(*estimator)
+	defer estimators.Put(e)
+	c := new(Connectivity)
+	if err := e.estimate(c, m, s); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Regions returns the size of the scan's atlas.
+func (c *Connectivity) Regions() int { return c.regions }
+
+// Correlations copies the scan's Pearson correlations to dst, in feature order.
+func (c *Connectivity) Correlations(dst []float32) {
+	copy(dst, c.correlations)
+}
+
+func (c *Connectivity) suits(m Method, regions int) error {
+	switch {
+	case c == nil:
+		return errors.New("no connectivity to make features from")
+	case c.regions != regions:
+		return wrongSize(c.regions, regions)
+	case m == LedoitWolf && c.covariance.factor == nil:
+		return fmt.Errorf("connectivity was not measured for %s features", m)
+	}
+	return nil
+}
+
+func wrongSize(got, want int) error {
+	return fmt.Errorf("the scan has %d regions, but %d are expected", got, want)
+}
+
+// An estimator holds the buffers for measuring one scan after another.
+type estimator struct {
+	empty []int
+	// Per region: the mean, and the inverse of the mean absolute deviation, or 0 if empty.
+	mean, weight []float64
+	present      []int
+	standard     []float32
+	gram         []float32
+	inverseNorm  []float32
+	ledoitWolf   ledoitWolf
+}
+
+func (e *estimator) estimate(c *Connectivity, m Method, s *Scan) error {
+	if err := s.checkShape(); err != nil {
+		return err
+	}
+	if s.Kind == Vector || s.Kind == Matrix && m == LedoitWolf {
+		return fmt.Errorf("%s features cannot be made from a %v: give the time series", m, s.Kind)
+	}
+	c.regions = s.Regions
+	c.correlations = resize(c.correlations, Edges(s.Regions))
+	if s.Kind == Matrix {
+		return lowerCorrelations(c.correlations, s)
+	}
+	if usable := s.usableTimePoints(); usable < 2 {
+		return fmt.Errorf("too few time points to correlate: %d", usable)
+	}
+	if err := e.describeRegions(s); err != nil {
+		return err
+	}
+	e.correlate(c.correlations, s)
+	if m == LedoitWolf {
+		return e.ledoitWolf.estimate(&c.covariance, s, e.mean, e.weight)
+	}
+	return nil
+}
+
+// describeRegions finds each region's level and spread in float64, so that
+// float32 loses nothing to a large mean or to extreme units.
+func (e *estimator) describeRegions(s *Scan) error {
+	const largest = 1e290
+	e.mean, e.weight = zeros(e.mean, s.Regions), zeros(e.weight, s.Regions)
+	e.present = zeros(e.present, s.Regions)
+	for t := range s.TimePoints {
+		row := s.row(t)
+		sum, present := e.mean[:len(row)], e.present[:len(row)]
+		for i, v := range row {
+			if math.Abs(v) <= largest {
+				sum[i] += v
+				present[i]++
+			} else if !math.IsNaN(v) {
+				return fmt.Errorf("time point %d of region %d is %g, which is no measurement", t+1, i+1, v)
+			}
+		}
+	}
+	for i, present := range e.present {
+		e.mean[i] /= float64(max(present, 1))
+	}
+	for t := range s.TimePoints {
+		row := s.row(t)
+		spread, mean := e.weight[:len(row)], e.mean[:len(row)]
+		for i, v := range row {
+			spread[i] += math.Abs(deviation(v, mean[i]))
+		}
+	}
+	for i, spread := range e.weight {
+		e.weight[i] = float64(e.present[i]) / spread
+	}
+	e.empty = s.EmptyRegions(e.empty)
+	for _, i := range e.empty {
+		e.weight[i] = 0
+	}
+	return nil
+}
+
+func deviation(v, mean float64) float64 {
+	if math.IsNaN(v) {
+		return 0
+	}
+	return v - mean
+}
+
+func (e *estimator) correlate(dst []float32, s *Scan) {
+	n := s.Regions
+	e.standard, e.gram = resize(e.standard, len(s.Values)), resize(e.gram, n*n)
+	series, gram := kernel.NewMatrix(s.TimePoints, n, e.standard), kernel.NewMatrix(n, n, e.gram)
+	for t := range s.TimePoints {
+		row := s.row(t)
+		out, mean, weight := series.Row(t)[:len(row)], e.mean[:len(row)], e.weight[:len(row)]
+		for i, v := range row {
+			out[i] = float32(deviation(v, mean[i]) * weight[i])
+		}
+	}
+	kernel.MulSymmetric(gram, series.T(), series, 1, 0)
+
+	e.inverseNorm = zeros(e.inverseNorm, n)
+	for i := range n {
+		row := gram.Row(i)
+		if row[i] > 0 {
+			e.inverseNorm[i] = float32(1 / math.Sqrt(float64(row[i])))
+		}
+		out, own := dst[Edges(i):][:i], e.inverseNorm[i]
+		for j, other := range e.inverseNorm[:i] {
+			out[j] = clampCorrelation(row[j] * own * other)
+		}
+	}
+}
+
+func clampCorrelation(r float32) float32 {
+	switch {
+	case r > 1:
+		return 1
+	case r < -1:
+		return -1
+	}
+	return r
+}
+
+func lowerCorrelations(dst []float32, s *Scan) error {
+	const rounding = 1e-3 // matrices come as text, or in single precision
+	for i := range s.Regions {
+		for j, r := range s.row(i)[:i] {
+			if mirror := s.row(j)[i]; math.Abs(r-mirror) > rounding {
+				return fmt.Errorf("the matrix is not symmetric: regions %d and %d have both %g and %g", j+1, i+1, mirror, r)
+			}
+			if math.Abs(r) > 1+rounding {
+				return fmt.Errorf("regions %d and %d have %g, which is no correlation", j+1, i+1, r)
+			}
+			dst[Edges(i)+j] = clampCorrelation(float32(deviation(r, 0)))
+		}
+	}
+	return nil
+}
+
+func resize[T any](buffer []T, n int) []T {
+	return slices.Grow(buffer[:0], n)[:n]
+}
+
+func zeros[T any](buffer []T, n int) []T {
+	buffer = resize(buffer, n)
+	clear(buffer)
+	return buffer
+}

@@ -1,0 +1,131 @@
+package connectome
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/boldbox/boldbox/connectome/spd"
+	"github.com/boldbox/boldbox/kernel"
+)
+
+// An Extractor makes one recipe's feature vectors. It takes its buffers on
+// first use and keeps them, so each goroutine needs its own.
+type Extractor struct {
+	recipe      *Recipe
+	fingerprint string
+	estimator   estimator
+	last        Connectivity
+	measured    bool // whether last is of the last scan
+	space       *tangentSpace
+}
+
+// NewExtractor returns an extractor for a valid recipe.
+func (r *Recipe) NewExtractor() *Extractor {
+	return &Extractor{recipe: r}
+}
+
+// Extract writes a scan's features to dst. A Vector is checked and copied.
+func (e *Extractor) Extract(dst []float32, s *Scan) error {
+	e.measured = false
+	if s.Regions != e.recipe.Regions {
+		return wrongSize(s.Regions, e.recipe.Regions)
+	}
+	if s.Kind == Vector {
+		return e.copyVector(dst, s)
+	}
+	if err := e.estimator.estimate(&e.last, e.recipe.Method, s); err != nil {
+		return err
+	}
+	e.measured = true
+	return e.Embed(dst, &e.last)
+}
+
+// Correlations returns the Pearson correlations of the last scan given to
+// Extract, valid until the next. It is nil after a Vector.
+func (e *Extractor) Correlations() []float32 {
+	if !e.measured {
+		return nil
+	}
+	return e.last.correlations
+}
+
+// Embed writes the same features to dst as Extract does for c's scan.
+func (e *Extractor) Embed(dst []float32, c *Connectivity) error {
+	r := e.recipe
+	if err := c.suits(r.Method, r.Regions); err != nil {
+		return err
+	}
+	if err := e.checkRoom(dst); err != nil {
+		return err
+	}
+	if r.Method == Pearson {
+		c.Correlations(dst)
+		return nil
+	}
+	if e.space == nil {
+		e.space = newTangentSpace(r.Regions)
+	}
+	tangent, err := e.space.project(r, c)
+	if err != nil {
+		return fmt.Errorf("no time series could have these correlations: %w", err)
+	}
+	for i := range r.Regions {
+		copy(dst[Edges(i):], tangent.Row(i)[:i])
+	}
+	return nil
+}
+
+func (e *Extractor) checkRoom(dst []float32) error {
+	if want := Edges(e.recipe.Regions); len(dst) != want {
+		return fmt.Errorf("room for %d features instead of %d", len(dst), want)
+	}
+	return nil
+}
+
+func (e *Extractor) copyVector(dst []float32, s *Scan) error {
+	if err := s.checkShape(); err != nil {
+		return err
+	}
+	if err := e.checkRoom(dst); err != nil {
+		return err
+	}
+	if s.Fingerprint != "" && e.fingerprint == "" {
+		e.fingerprint = e.recipe.Fingerprint()
+	}
+	if s.Fingerprint != "" && s.Fingerprint != e.fingerprint {
+		return fmt.Errorf("the vector was made by feature recipe %q, but this model's is %q", s.Fingerprint, e.fingerprint)
+	}
+	for i, v := range s.Values {
+		if math.IsNaN(v) || math.Abs(v) > math.MaxFloat32 {
+			return fmt.Errorf("feature %d is %g, but every feature must be a finite number", i+1, v)
+		}
+		dst[i] = float32(v)
+	}
+	return nil
+}
+
+// A tangentSpace holds the buffers for taking log(W·C·W).
+type tangentSpace struct {
+	a, b      kernel.Matrix
+	logarithm spd.Logarithm
+	gram      spd.GramLogarithm
+}
+
+func newTangentSpace(n int) *tangentSpace {
+	return &tangentSpace{a: kernel.NewMatrix(n, n, nil), b: kernel.NewMatrix(n, n, nil)}
+}
+
+// project returns a matrix that is valid until the next call. For LedoitWolf
+// it leaves out the covariance's scale, which only adds to the diagonal.
+func (t *tangentSpace) project(r *Recipe, c *Connectivity) (kernel.Matrix, error) {
+	whitener := kernel.NewMatrix(r.Regions, r.Regions, r.Whitener)
+	if r.Method == LedoitWolf {
+		c.covariance.unpack(t.a)
+		kernel.Mul(t.b, whitener, t.a)
+		return t.a, t.gram.Of(t.a, t.b)
+	}
+	shrink(t.a, c.correlations, r.Shrinkage)
+	kernel.Mul(t.b, whitener, t.a)
+	kernel.MulSymmetric(t.a, t.b, whitener, 1, 0)
+	return t.b, t.logarithm.Of(t.b, t.a)
+}

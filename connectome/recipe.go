@@ -1,0 +1,169 @@
+package connectome
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/boldbox/boldbox/connectome/spd"
+	"github.com/boldbox/boldbox/kernel"
+)
+
+// DefaultShrinkage is the weight of the identity in Tangent's matrices.
+const DefaultShrinkage = 0.5
+
+// A Recipe is a method with all that it learnt from the training scans.
+type Recipe struct {
+	Method  Method
+	Regions int
+	// Shrinkage is the s of Tangent's C = (1−s)·Pearson + s·I, and otherwise 0.
+	Shrinkage float64
+	// Whitener is the reference G, kept as G^-½ by rows so that no machine need
+	// derive that again. It is empty for Pearson.
+	Whitener []float32
+}
+
+var errNoTraining = errors.New("no scans to fit the features on")
+
+// Fit learns a method's reference from the training scans. The result does not
+// depend on the number of cores.
+func Fit(m Method, training []*Connectivity) (*Recipe, error) {
+	if err := m.validate(); err != nil {
+		return nil, err
+	}
+	if m == Tangent {
+		return FitTangent(training, DefaultShrinkage)
+	}
+	regions, err := commonRegions(m, training)
+	if err != nil {
+		return nil, err
+	}
+	recipe := &Recipe{Method: m, Regions: regions}
+	if m == LedoitWolf {
+		if recipe.Whitener, err = geometricWhitener(regions, training); err != nil {
+			return nil, fmt.Errorf("geometric mean: %w", err)
+		}
+	}
+	return recipe, nil
+}
+
+// FitTangent is [Fit] for Tangent with a shrinkage in (0, 1).
+func FitTangent(training []*Connectivity, shrinkage float64) (*Recipe, error) {
+	mean, err := SumCorrelations(training)
+	if err != nil {
+		return nil, err
+	}
+	floats.Scale(1/float64(len(training)), mean)
+	return TangentAt(training[0].regions, mean, shrinkage)
+}
+
+// SumCorrelations adds up the scans' correlations, in feature order. It is all
+// that a site need contribute to a shared Tangent reference: see [TangentAt].
+func SumCorrelations(training []*Connectivity) ([]float64, error) {
+	regions, err := commonRegions(Tangent, training)
+	if err != nil {
+		return nil, err
+	}
+	const block = 2048
+	sum := make([]float64, Edges(regions))
+	kernel.Parallel((len(sum)+block-1)/block, func(_, index int) {
+		start := index * block
+		part := sum[start:min(start+block, len(sum))]
+		for _, c := range training {
+			for i, r := range c.correlations[start:][:len(part)] {
+				part[i] += float64(r)
+			}
+		}
+	})
+	return sum, nil
+}
+
+// TangentAt returns the Tangent recipe of a cohort with those mean correlations.
+func TangentAt(regions int, mean []float64, shrinkage float64) (*Recipe, error) {
+	if err := errors.Join(checkRegions(regions), checkShrinkage(shrinkage)); err != nil {
+		return nil, err
+	}
+	if len(mean) != Edges(regions) {
+		return nil, fmt.Errorf("%d regions have %d mean correlations, not %d", regions, Edges(regions), len(mean))
+	}
+	reference := kernel.NewMatrix(regions, regions, nil)
+	shrink(reference, mean, shrinkage)
+	whitener, err := spd.InverseSqrt(spd.Widen(reference))
+	if err != nil {
+		return nil, fmt.Errorf("the mean correlation matrix: %w", err)
+	}
+	return &Recipe{Method: Tangent, Regions: regions, Shrinkage: shrinkage, Whitener: whitener.Data}, nil
+}
+
+// shrink sets dst to (1−s)·R + s·I.
+func shrink[F float32 | float64](dst kernel.Matrix, correlations []F, s float64) {
+	keep := F(1 - s)
+	for i := range dst.Rows {
+		row := dst.Row(i)
+		for j, r := range correlations[Edges(i):][:i] {
+			row[j] = float32(keep * r)
+			dst.Data[j*dst.Stride+i] = row[j]
+		}
+		row[i] = 1
+	}
+}
+
+func commonRegions(m Method, training []*Connectivity) (int, error) {
+	if len(training) == 0 || training[0] == nil {
+		return 0, errNoTraining
+	}
+	for i, c := range training {
+		if err := c.suits(m, training[0].regions); err != nil {
+			return 0, fmt.Errorf("training scan %d: %w", i+1, err)
+		}
+	}
+	return training[0].regions, nil
+}
+
+func checkShrinkage(s float64) error {
+	if s > 0 && s < 1 {
+		return nil
+	}
+	return fmt.Errorf("shrinkage %g is not between 0 and 1", s)
+}
+
+// Validate reports whether a stored recipe is safe to use.
+func (r *Recipe) Validate() error {
+	if r == nil {
+		return errors.New("no feature recipe")
+	}
+	if err := errors.Join(r.Method.validate(), checkRegions(r.Regions)); err != nil {
+		return fmt.Errorf("feature recipe: %w", err)
+	}
+	if r.Method == Tangent {
+		if err := checkShrinkage(r.Shrinkage); err != nil {
+			return fmt.Errorf("feature recipe: %w", err)
+		}
+	}
+	n := r.Regions
+	if r.Method == Pearson {
+		n = 0
+	}
+	if len(r.Whitener) != n*n {
+		return fmt.Errorf("feature recipe: the reference has %d values instead of %d", len(r.Whitener), n*n)
+	}
+	if n > 0 && !spd.Is(kernel.NewMatrix(n, n, r.Whitener)) {
+		return errors.New("feature recipe: the reference is not symmetric and positive definite")
+	}
+	return nil
+}
+
+// Fingerprint is a short name that two recipes share only if they make the same features.
+func (r *Recipe) Fingerprint() string {
+	data := fmt.Appendf(nil, "%s %d %x\n", r.Method, r.Regions, math.Float64bits(r.Shrinkage))
+	for _, v := range r.Whitener {
+		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(v))
+	}
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:8])
+}

@@ -1,0 +1,105 @@
+// Package spd computes functions of symmetric positive definite matrices.
+//
+// [Logarithm] and [GramLogarithm] are the fast float32 routes that each scan
+// takes. The other functions go through gonum's float64 eigendecomposition,
+// and serve a cohort's reference and the matrices that the fast routes decline.
+// Every kernel.Matrix here is square and contiguous.
+package spd
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/boldbox/boldbox/kernel"
+)
+
+var errIndefinite = errors.New("the matrix is not positive definite")
+
+// Is reports whether a is finite, symmetric and positive definite.
+func Is(a kernel.Matrix) bool {
+	for i := range a.Rows {
+		for j, v := range a.Row(i)[:i+1] {
+			if v-a.Row(j)[i] != 0 {
+				return false
+			}
+		}
+	}
+	return new(mat.Cholesky).Factorize(Widen(a))
+}
+
+// Widen copies a symmetric matrix to float64.
+func Widen(a kernel.Matrix) *mat.SymDense {
+	return mat.NewSymDense(a.Rows, widen(a.Data))
+}
+
+func widen(values []float32) []float64 {
+	wide := make([]float64, len(values))
+	for i, v := range values {
+		wide[i] = float64(v)
+	}
+	return wide
+}
+
+func narrow(dst kernel.Matrix, a *mat.SymDense) {
+	for i := range dst.Rows {
+		for j := range dst.Cols {
+			dst.Row(i)[j] = float32(a.At(i, j))
+		}
+	}
+}
+
+// InverseSqrt returns a^-½, rounded to float32.
+func InverseSqrt(a *mat.SymDense) (kernel.Matrix, error) {
+	n := a.SymmetricDim()
+	dst := kernel.NewMatrix(n, n, nil)
+	return dst, applyTo(dst, a, func(x float64) float64 { return 1 / math.Sqrt(x) })
+}
+
+// Move follows the geodesic from g: it returns g^½·exp(step·direction)·g^½.
+func Move(g, direction *mat.SymDense, step float64) (*mat.SymDense, error) {
+	root, err := apply(g, math.Sqrt)
+	if err != nil {
+		return nil, err
+	}
+	half, err := apply(direction, func(x float64) float64 { return math.Exp(step * x / 2) })
+	if err != nil {
+		return nil, err
+	}
+	var factor mat.Dense
+	factor.Mul(root, half)
+	var moved mat.SymDense
+	moved.SymOuterK(1, &factor)
+	return &moved, nil
+}
+
+func applyTo(dst kernel.Matrix, a *mat.SymDense, f func(float64) float64) error {
+	result, err := apply(a, f)
+	if err == nil {
+		narrow(dst, result)
+	}
+	return err
+}
+
+// apply maps a's eigenvalues through f.
+func apply(a *mat.SymDense, f func(float64) float64) (*mat.SymDense, error) {
+	notFinite := func(v float64) bool { return v-v != 0 }
+	var eigen mat.EigenSym
+	if slices.ContainsFunc(a.RawSymmetric().Data, notFinite) || !eigen.Factorize(a, true) {
+		return nil, errIndefinite
+	}
+	values := eigen.Values(nil)
+	for i, v := range values {
+		values[i] = f(v)
+	}
+	if slices.ContainsFunc(values, notFinite) {
+		return nil, errIndefinite
+	}
+	var vectors, scaled, product mat.Dense
+	eigen.VectorsTo(&vectors)
+	scaled.Apply(func(_, j int, v float64) float64 { return v * values[j] }, &vectors)
+	product.Mul(&scaled, vectors.T())
+	return mat.NewSymDense(len(values), product.RawMatrix().Data), nil
+}

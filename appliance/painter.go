@@ -1,0 +1,89 @@
+package appliance
+
+import (
+	"image"
+	"log"
+	"reflect"
+	"time"
+
+	"github.com/boldbox/boldbox/display"
+)
+
+// A Screen shows pictures of one size.
+type Screen interface {
+	Size() image.Point
+	Show(*image.RGBA) error
+	Close() error
+}
+
+// A painter keeps a screen up to date, and does without while there is none.
+type painter struct {
+	open func() (Screen, error)
+	log  *log.Logger
+
+	screen  Screen
+	shown   *display.State
+	failure error
+}
+
+// While scans are scored, the painter rests this much longer than it drew, so
+// that a large screen takes little of the time and energy.
+const (
+	restFactor = 4
+	minRest    = 100 * time.Millisecond
+	maxRest    = time.Second
+)
+
+// start paints in the background. The channel closes when it may be called again.
+func (p *painter) start(m machine) chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		start := time.Now()
+		if p.paint(m) && p.shown.Screen == display.Working {
+			time.Sleep(min(max(restFactor*time.Since(start), minRest), maxRest))
+		}
+	}()
+	return done
+}
+
+// paint reports whether it changed the picture.
+func (p *painter) paint(m machine) bool {
+	if p.open == nil {
+		return false
+	}
+	if p.screen == nil {
+		screen, err := p.open()
+		if err != nil {
+			p.fail(err)
+			return false
+		}
+		p.screen = screen
+	}
+	size := p.screen.Size()
+	state := m.view(size)
+	if reflect.DeepEqual(&state, p.shown) {
+		return false
+	}
+	if err := p.screen.Show(display.Render(state, size)); err != nil {
+		p.fail(err)
+		return false
+	}
+	p.shown, p.failure = &state, nil
+	return true
+}
+
+func (p *painter) fail(err error) {
+	if p.failure == nil {
+		p.log.Printf("no screen: %v", err)
+	}
+	p.failure = err
+	p.close()
+}
+
+func (p *painter) close() {
+	if p.screen != nil {
+		p.screen.Close()
+	}
+	p.screen, p.shown = nil, nil
+}

@@ -1,0 +1,78 @@
+package appliance
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+	"syscall"
+
+	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/modelpack/batch"
+)
+
+const (
+	stepOpening = "Opening the stick"
+	stepFinding = "Looking for scans"
+	stepSaving  = "Saving results"
+)
+
+var (
+	pulledFault = display.Fault{
+		Title:  "The stick was removed too early",
+		Detail: "Its results may not have been saved.",
+		Action: "Plug it in again, and leave it in until the screen says that it is safe to remove.",
+	}
+	stalledFault = display.Fault{
+		Title:  "The stick is not answering",
+		Detail: "Nothing has come from it for a minute.",
+		Action: "Wait a little longer, or pull it out and plug it in again. If this happens again, use another stick.",
+	}
+	noScansFault = display.Fault{
+		Title:  "There are no scans on this stick",
+		Detail: "No file on it looks like a time series, a correlation matrix or a feature vector.",
+		Action: "Copy the scans, such as .1D, .csv or .npy files, into any folder of the stick, and plug it in again.",
+	}
+)
+
+func noPackFault(err error) display.Fault {
+	fault := display.Fault{
+		Title:  "No model is installed",
+		Detail: "The card holds no model pack.",
+		Action: "Ask whoever supplied this device for a new card image, and write it to the card.",
+	}
+	if err != nil {
+		fault.Detail = err.Error()
+	}
+	return fault
+}
+
+func mountFault(err error) display.Fault {
+	fault := display.Fault{
+		Title:  "This stick cannot be read",
+		Detail: "It may be damaged: " + batch.Cause(err) + ".",
+		Action: "Plug it in again. If that does not help, check it on a computer, or use another stick.",
+	}
+	if unreadable, ok := errors.AsType[*stick.FormatError](err); ok {
+		fault.Detail = "It is not formatted, or its format is unknown."
+		if unreadable.Format != "" {
+			fault.Detail = "It is formatted as " + unreadable.Format + "."
+		}
+		fault.Action = "On a computer, copy its files elsewhere, format it as exFAT or FAT32, and copy the scans back."
+	}
+	return fault
+}
+
+// whyNotSaved completes the sentence "The results were not saved: ".
+func whyNotSaved(err error) string {
+	switch {
+	case errors.Is(err, syscall.ENOSPC):
+		return "the stick is full"
+	case errors.Is(err, syscall.EROFS), errors.Is(err, fs.ErrPermission):
+		return "the stick is read-only"
+	case errors.Is(err, syscall.ENOTDIR):
+		return "a file named " + ResultsFolder + " is in the way"
+	}
+	cause, _, _ := strings.Cut(batch.Cause(err), "\n")
+	return "the stick could not be written (" + cause + ")"
+}

@@ -1,0 +1,66 @@
+package batch
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/boldbox/boldbox/modelpack/version"
+)
+
+var columns = []string{
+	"file", "status", "probability", "call", "note", "output_0", "output_1",
+	"pack", "pack_id", "software", "sha256", "simulated",
+}
+
+// A CSV writes rows as UTF-8 under a header.
+type CSV struct{ w *csv.Writer }
+
+// NewCSV starts a table. Nothing is sure to reach w before Flush.
+func NewCSV(w io.Writer) *CSV {
+	c := &CSV{w: csv.NewWriter(w)}
+	_ = c.w.Write(columns) // buffered; Flush reports a failure
+	return c
+}
+
+// Write adds a row.
+func (c *CSV) Write(row Row) error {
+	status := "refused"
+	var probability, call, pack, packID, simulated string
+	var outputs [2]string
+	if !row.Refused {
+		status, call = "ok", string(row.Result.Call)
+		probability = strconv.FormatFloat(row.Result.Probability, 'f', 6, 64)
+		for i, output := range row.Result.Outputs {
+			outputs[i] = strconv.Itoa(int(output))
+		}
+	}
+	if row.Pack != nil {
+		pack, packID, simulated = row.Pack.Name, row.Pack.ID(), strconv.FormatBool(row.Pack.Cohort.Simulated)
+	}
+	return c.w.Write([]string{
+		text(row.File), status, probability, call, text(row.Note), outputs[0], outputs[1],
+		text(pack), packID, version.String(), row.SHA256, simulated,
+	})
+}
+
+// Flush writes out what is buffered, and reports any earlier failure.
+func (c *CSV) Flush() error {
+	c.w.Flush()
+	return c.w.Error()
+}
+
+// text keeps a cell as it is, unless a spreadsheet would run it as a formula or
+// its bytes would make the table invalid UTF-8.
+func text(cell string) string {
+	if !utf8.ValidString(cell) {
+		quoted := strconv.Quote(cell)
+		cell = quoted[1 : len(quoted)-1]
+	}
+	if strings.IndexAny(strings.TrimLeft(cell, " \t\r\n"), "=+-@") == 0 {
+		return "'" + cell
+	}
+	return cell
+}

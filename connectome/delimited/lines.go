@@ -1,0 +1,103 @@
+package delimited
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits of Lines.
+const (
+	MaxLineBytes = 32 << 20
+	MaxLines     = 2_000_000
+)
+
+// ErrNotText is the error for a binary file.
+var ErrNotText = errors.New("not text, or UTF-16 text without a byte-order mark")
+
+func decode(src io.Reader) io.Reader {
+	return transform.NewReader(src, unicode.BOMOverride(transform.Nop))
+}
+
+// A Line is a line of text without its line end.
+type Line struct {
+	Text   []byte
+	Number int  // counted from 1
+	Ended  bool // false for a last line that has no line end, and so may be cut short
+}
+
+// Lines streams the lines of a text. Call Reset first.
+type Lines struct {
+	scanner  *bufio.Scanner
+	buffer   []byte
+	line     Line
+	searched int // how much of the pending text is known to hold no line end
+}
+
+// Reset starts on a new text, keeping the buffer.
+func (l *Lines) Reset(src io.Reader) {
+	if l.buffer == nil {
+		l.buffer = make([]byte, 64<<10)
+	}
+	*l = Lines{scanner: bufio.NewScanner(decode(src)), buffer: l.buffer}
+	l.scanner.Buffer(l.buffer, MaxLineBytes)
+	l.scanner.Split(l.split)
+}
+
+// Next returns the next line that holds more than separators, valid until the
+// next call. After the last, the error is io.EOF.
+func (l *Lines) Next() (Line, error) {
+	for l.scanner.Scan() && (l.line.Ended || l.scanner.Err() == nil) {
+		l.line.Text = l.scanner.Bytes()
+		l.line.Number++
+		switch {
+		case l.line.Number > MaxLines:
+			return Line{}, fmt.Errorf("more lines than the limit of %d", MaxLines)
+		case bytes.IndexByte(l.line.Text, 0) >= 0:
+			return Line{}, fmt.Errorf("line %d: %w", l.line.Number, ErrNotText)
+		case len(bytes.TrimLeft(l.line.Text, Separators+"\"\x1a")) > 0: // DOS ends a file with 1A
+			return l.line, nil
+		}
+	}
+	err := l.scanner.Err()
+	if errors.Is(err, bufio.ErrTooLong) {
+		err = fmt.Errorf("line %d is longer than the limit of %d MiB", l.line.Number+1, MaxLineBytes>>20)
+	} else if err == nil {
+		err = io.EOF
+	}
+	return Line{}, err
+}
+
+// split ends a line at LF, CR LF or CR.
+func (l *Lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := l.searched + lineEnd(data[l.searched:])
+	l.searched, advance = end, end+1
+	mayGoOn := end == len(data) || data[end] == '\r' && advance == len(data)
+	if len(data) == 0 || mayGoOn && !atEOF {
+		return 0, nil, nil
+	}
+	if bytes.HasPrefix(data[end:], []byte("\r\n")) {
+		advance++
+	}
+	l.searched, l.line.Ended = 0, end < len(data)
+	return min(advance, len(data)), data[:end], nil
+}
+
+// lineEnd returns the index of the first CR or LF, or else the length. It looks
+// a block at a time, so that text without LF is not searched whole for each line.
+func lineEnd(data []byte) int {
+	const block = 1024
+	for start := 0; start < len(data); start += block {
+		part := data[start:min(start+block, len(data))]
+		before, _, _ := bytes.Cut(part, []byte{'\n'})
+		if before, _, _ = bytes.Cut(before, []byte{'\r'}); len(before) < len(part) {
+			return start + len(before)
+		}
+	}
+	return len(data)
+}

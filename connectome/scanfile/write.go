@@ -1,0 +1,46 @@
+package scanfile
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// fingerprintTag opens the comment that names a vector's recipe. NumPy skips it
+// both in a text file and in the header of an .npy file, which is Python source.
+const fingerprintTag = "# boldbox-recipe="
+
+var plainFingerprint = regexp.MustCompile(`^[\w.:+/-]{0,128}$`)
+
+// WriteVector writes a feature vector, with the fingerprint of its recipe, in
+// the format "npy" or "csv". Reading it back gives the same values exactly.
+func WriteVector(w io.Writer, format string, vector []float32, fingerprint string) error {
+	if !plainFingerprint.MatchString(fingerprint) {
+		return fmt.Errorf("%q is not a recipe's fingerprint", fingerprint)
+	}
+	var data []byte
+	switch format {
+	case "npy":
+		data, _ = binary.Append(npyHeader(len(vector), fingerprint), binary.LittleEndian, vector) // a []float32 always encodes
+	case "csv":
+		data = []byte(fingerprintTag + fingerprint + "\n")
+		for _, v := range vector {
+			data = append(strconv.AppendFloat(data, float64(v), 'g', -1, 64), '\n')
+		}
+	default:
+		return fmt.Errorf("unknown vector format %q: use npy or csv", format)
+	}
+	_, err := w.Write(data)
+	return err
+}
+
+func npyHeader(length int, fingerprint string) []byte {
+	const preamble, alignment = 10, 64
+	text := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%d,), } %s%s", length, fingerprintTag, fingerprint)
+	text += strings.Repeat(" ", alignment-1-(preamble+len(text))%alignment) + "\n"
+	header := binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), uint16(len(text)))
+	return append(header, text...)
+}

@@ -1,0 +1,122 @@
+package modelpack
+
+import (
+	"crypto/ed25519"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"github.com/fxamacker/cbor/v2"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/boldbox/boldbox/modelpack/signed"
+)
+
+// FormatVersion is the version of the packs that this package writes.
+const FormatVersion = 1
+
+// MaxSize limits a pack, both as a file and unpacked. The largest network on
+// 1,000 regions takes a quarter of it.
+const MaxSize = 512 << 20
+
+var format = signed.Format{Kind: "pack", Version: FormatVersion}
+
+var (
+	// Sorted keys make the same pack the same bytes.
+	encoding = must(cbor.EncOptions{Sort: cbor.SortCoreDeterministic}.EncMode())
+	decoding = must(cbor.DecOptions{MaxArrayElements: math.MaxInt32, UTF8: cbor.UTF8DecodeInvalid}.DecMode())
+
+	compressor   = must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1)))
+	decompressor = must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxSize)))
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// contents is a pack's payload.
+type contents struct {
+	ID   string
+	Pack *Pack
+}
+
+// Encode returns the signed file.
+func (p *Pack) Encode(key ed25519.PrivateKey) ([]byte, error) {
+	if err := p.validate(); err != nil {
+		return nil, fmt.Errorf("the pack is unsound: %w", err)
+	}
+	hash := sha256.New()
+	if err := encoding.NewEncoder(hash).Encode([]any{p.Atlas, p.Recipe, p.Network, p.Calibration}); err != nil {
+		return nil, err
+	}
+	p.id = hex.EncodeToString(hash.Sum(nil)[:6])
+	payload, err := encoding.Marshal(contents{p.id, p})
+	if err != nil {
+		return nil, err
+	}
+	if len(payload) > MaxSize {
+		return nil, fmt.Errorf("the pack takes %d MiB, and the limit is %d MiB", len(payload)>>20, MaxSize>>20)
+	}
+	return format.Seal(compressor.EncodeAll(payload, nil), key), nil
+}
+
+// Decode returns the pack in data if one of the trusted keys signed it.
+// Nothing is parsed before the signature has been checked.
+func Decode(data []byte, trusted ...ed25519.PublicKey) (*Pack, error) {
+	payload, signer, err := format.Open(data, trusted...)
+	if err != nil {
+		return nil, err
+	}
+	p, err := decodePayload(payload)
+	if err != nil {
+		return nil, fmt.Errorf("the pack is signed but unsound: %w", err)
+	}
+	p.signer = signer
+	return p, nil
+}
+
+func decodePayload(payload []byte) (*Pack, error) {
+	payload, err := decompressor.DecodeAll(payload, nil)
+	if err != nil {
+		return nil, err
+	}
+	p := new(Pack)
+	decoded := contents{Pack: p}
+	if err := decoding.Unmarshal(payload, &decoded); err != nil {
+		return nil, err
+	}
+	p.id = decoded.ID
+	return p, p.validate()
+}
+
+// ReadFile returns the bytes of a pack file, unless it is too large to be one.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > MaxSize {
+		return nil, fmt.Errorf("%s: not a boldbox pack: it is larger than %d MiB", path, MaxSize>>20)
+	}
+	return io.ReadAll(io.LimitReader(file, MaxSize))
+}
+
+// Open reads and decodes a pack file.
+func Open(path string, trusted ...ed25519.PublicKey) (*Pack, error) {
+	data, err := ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	p, err := Decode(data, trusted...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return p, nil
+}

@@ -1,0 +1,108 @@
+// Package modelpack holds everything needed to score a scan in one signed
+// file. Call [Open] with the keys that you trust, then [Pack.NewScorer].
+//
+// A pack that any release has written opens in every later one.
+package modelpack
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/modelpack/network"
+)
+
+// Disclaimer goes on every screen and report.
+const Disclaimer = "For research use only. Not a diagnosis."
+
+// A Pack is a trained model with all that it needs and all that is known of it.
+type Pack struct {
+	Name string
+	// Serial orders an owner's packs: the greater is the newer.
+	Serial uint64
+	// Model names the network's architecture.
+	Model       string
+	Atlas       *connectome.Atlas
+	Recipe      *connectome.Recipe
+	Network     *network.Network
+	Calibration Calibration
+	Cohort      Cohort
+	Record      Record
+
+	id     string
+	signer ed25519.PublicKey
+}
+
+// A Cohort says whom a pack was trained on. It holds nothing of any one subject.
+type Cohort struct {
+	Subjects, Autism int
+	// Female and Male leave out those whose sex is unknown.
+	Female, Male int
+	// Ages and TimePoints are zero where unknown. Ages are in whole years.
+	Ages, TimePoints Range
+	Sites            []Site
+	Simulated        bool
+}
+
+// A Range is inclusive.
+type Range struct{ Min, Max int }
+
+// A Site is one source of training scans.
+type Site struct {
+	Name     string
+	Subjects int
+}
+
+// A Record holds the cross-validated figures of the procedure that made a pack.
+type Record struct {
+	// Method says how the subjects were split.
+	Method string
+	// Accuracy, Sensitivity and Specificity count every scan, split at a probability of one half.
+	Accuracy, Sensitivity, Specificity float64
+	AUC                                float64
+	// AccuracyInterval and AUCInterval are 95% confidence intervals.
+	AccuracyInterval, AUCInterval [2]float64
+	CalibrationError              float64
+	// Calls says who received each call.
+	Calls map[Call]Tally
+}
+
+// A Tally counts subjects by their true group.
+type Tally struct{ Autism, Control int }
+
+// Total counts both groups.
+func (t Tally) Total() int { return t.Autism + t.Control }
+
+// Right returns how many of the subjects who received a call in
+// cross-validation belonged to the group that it names, and how many received it.
+func (r Record) Right(call Call) (right, total int) {
+	tally := r.Calls[call]
+	switch call {
+	case Autism:
+		right = tally.Autism
+	case Control:
+		right = tally.Control
+	}
+	return right, tally.Total()
+}
+
+// ID names what a pack computes: two packs with the same ID give the same
+// results. It is set once the pack has been encoded or decoded.
+func (p *Pack) ID() string { return p.id }
+
+// Signer returns the key that signed a decoded pack.
+func (p *Pack) Signer() ed25519.PublicKey { return p.signer }
+
+func (p *Pack) validate() error {
+	if p.Atlas == nil || p.Recipe == nil || p.Network == nil {
+		return errors.New("it lacks an atlas, a recipe or a network")
+	}
+	if err := errors.Join(p.Atlas.Validate(), p.Recipe.Validate(), p.Network.Validate(), p.Calibration.validate()); err != nil {
+		return err
+	}
+	if regions := len(p.Atlas.Regions); p.Recipe.Regions != regions || p.Network.Regions != regions {
+		return fmt.Errorf("its atlas has %d regions, its recipe %d and its network %d", regions, p.Recipe.Regions, p.Network.Regions)
+	}
+	return nil
+}

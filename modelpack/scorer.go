@@ -1,0 +1,96 @@
+package modelpack
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/modelpack/network"
+)
+
+// A Result is what a pack makes of one scan.
+type Result struct {
+	// Probability is that of the autism group.
+	Probability float64
+	Call        Call
+	// Outputs are the network's own, the same on every processor for the same features.
+	Outputs    [network.Classes]int32
+	TimePoints int
+	// EmptyRegions indexes the atlas. It is valid until the Scorer's next scan.
+	EmptyRegions []int
+}
+
+// A Scorer scores scans with one pack, on one goroutine.
+type Scorer struct {
+	pack        *Pack
+	fingerprint string
+	extractor   *connectome.Extractor
+	runner      *network.Runner
+	features    []float32
+	empty       []int
+}
+
+// NewScorer returns a Scorer with its own working memory.
+func (p *Pack) NewScorer() *Scorer {
+	return &Scorer{
+		pack:        p,
+		fingerprint: p.Recipe.Fingerprint(),
+		extractor:   p.Recipe.NewExtractor(),
+		runner:      p.Network.NewRunner(),
+		features:    make([]float32, connectome.Edges(p.Recipe.Regions)),
+	}
+}
+
+// Features returns a scan's feature vector, which is valid until the next
+// scan. An error is a refusal, worded for a clinician.
+func (s *Scorer) Features(scan *connectome.Scan) ([]float32, error) {
+	if regions := s.pack.Recipe.Regions; scan.Regions != regions {
+		return nil, fmt.Errorf("has %d regions, but the %s atlas has %d", scan.Regions, s.pack.Atlas.Name, regions)
+	}
+	if scan.Fingerprint != "" && scan.Fingerprint != s.fingerprint {
+		return nil, fmt.Errorf("was made for another pack (recipe %s, not %s): make it again from the scan", scan.Fingerprint, s.fingerprint)
+	}
+	if err := connectome.CheckScan(scan); err != nil {
+		return nil, err
+	}
+	if err := s.extractor.Extract(s.features, scan); err != nil {
+		return nil, err
+	}
+	return s.features, nil
+}
+
+// Score returns a scan's result, which depends on nothing but the scan and the
+// pack. An error is a refusal, worded for a clinician.
+func (s *Scorer) Score(scan *connectome.Scan) (Result, error) {
+	features, err := s.Features(scan)
+	if err != nil {
+		return Result{}, err
+	}
+	s.empty = scan.EmptyRegions(s.empty[:0])
+	outputs := s.runner.Run(features)
+	probability := s.pack.Calibration.Probability(s.pack.Network.Margin(outputs))
+	return Result{
+		Probability:  probability,
+		Call:         s.pack.Calibration.Call(probability),
+		Outputs:      outputs,
+		TimePoints:   scan.TimePoints,
+		EmptyRegions: s.empty,
+	}, nil
+}
+
+// Note returns what a reader should know of a scored scan's quality, if anything.
+func (p *Pack) Note(r Result) string {
+	var notes []string
+	if len(r.EmptyRegions) > 0 {
+		labels := make([]string, len(r.EmptyRegions))
+		for i, region := range r.EmptyRegions {
+			labels[i] = strconv.Itoa(p.Atlas.Regions[region].Label)
+		}
+		notes = append(notes, fmt.Sprintf("no signal in %d of %d regions (%s)", len(labels), len(p.Atlas.Regions), strings.Join(labels, " ")))
+	}
+	if shortest := p.Cohort.TimePoints.Min; 0 < r.TimePoints && r.TimePoints < shortest {
+		notes = append(notes, fmt.Sprintf("%d time points, fewer than any training scan (%d)", r.TimePoints, shortest))
+	}
+	return strings.Join(notes, "; ")
+}

@@ -1,0 +1,137 @@
+package nn
+
+import (
+	"math"
+	"slices"
+
+	"github.com/boldbox/boldbox/kernel"
+)
+
+// A grid is a set of int8 levels: level q stands for (q − zero) × step.
+type grid struct {
+	step float32
+	zero int8
+}
+
+// lowest keeps a grid that is centred on zero symmetric.
+func (g grid) lowest() int8 { return min(g.zero, -127) }
+
+// activations are one batch's values between two layers, a row an example.
+type activations struct {
+	values kernel.Matrix
+	// After a quantised pass, values are exactly levels on the grid.
+	levels []int8
+	grid   grid
+}
+
+func (a *activations) resize(rows, cols int) {
+	a.values = reshaped(a.values, rows, cols)
+	a.levels = resized(a.levels, rows*cols)
+}
+
+// snap rounds values[from:to] to the grid.
+func (a *activations) snap(from, to int) {
+	values, levels := a.values.Data[from:to], a.levels[from:to]
+	kernel.Quantize(levels, values, 1/a.grid.step, a.grid.zero, a.grid.lowest())
+	kernel.Dequantize(values, levels, a.grid.step, a.grid.zero)
+}
+
+func resized[T any](buffer []T, length int) []T {
+	return slices.Grow(buffer[:0], length)[:length]
+}
+
+func reshaped(m kernel.Matrix, rows, cols int) kernel.Matrix {
+	return kernel.NewMatrix(rows, cols, resized(m.Data, rows*cols))
+}
+
+// smallestRange keeps the grid of a silent layer from collapsing.
+const smallestRange = 1e-3
+
+// track moves a range's exponential moving average towards a batch's value.
+// It rises faster than it falls, since clipping costs more than a coarser step.
+func track(average *float32, seen float32) {
+	switch {
+	case *average == 0:
+		*average = seen
+	case seen > *average:
+		*average += 0.1 * (seen - *average)
+	default:
+		*average += 0.01 * (seen - *average)
+	}
+}
+
+// An Input says how feature vectors are centred and quantised.
+type Input struct {
+	Regions int
+	Centre  []float32
+	Scale   float32
+}
+
+// inputReach is the int8 range in standard deviations. Tangent features have
+// heavier tails than a normal, and the rare large ones matter.
+const inputReach = 6
+
+// NewInput returns the Input for features of that mean, whose root mean square
+// distance from it is spread for each feature.
+func NewInput(regions int, mean []float32, spread float64) Input {
+	return Input{Regions: regions, Centre: mean, Scale: float32(max(spread, 1e-12) * inputReach / 127)}
+}
+
+// FitInput returns the Input for a set of training vectors.
+func FitInput(regions int, features [][]float32) Input {
+	mean := make([]float32, len(features[0]))
+	for _, vector := range features {
+		kernel.Axpy(mean, 1/float32(len(features)), vector)
+	}
+	var squares float64
+	centred := make([]float32, len(mean))
+	for _, vector := range features {
+		copy(centred, vector)
+		kernel.Axpy(centred, -1, mean)
+		squares += float64(kernel.Dot(centred, centred))
+	}
+	return NewInput(regions, mean, math.Sqrt(squares/float64(len(features)*len(mean))))
+}
+
+func (in Input) load(a *activations, batch [][]float32, arithmetic Arithmetic) {
+	width := len(in.Centre)
+	a.resize(len(batch), width)
+	a.grid = grid{step: in.Scale}
+	kernel.Parallel(len(batch), func(_, i int) {
+		copy(a.values.Row(i), batch[i])
+		kernel.Axpy(a.values.Row(i), -1, in.Centre)
+		if arithmetic == Quantised {
+			a.snap(i*width, (i+1)*width)
+		}
+	})
+}
+
+// dropout silences a share of a batch's activations while training, and scales
+// the rest so that their expected sum stays the same.
+type dropout struct {
+	rate  float32
+	gains []float32
+}
+
+func (d *dropout) forward(a *activations, p pass) {
+	d.gains = d.gains[:0]
+	if d.rate == 0 || !p.training() {
+		return
+	}
+	gain := 1 / (1 - d.rate)
+	a.grid.step *= gain
+	d.gains = resized(d.gains, len(a.values.Data))
+	for i := range d.gains {
+		d.gains[i] = gain
+		if p.random.Float32() < d.rate {
+			d.gains[i], a.levels[i] = 0, a.grid.zero
+		}
+		a.values.Data[i] *= d.gains[i]
+	}
+}
+
+func (d *dropout) backward(gradient kernel.Matrix) {
+	for i, gain := range d.gains {
+		gradient.Data[i] *= gain
+	}
+}

@@ -1,0 +1,118 @@
+package nn
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/boldbox/boldbox/kernel"
+)
+
+// A gradientSink takes the gradient of the parameters that start at offset. It
+// may overwrite gradient, and is called concurrently for separate ranges.
+type gradientSink func(offset int, gradient []float32)
+
+// weights are one layer's share of the parameters, and their int8 form.
+type weights struct {
+	outputs, inputs int
+	offset          int
+	values, bias    []float32
+
+	levels []int8
+	steps  []float32 // one an output
+}
+
+func (w *weights) biasOffset() int { return w.offset + w.outputs*w.inputs }
+func (w *weights) end() int        { return w.biasOffset() + w.outputs }
+
+func (w *weights) row(output int) []float32   { return w.values[output*w.inputs:][:w.inputs] }
+func (w *weights) levelRow(output int) []int8 { return w.levels[output*w.inputs:][:w.inputs] }
+
+func (w *weights) matrix() kernel.Matrix { return kernel.NewMatrix(w.outputs, w.inputs, w.values) }
+
+func (w *weights) initialise(parameters []float32, random *rand.Rand) {
+	w.values, w.bias = parameters[w.offset:w.biasOffset()], parameters[w.biasOffset():w.end()]
+	w.levels, w.steps = make([]int8, len(w.values)), make([]float32, w.outputs)
+	limit := float32(math.Sqrt(6 / float64(w.inputs+w.outputs)))
+	for i := range w.values {
+		w.values[i] = limit * (2*random.Float32() - 1)
+	}
+}
+
+// An int32 accumulator is shared out between the products and the bias.
+const (
+	biasLimit = 1 << 24
+	// levelBudget bounds the sum of the magnitudes in a row of int8 weights.
+	levelBudget = (math.MaxInt32 - biasLimit) / 128
+)
+
+// quantise gives each output the finest symmetric grid that holds its weights
+// and cannot overflow an accumulator.
+func (w *weights) quantise() {
+	w.eachRows(func(_, from, to int) {
+		for output := from; output < to; output++ {
+			row := w.row(output)
+			step := max(kernel.MaxAbs(row), 1e-6) / 127
+			if 127*w.inputs > levelBudget {
+				// By Cauchy-Schwarz, and since rounding adds at most half a level to each.
+				summed := math.Sqrt(float64(w.inputs) * float64(kernel.Dot(row, row)))
+				step = max(step, float32(summed/float64(levelBudget-w.inputs)))
+			}
+			w.steps[output] = step
+			kernel.Quantize(w.levelRow(output), row, 1/step, 0, -127)
+		}
+	})
+}
+
+// taskSize is the number of weights that are worth handing to another core.
+const taskSize = 1 << 17
+
+// eachRows shares the outputs out between the cores.
+func (w *weights) eachRows(work func(worker, from, to int)) {
+	const tile = 4 // whole tiles of the kernel's products
+	inChunks(w.outputs, (taskSize/w.inputs/tile+1)*tile, work)
+}
+
+func inChunks(total, size int, work func(worker, from, to int)) {
+	kernel.Parallel((total+size-1)/size, func(worker, chunk int) {
+		work(worker, chunk*size, min(total, (chunk+1)*size))
+	})
+}
+
+// unit is the value of one count in an output's accumulator.
+func (w *weights) unit(output int, in grid) float64 {
+	return float64(w.steps[output]) * float64(in.step)
+}
+
+// integerBias is an output's bias in counts, less what the input's zero point adds.
+func (w *weights) integerBias(output int, in grid) int32 {
+	bias := int32(max(-biasLimit, min(math.RoundToEven(float64(w.bias[output])/w.unit(output, in)), biasLimit)))
+	if in.zero != 0 {
+		for _, level := range w.levelRow(output) {
+			bias -= int32(in.zero) * int32(level)
+		}
+	}
+	return bias
+}
+
+// export returns the int8 layer. Without an output grid it only accumulates.
+func (w *weights) export(in, out grid) kernel.Dense {
+	layer := kernel.Dense{Inputs: w.inputs, Outputs: w.outputs, Weights: slices.Clone(w.levels), OutputZero: out.zero}
+	for output := range w.outputs {
+		layer.Bias = append(layer.Bias, w.integerBias(output, in))
+		if out.step != 0 {
+			layer.Rescale = append(layer.Rescale, kernel.NewRescale(w.unit(output, in)/float64(out.step)))
+		}
+	}
+	return layer
+}
+
+// scratch gives each worker its own buffer.
+type scratch[T any] [][]T
+
+func (s *scratch[T]) prepare() { *s = resized(*s, kernel.Workers()) }
+
+func (s scratch[T]) get(worker, length int) []T {
+	s[worker] = resized(s[worker], length)
+	return s[worker]
+}

@@ -1,0 +1,151 @@
+package appliance
+
+import (
+	"fmt"
+	"image"
+	"reflect"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/boldbox/boldbox/appliance/keyboard"
+	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/sensors"
+)
+
+var smallScreen = image.Pt(800, 480)
+
+func readyMachine() machine { return machine{idle: display.State{Screen: display.Ready}} }
+
+func play(m machine, events ...event) machine {
+	for _, e := range events {
+		m = m.after(e)
+	}
+	return m
+}
+
+func ticks(n int) []event { return slices.Repeat([]event{ticked{}}, n) }
+
+// success is a saved run whose scans all bear the stick's id.
+func success(id string, scans int) finished {
+	run := display.Run{Scans: slices.Repeat([]display.Scan{{Name: id}}, scans), SavedTo: "run", Joules: 3}
+	return finished{id, Outcome{Run: run, Unmounted: true}}
+}
+
+func TestPagesTurnByThemselvesAndWaitForAReader(t *testing.T) {
+	m := play(readyMachine(), inserted{"a"}, success("a", 100))
+	last := display.Pages(m.view(smallScreen), smallScreen) - 1
+	for i, step := range []struct {
+		events []event
+		page   int
+	}{
+		{ticks(pageTime - 1), 0},
+		{ticks(1), 1},
+		{[]event{pressed(keyboard.Right)}, 2},
+		{ticks(readingTime - 1), 2},
+		{ticks(1), 3},
+		{[]event{pressed(keyboard.Home), pressed(keyboard.Left)}, last},
+		{[]event{pressed(keyboard.End), pressed(keyboard.Down)}, 0},
+	} {
+		m = play(m, step.events...)
+		if got := m.view(smallScreen).Page; got != step.page {
+			t.Errorf("step %d shows page %d, want %d", i, got, step.page)
+		}
+	}
+}
+
+func TestEarlyPullIsExplainedForAWhile(t *testing.T) {
+	m := play(readyMachine(), inserted{"a"}, removed{"a"}, success("a", 1))
+	if got := m.view(smallScreen); got.Fault != pulledFault {
+		t.Errorf("after the pull the screen is %+v", got)
+	}
+	if got := play(m, ticks(noticeTime)...).view(smallScreen); got.Screen != display.Ready {
+		t.Errorf("later the screen is %+v", got)
+	}
+	if got := m.after(inserted{"b"}).view(smallScreen); got.Screen != display.Working {
+		t.Errorf("on reinsertion the screen is %+v", got)
+	}
+}
+
+func TestSilentStickIsReportedUntilItAnswers(t *testing.T) {
+	m := play(readyMachine().after(inserted{"a"}), ticks(stallTime)...)
+	if got := m.view(smallScreen); got.Fault != stalledFault || got.SafeToRemove {
+		t.Errorf("a silent stick shows %+v", got)
+	}
+	if got := m.after(progressed{id: "a"}).view(smallScreen); got.Screen != display.Working {
+		t.Errorf("once it answers it shows %+v", got)
+	}
+}
+
+func TestEnergyIsShownOnlyForAStickThatWorkedAlone(t *testing.T) {
+	alone := play(readyMachine(), inserted{"a"}, success("a", 1), inserted{"b"}, success("b", 1))
+	together := play(readyMachine(), inserted{"a"}, inserted{"b"}, success("a", 1), success("b", 1))
+	if a, b := alone.view(smallScreen).Run.Joules, together.view(smallScreen).Run.Joules; a != 3 || b != 0 {
+		t.Errorf("%g J alone and %g J together, want 3 and none", a, b)
+	}
+}
+
+func TestSensorFaultsReadDifferently(t *testing.T) {
+	seen := map[display.Status]bool{}
+	for _, err := range []error{nil, sensors.ErrNoBus, sensors.ErrNoChip, sensors.ErrReset} {
+		seen[readyMachine().after(metered{err}).view(smallScreen).Sensor] = true
+	}
+	if len(seen) != 4 {
+		t.Errorf("four conditions gave %v", seen)
+	}
+}
+
+func TestScreenNeverMisleads(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := readyMachine()
+		working := map[string]bool{} // has a key for each stick that is in
+		var ids []string
+		anyID := func(t *rapid.T) string {
+			if len(ids) == 0 {
+				t.Skip()
+			}
+			return rapid.SampledFrom(ids).Draw(t, "stick")
+		}
+		step := func(e event) {
+			old, before := m, m.states()
+			if m = m.after(e); !reflect.DeepEqual(old.states(), before) {
+				t.Fatalf("%#v changed the machine that the painter holds", e)
+			}
+		}
+		t.Repeat(map[string]func(*rapid.T){
+			"insert": func(*rapid.T) {
+				id := fmt.Sprint("stick", len(ids))
+				ids, working[id] = append(ids, id), true
+				step(inserted{id})
+			},
+			"finish": func(t *rapid.T) {
+				id := anyID(t)
+				if working[id] {
+					working[id] = false
+				}
+				step(success(id, rapid.IntRange(1, 40).Draw(t, "scans")))
+			},
+			"remove": func(t *rapid.T) {
+				id := anyID(t)
+				delete(working, id)
+				step(removed{id})
+			},
+			"tick": func(*rapid.T) { step(ticked{}) },
+			"key":  func(t *rapid.T) { step(pressed(rapid.IntRange(int(keyboard.Up), int(keyboard.Back)).Draw(t, "key"))) },
+			"": func(t *rapid.T) {
+				s := m.view(smallScreen)
+				for _, scan := range s.Run.Scans {
+					if _, in := working[scan.Name]; !in {
+						t.Fatalf("shows a result of %s, which has gone", scan.Name)
+					}
+				}
+				for id, busy := range working {
+					if busy && s.SafeToRemove {
+						t.Fatalf("says safe to remove while %s is at work", id)
+					}
+				}
+			},
+		})
+	})
+}

@@ -1,0 +1,104 @@
+package appliance
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+	"testing/fstest"
+
+	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/modelpack/batch"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// folderWith returns a new folder that holds files, by path.
+func folderWith(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir, tree := t.TempDir(), fstest.MapFS{}
+	for name, content := range files {
+		tree[name] = &fstest.MapFile{Data: []byte(content)}
+	}
+	if err := os.CopyFS(dir, tree); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func filesIn(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			files[name] = string(must(os.ReadFile(filepath.Join(dir, name))))
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func saveName(dir, name string) (string, error) {
+	volume := must(stick.Folder(dir).Mount())[0]
+	defer volume.Close()
+	return save(volume, []batch.Row{{File: name, Refused: true}})
+}
+
+func TestSaveAddsOneFileAfterTheLastRun(t *testing.T) {
+	before := map[string]string{
+		"boldbox-results/run-0002/results.csv":         "earlier",
+		"boldbox-results/RUN-0007/results.csv.partial": "cut by a power failure",
+		"boldbox-results/run-0008":                     "a user's file",
+		"boldbox-results/run-notes":                    "another",
+	}
+	dir := folderWith(t, before)
+	if run, err := saveName(dir, "a.1D"); run != "boldbox-results/run-0009" || err != nil {
+		t.Fatalf("saved to %q: %v", run, err)
+	}
+	after := filesIn(t, dir)
+	delete(after, "boldbox-results/run-0009/results.csv")
+	if !maps.Equal(after, before) {
+		t.Errorf("besides the results, the stick holds %q", after)
+	}
+}
+
+func TestExcelGetsItsOwnCopyOfOtherAlphabets(t *testing.T) {
+	dir := t.TempDir()
+	run := must(saveName(dir, "猫.1D"))
+	files := filesIn(t, filepath.Join(dir, run))
+	if plain := files[ResultsFile]; plain[:5] != "file," || files[excelFile] != "\ufeff"+plain {
+		t.Errorf("wrote %q", files)
+	}
+}
+
+func TestSaveFollowsNoLinkOffTheStick(t *testing.T) {
+	dir, outside := t.TempDir(), t.TempDir()
+	if err := os.Symlink(outside, filepath.Join(dir, ResultsFolder)); err != nil {
+		t.Skip(err)
+	}
+	if _, err := saveName(dir, "a.1D"); err == nil || len(must(os.ReadDir(outside))) > 0 {
+		t.Errorf("saved through the link: %v", err)
+	}
+}
+
+func TestWhyNotSavedNamesNoFile(t *testing.T) {
+	var got []string
+	for _, errno := range []syscall.Errno{syscall.ENOSPC, syscall.EROFS, syscall.EIO} {
+		got = append(got, whyNotSaved(&fs.PathError{Op: "write", Path: "name", Err: errno}))
+	}
+	want := []string{"the stick is full", "the stick is read-only", "the stick could not be written (" + syscall.EIO.Error() + ")"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

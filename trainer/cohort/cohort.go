@@ -1,0 +1,47 @@
+// Package cohort joins scans to their diagnoses, ready for training.
+//
+// Call [Load] with a folder of scans and a label table. It keeps each scan's
+// connectivity and not its time series, and lists in [Cohort.Notes] all that it
+// left out. A split must keep the members of one [Member.Group] together.
+package cohort
+
+import "github.com/boldbox/boldbox/connectome"
+
+// SimulatedAtlas begins the name of every simulated atlas. The name travels in
+// file names and packs, so simulated data stays recognisable.
+const SimulatedAtlas = "simulated"
+
+// A Subject is what is known of the person in one scan.
+type Subject struct {
+	ID     string // as the label table has it; two sessions share one
+	File   string // relative to the folder of scans
+	Site   string // empty if unknown
+	Autism bool
+	Age    float64 // years, NaN if unknown
+	Motion float64 // mean framewise displacement in mm, NaN if unknown
+	Sex    string  // "male", "female" or empty
+}
+
+// A Member is one scan of a cohort.
+type Member struct {
+	Subject
+	// Group is the same for all scans that may be of one person: the sessions
+	// of a subject, and copies of a scan under other names.
+	Group string
+	// Connectivity is nil if the input was a finished feature Vector.
+	Connectivity *connectome.Connectivity
+	Vector       []float32
+	TimePoints   int // zero for a matrix or a vector
+}
+
+// A Cohort is a set of labelled scans on one atlas.
+type Cohort struct {
+	Atlas   *connectome.Atlas
+	Method  connectome.Method
+	Members []Member // sorted by ID, then file
+	// Fingerprint names the recipe behind the members' vectors, if they say.
+	Fingerprint string
+	Simulated   bool
+	// Notes lists everything unmatched, refused or copied, a line each.
+	Notes []string
+}

@@ -1,0 +1,144 @@
+package atlasfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/delimited"
+)
+
+const maxTableBytes = 16 << 20
+
+// findTable returns the path of the image's table of names, or "" if it has none.
+func findTable(imagePath string) (string, error) {
+	dir := filepath.Dir(imagePath)
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return "", err
+	}
+	image := strings.ToLower(stem(filepath.Base(imagePath)))
+	best := ""
+	for _, entry := range entries {
+		name := strings.ToLower(entry.Name())
+		table, extension := strings.TrimSuffix(name, filepath.Ext(name)), filepath.Ext(name)
+		// BIDS lets the most specific table win.
+		if (extension == ".tsv" || extension == ".csv") && describes(table, image) && len(name) > len(filepath.Base(best)) {
+			best = filepath.Join(dir, entry.Name())
+		}
+	}
+	return best, nil
+}
+
+func describes(table, image string) bool {
+	atlas := strings.TrimSuffix(image, imageSuffix)
+	if table == image || table == atlas+tableSuffix || table == atlas+"_roi"+tableSuffix {
+		return true
+	}
+	// A BIDS table leaves out entities that do not matter to it, such as res-02.
+	entities := strings.Split(image, "_")
+	return strings.HasSuffix(table, "dseg") &&
+		!slices.ContainsFunc(strings.Split(table, "_"), func(e string) bool { return !slices.Contains(entities, e) })
+}
+
+func nameRegions(regions []connectome.Region, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	limited := &io.LimitedReader{R: file, N: maxTableBytes + 1}
+	rows, err := delimited.ReadAll(limited)
+	if limited.N == 0 {
+		return fmt.Errorf("larger than the limit of %d MiB", maxTableBytes>>20)
+	}
+	if err != nil {
+		return err
+	}
+	names, err := tableNames(rows)
+	if err != nil {
+		return err
+	}
+	matched := false
+	for i := range regions {
+		name, listed := names[regions[i].Label]
+		regions[i].Name, matched = cmp.Or(name, regions[i].Name), matched || listed
+	}
+	if !matched {
+		return errors.New(`names none of the image's labels: it needs the columns "index" and "name"`)
+	}
+	return nil
+}
+
+// tableNames reads the columns that a header names, or else the first two.
+// Other rows without a label are titles and comments.
+func tableNames(rows [][]string) (map[int]string, error) {
+	names := make(map[int]string)
+	labelAt, nameAt := 0, 1
+	for _, row := range rows {
+		if len(names) == 0 {
+			label := column(row, "index", "roi number", "id", "label id", "roi label", "number", "label")
+			name := column(row, "name", "roi name", "label name", "region", "aal", "label")
+			if label >= 0 && name >= 0 && label != name {
+				labelAt, nameAt = label, name
+			}
+		}
+		if len(row) <= max(labelAt, nameAt) {
+			continue
+		}
+		number, err := strconv.ParseFloat(strings.TrimSpace(row[labelAt]), 64)
+		label := int(number)
+		if err != nil || float64(label) != number {
+			continue
+		}
+		name := regionName(row[nameAt:])
+		if earlier, seen := names[label]; seen && earlier != name {
+			return nil, fmt.Errorf("label %d is both %q and %q", label, earlier, name)
+		}
+		names[label] = name
+	}
+	return names, nil
+}
+
+// column finds the first of the headings that the row has, or returns -1.
+func column(row []string, headings ...string) int {
+	for _, heading := range headings {
+		for i, cell := range row {
+			if strings.EqualFold(strings.ReplaceAll(strings.TrimSpace(cell), "_", " "), heading) {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// overlap is how the Craddock tables list, largest first, the share of a region
+// in each structure of an anatomical atlas: ["Angular_L": 0.49]["None": 0.45].
+var overlap = regexp.MustCompile(`\["([^"]*)":`)
+
+func regionName(cells []string) string {
+	if !overlap.MatchString(cells[0]) {
+		return strings.TrimSpace(cells[0])
+	}
+	minor := ""
+	for _, cell := range cells {
+		for rank, match := range overlap.FindAllStringSubmatch(cell, -1) {
+			switch name := match[1]; {
+			case name == "None":
+			case rank == 0:
+				return name
+			default:
+				minor = cmp.Or(minor, name)
+			}
+		}
+	}
+	return minor
+}

@@ -121,7 +121,7 @@ func (t *tangentSpace) project(r *Recipe, c *Connectivity) (kernel.Matrix, error
 	whitener := kernel.NewMatrix(r.Regions, r.Regions, r.Whitener)
 	if r.Method == LedoitWolf {
 		c.covariance.unpack(t.a)
-		kernel.Mul(t.b, whitener, t.a)
+		kernel.Mul(t.b, t.a.T(), whitener)
 		return t.a, t.gram.Of(t.a, t.b)
 	}
 	shrink(t.a, c.correlations, r.Shrinkage)

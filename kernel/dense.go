@@ -50,13 +50,10 @@ func (d *Dense) Validate() error {
 
 // Accumulate sets acc to the product plus the bias, for each of the rows of x.
 func (d *Dense) Accumulate(acc []int32, x []int8, rows int) {
-	MulInt8(acc, x, d.Weights, rows, d.Outputs, d.Inputs, d.Inputs)
 	for r := range rows {
-		row := acc[r*d.Outputs:][:len(d.Bias)]
-		for o, bias := range d.Bias {
-			row[o] += bias
-		}
+		copy(acc[r*d.Outputs:][:d.Outputs], d.Bias)
 	}
+	active.addInt8Product(acc, x, d.Weights, rows, d.Outputs, d.Inputs, d.Inputs)
 }
 
 // Requantize rescales whole rows of sums, adds OutputZero and saturates.

@@ -49,3 +49,10 @@ func (m Matrix) mustFit() {
 		panic(fmt.Sprintf("kernel: %d values do not hold a %d×%d matrix of stride %d", len(m.Data), m.Rows, m.Cols, m.Stride))
 	}
 }
+
+// window views up to rows × cols elements, starting from element (i, j).
+func (m Matrix) window(i, j, rows, cols int) Matrix {
+	row, col := m.steps()
+	m.Rows, m.Cols, m.Data = min(rows, m.Rows-i), min(cols, m.Cols-j), m.Data[i*row+j*col:]
+	return m
+}

@@ -1,0 +1,241 @@
+package display
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+var screens = flag.String("screens", "", "write a picture of every screen to this folder")
+
+var (
+	panel7 = image.Pt(800, 480)
+	fullHD = image.Pt(1920, 1080)
+	sizes  = []image.Point{{640, 480}, panel7, {1024, 600}, {1280, 720}, {1280, 1024}, {1080, 1920}, fullHD, {3840, 2160}}
+)
+
+// words returns the lines of text on a screen.
+func words(s State, size image.Point) []string {
+	var lines []string
+	for _, l := range compose(s, size).labels {
+		lines = append(lines, string(l.text))
+	}
+	return lines
+}
+
+// misplaced reports text that leaves the screen's margins or touches other text.
+func misplaced(s State, size image.Point) error {
+	c := compose(s, size)
+	safe := image.Rect(c.pixels(margin/2), 0, size.X-c.pixels(margin/2), size.Y)
+	inked := make([]image.Rectangle, len(c.labels))
+	for i, l := range c.labels {
+		for place, ink := range l.inks {
+			inked[i] = inked[i].Union(trim(ink).Add(place.Min.Sub(ink.Rect.Min)))
+		}
+		if !inked[i].In(safe) {
+			return fmt.Errorf("%q at %v leaves %v", string(l.text), inked[i], safe)
+		}
+		if j := slices.IndexFunc(inked[:i], inked[i].Overlaps); j >= 0 {
+			return fmt.Errorf("%q at %v touches %q at %v", string(l.text), inked[i], string(c.labels[j].text), inked[j])
+		}
+	}
+	return nil
+}
+
+// trim leaves out the blank rows above and below a glyph.
+func trim(ink *image.Alpha) image.Rectangle {
+	r := ink.Rect
+	blank := func(y int) bool { return slices.Max(ink.Pix[ink.PixOffset(r.Min.X, y):][:r.Dx()]) < 128 }
+	for !r.Empty() && blank(r.Min.Y) {
+		r.Min.Y++
+	}
+	for !r.Empty() && blank(r.Max.Y-1) {
+		r.Max.Y--
+	}
+	return r
+}
+
+func TestTextStaysInItsPlace(t *testing.T) {
+	long := strings.Repeat("Wide gypsy_jig.1D 山田 ", 30)
+	for name, plain := range states() {
+		for _, size := range sizes {
+			for _, s := range []State{plain, crowded(plain, long)} {
+				for _, s.Page = range slices.Compact([]int{0, Pages(s, size) - 1}) {
+					if err := misplaced(s, size); err != nil {
+						t.Errorf("%s at %v, page %d: %v", name, size, s.Page, err)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestAnySizeHoldsItsText(t *testing.T) {
+	all := states()
+	rapid.Check(t, func(t *rapid.T) {
+		size := image.Pt(rapid.IntRange(640, 2000).Draw(t, "width"), rapid.IntRange(480, 1200).Draw(t, "height"))
+		s := all[rapid.SampledFrom([]string{"ready-packs", "working", "results", "refused", "fault"}).Draw(t, "state")]
+		s = crowded(s, rapid.StringMatching(`[ -z]{0,400}`).Draw(t, "text"))
+		s.Page = rapid.Int().Draw(t, "page")
+		if err := misplaced(s, size); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+func TestOrdinaryTextIsWhole(t *testing.T) {
+	for name, s := range states() {
+		for _, size := range sizes[:len(sizes)-1] {
+			for _, text := range words(s, size) {
+				if strings.Contains(text, "…") && name != "names" {
+					t.Errorf("%s at %v shortens %q", name, size, text)
+				}
+			}
+		}
+	}
+}
+
+func TestEveryPageGivesItsCautions(t *testing.T) {
+	for name, s := range states() {
+		for _, simulated := range []bool{false, true} {
+			s.Packs = []Pack{{Name: "pack", Simulated: simulated}}
+			for s.Page = range Pages(s, panel7) {
+				shown := words(s, panel7)
+				if !slices.Contains(shown, "Research use only. Not a diagnosis.") {
+					t.Errorf("%s, page %d lacks the caution: %q", name, s.Page, shown)
+				}
+				if slices.Contains(shown, "Pack trained on simulated data") != simulated {
+					t.Errorf("%s, page %d, simulated %v: %q", name, s.Page, simulated, shown)
+				}
+			}
+		}
+	}
+}
+
+func TestPagesShowEveryFileOnceInOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		run := exampleRun(rapid.IntRange(0, 25).Draw(t, "scans"), rapid.IntRange(0, 9).Draw(t, "refused"))
+		s, size := State{Screen: Results, Run: run}, rapid.SampledFrom(sizes[:3]).Draw(t, "size")
+		var want, got []string
+		for _, scan := range run.Scans {
+			want = append(want, scan.Name)
+		}
+		for _, r := range run.Refused {
+			want = append(want, r.Name)
+		}
+		for s.Page = range Pages(s, size) {
+			got = append(got, slices.DeleteFunc(words(s, size), func(w string) bool { return !strings.HasSuffix(w, ".1D") })...)
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("shown %q, want %q", got, want)
+		}
+	})
+}
+
+func TestScreensSayWhatHappened(t *testing.T) {
+	all := states()
+	for name, want := range map[string][]string{
+		"ready":       {"Riverside Clinic", "70% accurate", "Not set up", "INA219 at 0x40"},
+		"ready-packs": {"1 of 3 packs trained on simulated data", "Page 1 of 2"},
+		"working":     {"37 of 104", leaveStickIn},
+		"results": {
+			"11", "5", "8", "2", "0.81", "Closer to autism group", safeToRemove,
+			"Saved in boldbox-results/run-0003", "Time 2.4 s", "Energy 11.3 J",
+		},
+		"not-saved": {"Not saved. " + safeToRemove, "The stick is full", "Energy not measured"},
+		"no-scans":  {noScans.Title, safeToRemove},
+		"fault":     {"It is formatted as NTFS.", "What to do"},
+	} {
+		shown := words(all[name], panel7)
+		for _, text := range want {
+			if !slices.Contains(shown, text) {
+				t.Errorf("%s lacks %q: %q", name, text, shown)
+			}
+		}
+	}
+	for name, s := range all {
+		s.SafeToRemove = false
+		if strings.Contains(strings.Join(words(s, panel7), " "), safeToRemove) {
+			t.Errorf("%s calls a mounted stick safe to remove", name)
+		}
+	}
+}
+
+func TestScalePlacesTheMarkAndTheBand(t *testing.T) {
+	c := &canvas{picture: image.NewRGBA(image.Rect(0, 0, 240, 40)), scale: 1}
+	c.probabilityScale(box{20, 0, 200, 40}, Scan{Probability: 0.9, Low: 0.3, High: 0.55}, towardsAutism)
+	for at, want := range map[image.Point]color.RGBA{
+		{200, 20}: sand, {79, 15}: {}, {80, 15}: band, {129, 15}: band, {130, 15}: {},
+	} {
+		if got := c.picture.RGBAAt(at.X, at.Y); got != want {
+			t.Errorf("pixel %v is %v, want %v", at, got, want)
+		}
+	}
+}
+
+// The ratio is WCAG's, at its highest level.
+func TestTextHasContrast(t *testing.T) {
+	luminance := func(c color.RGBA) float64 {
+		linear := func(v uint8) float64 { return math.Pow((float64(v)/255+0.055)/1.055, 2.4) }
+		return 0.2126*linear(c.R) + 0.7152*linear(c.G) + 0.0722*linear(c.B) + 0.05
+	}
+	for name, s := range states() {
+		c := compose(s, panel7)
+		for _, l := range c.labels {
+			ratio := luminance(l.colour) / luminance(c.picture.RGBAAt(int(l.x), l.baseline))
+			if ratio = max(ratio, 1/ratio); ratio < 7 {
+				t.Errorf("%s: %q has a contrast of %.1f", name, string(l.text), ratio)
+			}
+		}
+	}
+}
+
+func TestPicturesAreOpaqueAndRepeatable(t *testing.T) {
+	for name, s := range states() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for _, size := range []image.Point{{}, {33, 7}, {640, 480}, panel7, fullHD} {
+				picture, next := Render(s, size), s
+				next.Page += Pages(s, size)
+				if picture.Rect.Size() != size || !picture.Opaque() || !bytes.Equal(picture.Pix, Render(next, size).Pix) {
+					t.Errorf("at %v the picture has the wrong size, has holes, or changes when the pages wrap", size)
+				}
+				if *screens != "" && size.Y >= 480 {
+					save(t, fmt.Sprintf("%s-%d.png", name, size.X), picture)
+				}
+			}
+		})
+	}
+}
+
+func save(t *testing.T, name string, picture image.Image) {
+	var file bytes.Buffer
+	if err := png.Encode(&file, picture); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(*screens, name), file.Bytes(), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func BenchmarkRender(b *testing.B) {
+	s := State{Screen: Results, Run: exampleRun(1000, 20)}
+	for _, size := range []image.Point{panel7, fullHD, {3840, 2160}} {
+		b.Run(fmt.Sprintf("%dx%d", size.X, size.Y), func(b *testing.B) {
+			for b.Loop() {
+				Render(s, size)
+			}
+		})
+	}
+}

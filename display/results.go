@@ -1,0 +1,189 @@
+package display
+
+import (
+	"cmp"
+	"strconv"
+)
+
+const (
+	countsHeight  = 54
+	headingHeight = 28
+	scanHeight    = 40
+	refusalHeight = 64
+)
+
+// look returns a call's symbol and words.
+func (call Call) look() (symbol, string) {
+	switch call {
+	case Control:
+		return towardsControl, "Closer to control group"
+	case Autism:
+		return towardsAutism, "Closer to autism group"
+	default:
+		return undecided, "Inconclusive"
+	}
+}
+
+var noScans = Fault{
+	Title:  "No scans found on this stick",
+	Action: "Copy the scans' time series or feature vectors to the stick, then insert it again.",
+}
+
+// resultPages lists the scored scans and then the refused files, between the
+// counts and the outcome, which every page repeats.
+func resultPages(s State, area box) []page {
+	scans, refused := s.Run.Scans, s.Run.Refused
+	if len(scans)+len(refused) == 0 {
+		s.Fault = noScans
+		return []page{faultPage(s)}
+	}
+	var pages []page
+	for len(scans)+len(refused) > 0 {
+		room := area.h - countsHeight - bannerHeight - 4
+		someScans := takeRows(&scans, &room, scanHeight)
+		var someRefused []Refusal
+		if len(scans) == 0 {
+			someRefused = takeRows(&refused, &room, refusalHeight)
+		}
+		pages = append(pages, func(c *canvas, area box) {
+			c.counts(area.cutTop(countsHeight), s.Run)
+			c.outcome(area.cutBottom(bannerHeight), s)
+			area.cutTop(4)
+			c.scanTable(&area, someScans)
+			c.refusalTable(area, someRefused)
+		})
+	}
+	return pages
+}
+
+// takeRows removes the rows that fit under a heading, and their height from room.
+func takeRows[T any](rows *[]T, room *float64, height float64) []T {
+	n := min(len(*rows), int((*room-headingHeight)/height))
+	if n <= 0 {
+		return nil
+	}
+	taken := (*rows)[:n]
+	*rows = (*rows)[n:]
+	*room -= headingHeight + float64(n)*height
+	return taken
+}
+
+// counts doubles as the key to the symbols.
+func (c *canvas) counts(b box, run Run) {
+	calls := map[Call]int{}
+	for _, scan := range run.Scans {
+		calls[scan.Call]++
+	}
+	for i, call := range []Call{Control, Inconclusive, Autism} {
+		mark, words := call.look()
+		c.count(b.column(i, 4), mark, words, calls[call])
+	}
+	c.count(b.column(3, 4), cross, "Refused", len(run.Refused))
+}
+
+func (c *canvas) count(b box, mark symbol, words string, n int) {
+	c.panel(b, corner, surface)
+	b = b.inset(14, 4)
+	number := figure
+	if n == 0 {
+		mark.colour, number.colour = band, muted
+	}
+	c.text(b.cutBottom(17), small, words)
+	c.bullet(&b, 9, mark)
+	c.text(b, number, strconv.Itoa(n))
+}
+
+// outcome says whether the stick can go, what is on it, and what the run cost.
+func (c *canvas) outcome(b box, s State) {
+	c.panel(b, corner, surface)
+	b = b.inset(16, 6)
+	cost := b.cutRight(170).inset(0, 3)
+	c.text(cost.cutTop(22), caption.right(), "Time "+duration(s.Run.Duration))
+	c.text(cost, caption.right(), "Energy "+energy(s.Run.Joules))
+	b.cutRight(gap)
+
+	mark, title, detail := pause, leaveStickIn, "Saved in "+s.Run.SavedTo
+	if s.SafeToRemove {
+		mark, title = tick, safeToRemove
+	}
+	if s.Run.SavedTo == "" || s.Run.NotSaved != "" {
+		mark, title = warning, "Not saved. "+title
+		detail = sentence(cmp.Or(s.Run.NotSaved, "These results are only on this screen."))
+	}
+	c.bannerText(b, mark, title, detail)
+}
+
+// scanColumns splits a row of the table.
+func scanColumns(row box) (name, scale, number, call box) {
+	call = row.cutRight(202)
+	row.cutRight(18)
+	number = row.cutRight(66)
+	scale = row.cutRight(row.w*0.62-130).inset(12, 0)
+	row.cutRight(4)
+	return row, scale, number, call
+}
+
+func (c *canvas) scanTable(area *box, scans []Scan) {
+	if len(scans) == 0 {
+		return
+	}
+	name, scale, number, call := scanColumns(area.cutTop(headingHeight))
+	c.text(name, small, "Scan")
+	scale.w = number.x + number.w - scale.x
+	c.text(scale, small, "Probability of autism group, 0 to 1")
+	c.fill(call.cutLeft(18).middle(18, 14), band)
+	call.cutLeft(8)
+	c.text(call, small, "Inconclusive band")
+	for _, scan := range scans {
+		c.scanRow(area.cutTop(scanHeight), scan)
+	}
+}
+
+func (c *canvas) scanRow(row box, scan Scan) {
+	c.rule(row)
+	name, scale, number, call := scanColumns(row)
+	if scan.Note != "" {
+		name = name.inset(0, 1)
+		note := name.cutBottom(17)
+		c.bullet(&note, 6, warning)
+		c.text(note, small.in(yellow), sentence(scan.Note))
+	}
+	c.text(name, rowText, scan.Name)
+	mark, words := scan.Call.look()
+	c.probabilityScale(scale, scan, mark)
+	c.text(number, lead.strong().in(bright).right(), probability(scan.Probability))
+	c.text(call, rowText.in(mark.colour), words)
+}
+
+// probabilityScale runs from 0 to 1 across b.
+func (c *canvas) probabilityScale(b box, scan Scan, mark symbol) {
+	at := func(p float64) float64 {
+		if p > 0 { // and so not NaN
+			return b.x + b.w*min(p, 1)
+		}
+		return b.x
+	}
+	y := b.centre().y
+	c.fill(b.middle(b.w, 2), band)
+	c.fill(box{at(0) - 1, y - 5, 2, 10}, band)
+	c.fill(box{at(1) - 1, y - 5, 2, 10}, band)
+	c.fill(box{at(scan.Low), y - 7, at(scan.High) - at(scan.Low), 14}, band)
+	c.symbol(point{at(scan.Probability), y}, 9, mark)
+}
+
+func (c *canvas) refusalTable(area box, refused []Refusal) {
+	if len(refused) == 0 {
+		return
+	}
+	c.text(area.cutTop(headingHeight), small, "Refused, with no result")
+	for _, r := range refused {
+		row := area.cutTop(refusalHeight)
+		c.rule(row)
+		row.cutTop(2)
+		name := row.cutTop(22)
+		c.bullet(&name, 8, cross)
+		c.text(name, rowText, r.Name)
+		row.cutLeft(name.x - row.x)
+		c.paragraph(row, caption, sentence(r.Cause))
+	}
+}

@@ -1,0 +1,101 @@
+package display
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// states returns an example of every screen, by name. All figures are made up.
+func states() map[string]State {
+	base := State{
+		Site: "Riverside Clinic", Version: "v1.2.0",
+		Packs: []Pack{{Name: "abide-cc200", Atlas: "cc200", Subjects: 871, Accuracy: 0.7, AUC: 0.77}},
+	}
+	all := map[string]State{}
+	add := func(name string, screen Screen, change func(*State)) {
+		s := base
+		s.Screen = screen
+		change(&s)
+		all[name] = s
+	}
+	add("starting", Starting, func(*State) {})
+	add("ready", Ready, func(s *State) { s.Sensor = Status{Healthy, "INA219 at 0x40"} })
+	add("ready-packs", Ready, func(s *State) {
+		s.Uplink = Status{Failing, "coordinator unreachable"}
+		s.Packs = append(s.Packs, Pack{Name: "demo", Atlas: "simulated-64", Accuracy: 0.81, Simulated: true}, Pack{Name: "pilot", Atlas: "aal"})
+	})
+	add("looking", Working, func(s *State) { s.Progress.Step = "Looking for scans" })
+	add("working", Working, func(s *State) { s.Progress = Progress{Done: 37, Total: 104, File: "visit-2/sub-0037_rois_cc200.1D"} })
+	add("results", Results, func(s *State) { s.Run, s.SafeToRemove = exampleRun(24, 2), true })
+	add("not-saved", Results, func(s *State) {
+		s.Run, s.SafeToRemove = exampleRun(3, 1), true
+		s.Run.SavedTo, s.Run.NotSaved, s.Run.Joules = "", "the stick is full", 0
+		s.Packs = []Pack{{Name: "demo", Simulated: true}}
+	})
+	add("refused", Results, func(s *State) { s.Run, s.SafeToRemove = exampleRun(0, 3), true })
+	add("names", Results, func(s *State) {
+		s.Run = exampleRun(6, 0)
+		for i, name := range []string{
+			"被験者_山田_安静時.1D", "Иванов_Ελένη_Mu\u0308ller.csv", "환자_03_مريض_נבדק.1D",
+			"a\x00b\x1b[2J\n\u202ec\xff😀.1D", "रोगी_ผู้ป่วย.1D", strings.Repeat("long/folder/", 30) + "sub-0042.1D",
+		} {
+			s.Run.Scans[i].Name = name
+		}
+	})
+	add("no-scans", Results, func(s *State) { s.SafeToRemove = true })
+	add("fault", Faulted, func(s *State) {
+		s.SafeToRemove = true
+		s.Fault = Fault{
+			Title: "This stick cannot be read", Detail: "It is formatted as NTFS.",
+			Action: "Copy your files off it, format it as exFAT or FAT32, copy the scans back and insert it again.",
+		}
+	})
+	return all
+}
+
+func exampleRun(scans, refused int) Run {
+	run := Run{SavedTo: "boldbox-results/run-0003", Duration: 2400 * time.Millisecond, Joules: 11.3}
+	for i := range scans {
+		scan := Scan{
+			Name: fmt.Sprintf("sub-%04d_rois_cc200.1D", i+1), Low: 0.4, High: 0.6,
+			Probability: []float64{0.23, 0.81, 0.52, 0.08, 0.67, 0.36, 0.44, 0.995, 0.29}[i%9],
+		}
+		if scan.Probability < scan.Low {
+			scan.Call = Control
+		} else if scan.Probability > scan.High {
+			scan.Call = Autism
+		}
+		if i%9 == 4 {
+			scan.Note = "no signal in 2 of 200 regions (17 102)"
+		}
+		run.Scans = append(run.Scans, scan)
+	}
+	causes := []string{
+		"it has 116 regions, but the pack was trained on the cc200 atlas, which has 200; extract the time series again with that atlas",
+		"line 88 has 143 values where earlier lines have 200, so the file may be cut short",
+	}
+	for i := range refused {
+		run.Refused = append(run.Refused, Refusal{fmt.Sprintf("old/sub-%04d_rois_aal.1D", 900+i), causes[i%2]})
+	}
+	return run
+}
+
+// crowded fills every field of s with text, and every figure with a wide one.
+func crowded(s State, text string) State {
+	s.Site, s.Version = text, text
+	pack := Pack{Name: text, Atlas: text, Subjects: 1e6, Accuracy: 1, AUC: 1}
+	s.Packs = []Pack{pack, pack, pack, pack, {Simulated: true}}
+	s.Uplink.Text, s.Sensor.Text = text, text
+	s.Progress = Progress{Step: text, File: text, Done: 99999, Total: 100000}
+	s.Fault = Fault{text, text, text}
+	s.Run = exampleRun(len(s.Run.Scans), len(s.Run.Refused))
+	s.Run.SavedTo, s.Run.Duration, s.Run.Joules = text, 100*time.Minute, 36000
+	for i := range s.Run.Scans {
+		s.Run.Scans[i].Name, s.Run.Scans[i].Note = text, text
+	}
+	for i := range s.Run.Refused {
+		s.Run.Refused[i] = Refusal{text, text}
+	}
+	return s
+}

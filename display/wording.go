@@ -1,0 +1,46 @@
+package display
+
+import (
+	"fmt"
+	"time"
+)
+
+func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+
+// probability never rounds to certainty.
+func probability(p float64) string {
+	switch {
+	case p < 0.01:
+		return "<0.01"
+	case p > 0.99:
+		return ">0.99"
+	default:
+		return fmt.Sprintf("%.2f", p)
+	}
+}
+
+func duration(d time.Duration) string {
+	switch {
+	case d < time.Millisecond:
+		return "under 1 ms"
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	default:
+		return fmt.Sprintf("%d min %d s", d/time.Minute, d%time.Minute/time.Second)
+	}
+}
+
+func energy(joules float64) string {
+	switch {
+	case joules >= 100:
+		return fmt.Sprintf("%.0f J", joules)
+	case joules >= 0.9995:
+		return fmt.Sprintf("%.3g J", joules)
+	case joules > 0:
+		return fmt.Sprintf("%.3g mJ", 1000*joules)
+	default:
+		return "not measured"
+	}
+}

@@ -1,0 +1,51 @@
+//go:build linux
+
+package rig
+
+import (
+	"encoding/binary"
+	"os"
+	"slices"
+	"strings"
+)
+
+// extract copies a file from the top of the card's boot partition, and returns
+// the copy's path. Like gokrazy, and unlike go-diskfs, it takes a volume with one
+// allocation table, and relies on the files being in one piece.
+func (d *Device) extract(card, name string) string {
+	d.tb.Helper()
+	f, err := os.Open(card)
+	check(d.tb, err)
+	defer f.Close()
+	read := func(offset, size int64) []byte {
+		data := make([]byte, size)
+		_, err := f.ReadAt(data, offset)
+		check(d.tb, err)
+		return data
+	}
+	u16 := func(b []byte) int64 { return int64(binary.LittleEndian.Uint16(b)) }
+	u32 := func(b []byte) int64 { return int64(binary.LittleEndian.Uint32(b)) }
+
+	const firstPartitionStart, entrySize, attrLongName = 454, 32, 0x0f
+	start := u32(read(firstPartitionStart, 4)) * sectorSize
+	header := read(start, sectorSize)
+	root, rootSize := start+(u16(header[14:])+u16(header[22:]))*sectorSize, u16(header[17:])*entrySize
+	clusterSize := int64(header[13]) * sectorSize
+
+	var longName []byte
+	for entry := range slices.Chunk(read(root, rootSize), entrySize) {
+		if entry[11] == attrLongName {
+			longName = slices.Concat(entry[1:11], entry[14:26], entry[28:], longName)
+			continue
+		}
+		// Boot files have ASCII names, so all else in the UTF-16 is filling.
+		if strings.NewReplacer("\x00", "", "\xff", "").Replace(string(longName)) == name {
+			data := read(root+rootSize+(u16(entry[26:])-2)*clusterSize, u32(entry[28:]))
+			check(d.tb, os.WriteFile(d.path(name), data, 0o600))
+			return d.path(name)
+		}
+		longName = nil
+	}
+	d.tb.Fatalf("the boot partition has no %s", name)
+	return ""
+}

@@ -1,0 +1,145 @@
+// Package image makes the card that turns a Raspberry Pi 4 into the appliance.
+//
+// [BuildKit] gathers the kernel, the firmware and the programs. A [Card] joins
+// that kit to one clinic's settings and packs, and [Card.Save] writes its image
+// in plain Go, without privileges. [CheckTarget] says beforehand whether it may.
+package image
+
+import (
+	"crypto/rand"
+	_ "embed"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"testing/fstest"
+
+	"github.com/diskfs/go-diskfs/backend"
+	"github.com/diskfs/go-diskfs/backend/file"
+	"github.com/diskfs/go-diskfs/filesystem/ext4"
+	"github.com/diskfs/go-diskfs/partition/mbr"
+
+	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/image/fat16"
+)
+
+const (
+	mib             = 1 << 20
+	sectorSize      = 512
+	signatureOffset = 440 // of the disk's identifier in its first sector
+	bootLabel       = "BOLDBOX"
+)
+
+type partition struct{ start, size int64 }
+
+// gokrazy's geometry. The last partition ends where a "2 GB" card still has room.
+var (
+	boot  = partition{4 * mib, 100 * mib}
+	rootA = partition{104 * mib, 500 * mib}
+	rootB = partition{604 * mib, 500 * mib} // empty until an update fills it
+	perm  = partition{1104 * mib, 512 * mib}
+
+	cardSize = perm.start + perm.size
+)
+
+//go:embed config.txt
+var firmwareConfig []byte
+
+// Card is what goes on one clinic's card.
+type Card struct {
+	Kit      *Kit
+	Settings settings.Settings
+	Packs    [][]byte // signed by Settings.Owner
+}
+
+// write lays the card out on a disk that reads as zeros.
+func (c Card) write(disk backend.WritableFile) error {
+	// The kernel finds its root by this number, so another card in a USB reader must not share it.
+	var signature [4]byte
+	_, _ = rand.Read(signature[:])
+	signature[3] |= 0x10 // never zero, which means none
+
+	bootFS, err := c.bootFS(binary.LittleEndian.Uint32(signature[:]))
+	if err != nil {
+		return fmt.Errorf("boot partition: %w", err)
+	}
+	rootFS, err := c.Kit.Root()
+	if err != nil {
+		return fmt.Errorf("root partition: %w", err)
+	}
+	for offset, data := range map[int64][]byte{signatureOffset: signature[:], boot.start: bootFS, rootA.start: rootFS} {
+		if _, err := disk.WriteAt(data, offset); err != nil {
+			return err
+		}
+	}
+	if _, err := ext4.Create(file.New(disk, false), perm.size, perm.start, sectorSize, &ext4.Params{VolumeName: "perm"}); err != nil {
+		return fmt.Errorf("/perm: %w", err)
+	}
+	return partitionTable().Write(disk, cardSize)
+}
+
+func (c Card) bootFS(signature uint32) ([]byte, error) {
+	site, err := c.Settings.Files(c.Packs)
+	if err != nil {
+		return nil, err
+	}
+	tree := fstest.MapFS{
+		"config.txt":  {Data: firmwareConfig},
+		"cmdline.txt": {Data: commandLine(signature)},
+	}
+	for name, data := range c.Kit.Boot {
+		tree[name] = &fstest.MapFile{Data: data}
+	}
+	for name, data := range site {
+		tree[path.Join(settings.Folder, name)] = &fstest.MapFile{Data: data}
+	}
+	volume, err := fat16.Format(fat16.Volume{Start: boot.start, Size: boot.size, Label: bootLabel, ID: signature}, tree)
+	if errors.Is(err, fat16.ErrFull) {
+		return nil, fmt.Errorf("the packs take %d MiB, and about %d MiB are free for them",
+			totalSize(site)/mib+1, (boot.size-totalSize(c.Kit.Boot))/mib-1)
+	}
+	return volume, err
+}
+
+func totalSize(files map[string][]byte) (size int64) {
+	for _, data := range files {
+		size += int64(len(data))
+	}
+	return size
+}
+
+// commandLine returns cmdline.txt. The spaces after its one line are room for
+// gokrazy, which rewrites the file in place when it tries an update.
+func commandLine(signature uint32) []byte {
+	const (
+		start  = "root=PARTUUID=%08x-02 init=/gokrazy/init rootwait panic=10 oops=panic"
+		log    = "console=serial0,115200 printk.devkmsg=on"
+		screen = "logo.nologo vt.global_cursor_default=0 consoleblank=0"
+		keys   = "sysctl.kernel.sysrq=0"
+	)
+	return fmt.Appendf(nil, start+" %s %s %s\n%64s", signature, log, screen, keys, "")
+}
+
+func partitionTable() *mbr.Table {
+	table := &mbr.Table{LogicalSectorSize: sectorSize, PhysicalSectorSize: sectorSize}
+	for i, p := range []partition{boot, rootA, rootB, perm} {
+		table.Partitions = append(table.Partitions, &mbr.Partition{
+			Index: i + 1, Type: mbr.Linux, Start: uint32(p.start / sectorSize), Size: uint32(p.size / sectorSize),
+			// This cylinder, head and sector mean "go by the sector number".
+			StartHead: 0xfe, StartSector: 0xff, StartCylinder: 0xff,
+			EndHead: 0xfe, EndSector: 0xff, EndCylinder: 0xff,
+		})
+	}
+	// The type that Raspberry Pi OS and gokrazy use. The boot loader tells FAT16 from the volume itself.
+	table.Partitions[0].Type, table.Partitions[0].Bootable = mbr.Fat32LBA, true
+	return table
+}
+
+// isCard reports whether a disk's boot partition is one of ours.
+func isCard(disk io.Reader) bool {
+	const labelOffset = 43
+	head := make([]byte, boot.start+labelOffset+int64(len(bootLabel)))
+	_, err := io.ReadFull(disk, head)
+	return err == nil && string(head[boot.start+labelOffset:]) == bootLabel
+}

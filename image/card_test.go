@@ -1,0 +1,213 @@
+package image
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/hwtest/need"
+)
+
+func smallCard(site string) Card {
+	return Card{
+		Kit:      &Kit{Boot: map[string][]byte{"vmlinuz": []byte("kernel")}, Init: []byte("init"), Appliance: []byte("appliance")},
+		Settings: settings.Settings{Site: site, Owner: make([]byte, 32), Sensor: settings.DefaultSensor},
+		Packs:    [][]byte{[]byte("first"), []byte("second")},
+	}
+}
+
+func save(t *testing.T, c Card, name string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	must(t, c.Save(t.Context(), path))
+	return path
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func run(t *testing.T, tool string, args ...string) string {
+	t.Helper()
+	out, err := exec.CommandContext(t.Context(), need.Tool(t, tool), args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", tool, err, out)
+	}
+	return string(out)
+}
+
+// head returns a partition's first mebibyte, which is all that smallCard fills.
+func head(t *testing.T, path string, p partition) []byte {
+	t.Helper()
+	f, err := os.Open(path)
+	must(t, err)
+	defer f.Close()
+	data := make([]byte, mib)
+	_, err = f.ReadAt(data, p.start)
+	must(t, err)
+	return data
+}
+
+func TestOtherProgramsAcceptTheCard(t *testing.T) {
+	card := smallCard("Leeds")
+	path := save(t, card, "card.img")
+	bootImage := filepath.Join(t.TempDir(), "boot")
+	must(t, errors.Join(os.WriteFile(bootImage, head(t, path, boot), 0o600), os.Truncate(bootImage, boot.size)))
+
+	t.Run("partitions", func(t *testing.T) {
+		var disk struct {
+			PartitionTable struct {
+				ID         string
+				Partitions []struct {
+					Start, Size int
+					Type        string
+					Bootable    bool
+				}
+			}
+		}
+		must(t, json.Unmarshal([]byte(run(t, "sfdisk", "--json", path)), &disk))
+		const want = "[{8192 204800 c true} {212992 1024000 83 false} {1236992 1024000 83 false} {2260992 1048576 83 false}]"
+		if got := fmt.Sprint(disk.PartitionTable.Partitions); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+		root := "root=PARTUUID=" + strings.TrimPrefix(disk.PartitionTable.ID, "0x") + "-02 "
+		if line := run(t, "mtype", "-i", bootImage, "::cmdline.txt"); !strings.HasPrefix(line, root) {
+			t.Errorf("cmdline.txt lacks %s: %s", root, line)
+		}
+	})
+	t.Run("boot", func(t *testing.T) {
+		run(t, "fsck.vfat", "-n", bootImage)
+		dir := t.TempDir()
+		run(t, "mcopy", "-s", "-i", bootImage, "::*", dir)
+		got, packs, err := settings.Load(os.DirFS(filepath.Join(dir, settings.Folder)))
+		if err != nil || !reflect.DeepEqual(got, card.Settings) || !reflect.DeepEqual(packs, card.Packs) {
+			t.Errorf("the device would load %+v, %q, %v", got, packs, err)
+		}
+	})
+	t.Run("root", func(t *testing.T) {
+		offset := fmt.Sprint(rootA.start)
+		if got := run(t, "unsquashfs", "-o", offset, "-cat", path, "gokrazy/init", "user/boldbox"); got != "initappliance" {
+			t.Errorf("the programs are %q", got)
+		}
+		if list := run(t, "unsquashfs", "-o", offset, "-l", path); strings.Contains(list, "gokr-pw") {
+			t.Error("a password file would open gokrazy's web interface")
+		}
+	})
+	t.Run("perm", func(t *testing.T) {
+		run(t, "e2fsck", "-f", "-n", fmt.Sprint(path, "?offset=", perm.start))
+	})
+	t.Run("sparse", func(t *testing.T) {
+		var kib int
+		_, err := fmt.Sscan(run(t, "du", "-k", path), &kib)
+		if err != nil || kib > 8<<10 {
+			t.Errorf("the file takes %d KiB: %v", kib, err)
+		}
+	})
+}
+
+func TestSitesShareTheRootButNotTheDiskSignature(t *testing.T) {
+	a, b := save(t, smallCard("Leeds"), "a.img"), save(t, smallCard("York"), "b.img")
+	if !bytes.Equal(head(t, a, rootA), head(t, b, rootA)) {
+		t.Error("the root file systems differ")
+	}
+	if bytes.Equal(head(t, a, partition{}), head(t, b, partition{})) {
+		t.Error("the partition tables are the same")
+	}
+}
+
+// The firmware ignores the rest of a long line, and takes "#" only at its start.
+func TestFirmwareCanReadItsConfig(t *testing.T) {
+	for line := range strings.Lines(string(firmwareConfig)) {
+		if len(line) > 78 || line[0] != '#' && strings.ContainsAny(line, "# \t") {
+			t.Errorf("bad line %q", line)
+		}
+	}
+}
+
+func TestCompressedImagesUnpack(t *testing.T) {
+	raw, err := os.Open(save(t, smallCard("Leeds"), "card.img"))
+	must(t, err)
+	defer raw.Close()
+	want := sha256.New()
+	_, err = io.Copy(want, raw)
+	must(t, err)
+
+	for extension, tool := range map[string]string{".gz": "gzip", ".xz": "xz"} {
+		t.Run(tool, func(t *testing.T) {
+			var packed bytes.Buffer
+			must(t, compress(t.Context(), compressions[extension].newWriter(&packed), raw))
+			got := sha256.New()
+			unpack := exec.CommandContext(t.Context(), need.Tool(t, tool), "-d")
+			unpack.Stdin, unpack.Stdout, unpack.Stderr = &packed, got, t.Output()
+			must(t, unpack.Run())
+			if !bytes.Equal(got.Sum(nil), want.Sum(nil)) {
+				t.Error("the unpacked image differs")
+			}
+		})
+	}
+}
+
+func TestSaveReplacesOnlyAnImage(t *testing.T) {
+	for _, name := range []string{"card.img", "card.img.gz", "CARD.IMG.XZ"} {
+		path := save(t, smallCard("Leeds"), name)
+		if info, err := os.Stat(path); err != nil || (info.Size() == cardSize) != (name == "card.img") {
+			t.Errorf("%s has the wrong size: %v", name, err)
+		}
+		must(t, CheckTarget(path))
+		must(t, os.WriteFile(path, []byte("a thesis"), 0o600))
+		err := smallCard("York").Save(t.Context(), path)
+		if text, _ := os.ReadFile(path); err == nil || string(text) != "a thesis" {
+			t.Errorf("%s was overwritten: %v", name, err)
+		}
+	}
+}
+
+func TestUnfitTargetsAreRefused(t *testing.T) {
+	dir := t.TempDir()
+	pipe := filepath.Join(dir, "pipe") // stands for any special file
+	run(t, "mkfifo", pipe)
+	for path, cause := range map[string]string{
+		dir:                                 "is a folder",
+		pipe:                                "is a device",
+		filepath.Join(dir, "card.zip"):      "ends in .img",
+		filepath.Join(dir, "gone/card.img"): "gone",
+	} {
+		if err := CheckTarget(path); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%s: want %q, got %v", path, cause, err)
+		}
+	}
+}
+
+func TestAFailedSaveLeavesTheEarlierImageAlone(t *testing.T) {
+	path := save(t, smallCard("Leeds"), "card.img")
+	before := head(t, path, boot)
+
+	full := smallCard("York")
+	full.Packs = [][]byte{make([]byte, boot.size)}
+	if err := full.Save(t.Context(), path); err == nil || !strings.Contains(err.Error(), "the packs take 101 MiB") {
+		t.Errorf("packs that do not fit: got %v", err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := smallCard("York").Save(ctx, path); !errors.Is(err, context.Canceled) {
+		t.Errorf("interrupted: got %v", err)
+	}
+
+	if entries, _ := os.ReadDir(filepath.Dir(path)); len(entries) != 1 || !bytes.Equal(head(t, path, boot), before) {
+		t.Errorf("the folder changed: %v", entries)
+	}
+}

@@ -1,0 +1,68 @@
+package fat16_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/image/fat16"
+)
+
+var volume = fat16.Volume{Size: 16 << 20, Label: "TEST", ID: 1}
+
+func TestOtherProgramsReadTheFiles(t *testing.T) {
+	fsck, mcopy := need.Tool(t, "fsck.vfat"), need.Tool(t, "mcopy")
+	// Names of every length around a long entry's 13 letters, and sizes around a cluster.
+	random := rand.NewChaCha8([32]byte{})
+	files := fstest.MapFS{}
+	for i := range 120 {
+		data := make([]byte, []int{0, 1, 2047, 2048, 2049, 70_000, 4096}[i%7])
+		_, _ = random.Read(data)
+		dir := []string{"", "a/", "a/Folder-with-a-long-name/"}[i%3]
+		extension := []string{"", ".txt", ".json", ".B"}[i%4]
+		files[fmt.Sprint(dir, strings.Repeat("n", i%29), i, extension)] = &fstest.MapFile{Data: data}
+	}
+	data, err := fat16.Format(volume, files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	disk, copies := filepath.Join(t.TempDir(), "disk"), t.TempDir()
+	if err := errors.Join(os.WriteFile(disk, data, 0o600), os.Truncate(disk, volume.Size)); err != nil {
+		t.Fatal(err)
+	}
+	for _, args := range [][]string{{fsck, "-n", disk}, {mcopy, "-s", "-i", disk, "::*", copies}} {
+		if out, err := exec.Command(args[0], args[1:]...).CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", args[0], err, out)
+		}
+	}
+	for name, want := range files {
+		if got, err := os.ReadFile(filepath.Join(copies, name)); err != nil || string(got) != string(want.Data) {
+			t.Errorf("%s: %d bytes, want %d: %v", name, len(got), len(want.Data), err)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	crowd := fstest.MapFS{}
+	for i := range 256 {
+		crowd[fmt.Sprint(i)] = &fstest.MapFile{}
+	}
+	for _, files := range []fstest.MapFS{crowd, {"big": {Data: make([]byte, volume.Size)}}} {
+		if _, err := fat16.Format(volume, files); !errors.Is(err, fat16.ErrFull) {
+			t.Errorf("%d files: got %v", len(files), err)
+		}
+	}
+	if _, err := fat16.Format(volume, fstest.MapFS{"größe": {}}); err == nil {
+		t.Error("a name outside ASCII was accepted")
+	}
+	if _, err := fat16.Format(fat16.Volume{Size: 1 << 20}, fstest.MapFS{}); err == nil {
+		t.Error("a volume that readers would take for FAT12 was accepted")
+	}
+}

@@ -1,0 +1,156 @@
+package image
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/ulikunitz/xz"
+)
+
+// compression is a format that Raspberry Pi Imager unpacks by itself.
+type compression struct {
+	newWriter func(io.Writer) io.WriteCloser
+	newReader func(io.Reader) (io.Reader, error)
+}
+
+var compressions = map[string]compression{
+	".gz": {
+		func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) },
+		func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
+	},
+	".xz": {
+		func(w io.Writer) io.WriteCloser { return &xzWriter{out: w} },
+		func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) },
+	},
+}
+
+func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+// CheckTarget reports why Save would refuse a path. It accepts a new file and an
+// earlier image, so that a slip of the hand costs neither a disk nor a document.
+func CheckTarget(path string) error {
+	if slices.Contains([]string{".zip", ".zst", ".bz2", ".7z"}, extension(path)) {
+		return fmt.Errorf("%s: an image's name ends in .img, .img.gz or .img.xz", path)
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err == nil && info.IsDir():
+		return fmt.Errorf("%s is a folder: name the image file", path)
+	case err == nil && !info.Mode().IsRegular(), filepath.Dir(path) == "/dev":
+		return fmt.Errorf("%s is a device: write an image file, and flash that with Raspberry Pi Imager", path)
+	case errors.Is(err, fs.ErrNotExist):
+		_, err := os.Stat(filepath.Dir(path))
+		return err
+	case err != nil || info.Size() == 0:
+		return err
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	var disk io.Reader = bufio.NewReader(f)
+	if format, ok := compressions[extension(path)]; ok {
+		disk, err = format.newReader(disk)
+	}
+	if err != nil || !isCard(disk) {
+		return fmt.Errorf("%s exists and is no boldbox image: choose another name, or remove it", path)
+	}
+	return nil
+}
+
+// Save writes the card's image, which appears whole or not at all. A name that
+// ends in .gz or .xz is compressed, and any other file is sparse.
+func (c Card) Save(ctx context.Context, path string) error {
+	if err := CheckTarget(path); err != nil {
+		return err
+	}
+	format, compressed := compressions[extension(path)]
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	result, err := newDraft(path)
+	if err != nil {
+		return err
+	}
+	defer result.discard()
+	if err := result.Truncate(cardSize); err != nil {
+		return err
+	}
+	if err := c.write(sparseFile{result.File}); err != nil {
+		return err
+	}
+	if compressed {
+		raw := result
+		if result, err = newDraft(path); err != nil {
+			return err
+		}
+		defer result.discard()
+		if err := compress(ctx, format.newWriter(result), raw); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(result.Sync(), result.Close(), ctx.Err()); err != nil {
+		return err
+	}
+	return os.Rename(result.Name(), path)
+}
+
+func compress(ctx context.Context, w io.WriteCloser, disk io.ReaderAt) error {
+	chunk := make([]byte, 8*mib) // divides cardSize
+	for offset := int64(0); offset < cardSize; offset += int64(len(chunk)) {
+		if _, err := disk.ReadAt(chunk, offset); err != nil {
+			return err
+		}
+		if _, err := w.Write(chunk); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return w.Close()
+}
+
+// draft is a hidden file beside the one that it may become.
+type draft struct{ *os.File }
+
+func newDraft(path string) (draft, error) {
+	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	return draft{f}, err
+}
+
+func (d draft) discard() {
+	d.Close()
+	os.Remove(d.Name())
+}
+
+// sparseFile skips writes that change nothing, so that zeros stay holes.
+type sparseFile struct{ *os.File }
+
+func (f sparseFile) WriteAt(p []byte, offset int64) (written int, err error) {
+	old := make([]byte, min(len(p), 64<<10))
+	for chunk := range slices.Chunk(p, 64<<10) {
+		at := offset + int64(written)
+		if _, err := f.ReadAt(old[:len(chunk)], at); err != nil {
+			return written, err
+		}
+		if !bytes.Equal(old[:len(chunk)], chunk) {
+			if _, err := f.File.WriteAt(chunk, at); err != nil {
+				return written, err
+			}
+		}
+		written += len(chunk)
+	}
+	return written, nil
+}

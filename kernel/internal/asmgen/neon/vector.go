@@ -1,0 +1,169 @@
+package neon
+
+// Every loop here takes eight values a step, as a pair of vectors.
+
+// both applies the instruction to each half of its operands. Registers below
+// firstConstant begin a pair, and the others serve both halves.
+func (a *asm) both(o opcode, registers ...int) {
+	for half := range 2 {
+		shifted := make([]int, len(registers))
+		for i, register := range registers {
+			if shifted[i] = register; register < firstConstant {
+				shifted[i] += half
+			}
+		}
+		a.op(o, shifted...)
+	}
+}
+
+const firstConstant = 16
+
+// splat fills the lanes of vector n with a four-byte argument.
+func (a *asm) splat(argument string, n int, lanes string) {
+	bits := a.registers(1)[0]
+	a.line("MOVW %s(FP), %v", argument, bits)
+	a.line("VDUP %v, V%d.%s", bits, n, lanes)
+}
+
+func (a *asm) quantize() {
+	a.begin("quantizeSIMD", 36, "dst", "src", "n")
+	const dst, src, n gpr = 0, 1, 2
+	const inverseScale, zeroPoint, lowest = 16, 17, 18
+	a.splat("inverseScale+24", inverseScale, "S4")
+	a.splat("zero+28", zeroPoint, "H8")
+	a.splat("lowest+32", lowest, "B8")
+	a.repeat(n, 8, func() {
+		a.loadPair(0, src)
+		a.both(fmul, 0, 0, inverseScale)
+		a.both(fcvtns, 0, 0) // It saturates, and turns NaN into 0.
+		a.op(sqxtn, 0, 0)
+		a.op(sqxtn2, 0, 1)
+		a.op(sqadd, 0, 0, zeroPoint)
+		a.op(sqxtnB, 0, 0)
+		a.op(smaxByte, 0, 0, lowest)
+		a.line("FMOVD.P F0, 8(%v)", dst)
+	})
+	a.line("RET")
+}
+
+func (a *asm) dequantize() {
+	a.begin("dequantizeSIMD", 32, "dst", "src", "n")
+	const dst, src, n gpr = 0, 1, 2
+	const scale, zeroPoint = 16, 17
+	a.splat("scale+24", scale, "S4")
+	a.splat("zero+28", zeroPoint, "B8")
+	a.repeat(n, 8, func() {
+		a.line("FMOVD.P 8(%v), F2", src)
+		a.op(ssubl, 2, 2, zeroPoint)
+		a.op(sxtl, 0, 2)
+		a.op(sxtl2, 1, 2)
+		a.both(scvtf, 0, 0)
+		a.both(fmul, 0, 0, scale)
+		a.storePair(0, dst)
+	})
+	a.line("RET")
+}
+
+func (a *asm) dot() {
+	a.begin("dotSIMD", 28, "x", "y", "n")
+	const x, y, n gpr = 0, 1, 2
+	a.both(zero, 0)
+	a.repeat(n, 8, func() {
+		a.loadPair(2, x)
+		a.loadPair(4, y)
+		a.both(fmla, 0, 2, 4)
+	})
+	a.op(fadd, 0, 0, 1)
+	a.op(faddp, 0, 0, 0)
+	a.op(faddp, 0, 0, 0)
+	a.line("FMOVS F0, ret+24(FP)")
+	a.line("RET")
+}
+
+func (a *asm) axpy() {
+	a.begin("axpySIMD", 28, "y", "x", "n")
+	const y, x, n gpr = 0, 1, 2
+	const alpha = 16
+	a.splat("alpha+24", alpha, "S4")
+	a.repeat(n, 8, func() {
+		a.loadPair(0, x)
+		a.peekPair(2, y)
+		a.both(fmul, 0, 0, alpha)
+		a.both(fadd, 0, 0, 2)
+		a.storePair(0, y)
+	})
+	a.line("RET")
+}
+
+func (a *asm) scale() {
+	a.begin("scaleSIMD", 20, "x", "n")
+	const x, n gpr = 0, 1
+	const alpha = 16
+	a.splat("alpha+16", alpha, "S4")
+	a.repeat(n, 8, func() {
+		a.peekPair(0, x)
+		a.both(fmul, 0, 0, alpha)
+		a.storePair(0, x)
+	})
+	a.line("RET")
+}
+
+func (a *asm) maxAbs() {
+	a.begin("maxAbsSIMD", 20, "x", "n")
+	const x, n gpr = 0, 1
+	a.both(zero, 0)
+	a.repeat(n, 8, func() {
+		a.loadPair(2, x)
+		a.both(fabs, 2, 2)
+		a.both(umax, 0, 0, 2)
+	})
+	a.op(umax, 0, 0, 1)
+	a.op(umaxv, 0, 0)
+	a.line("FMOVS F0, ret+16(FP)")
+	a.line("RET")
+}
+
+func (a *asm) adam() {
+	a.begin("adamSIMD", 48, "w", "m", "v", "grad", "n", "constants")
+	const w, m, v, g, n, constants gpr = 0, 1, 2, 3, 4, 5
+	const weight, grad, mean, variance, scratch = 0, 2, 4, 6, 8
+	const decay, beta1, gain1, beta2, gain2, rate, epsilon, negligible, floor = 16, 17, 18, 19, 20, 21, 22, 23, 24
+	for constant := decay; constant <= floor; constant++ {
+		a.line("VLD1R.P 4(%v), [V%d.S4]", constants, constant)
+	}
+	addScaled := func(sum, factor, x int) {
+		a.both(fmul, scratch, factor, x)
+		a.both(fadd, sum, sum, scratch)
+	}
+	flush := func(x int) {
+		a.both(facgt, scratch, negligible, x)
+		a.both(bic, x, x, scratch)
+	}
+	a.repeat(n, 8, func() {
+		a.peekPair(weight, w)
+		a.loadPair(grad, g)
+		a.peekPair(mean, m)
+		a.peekPair(variance, v)
+		addScaled(grad, decay, weight)
+		flush(grad)
+
+		a.both(fmul, mean, mean, beta1)
+		addScaled(mean, gain1, grad)
+		flush(mean)
+		a.storePair(mean, m)
+
+		a.both(fmul, variance, variance, beta2)
+		a.both(fmul, grad, grad, grad)
+		addScaled(variance, gain2, grad)
+		a.both(fmax, variance, variance, floor)
+		a.storePair(variance, v)
+
+		a.both(fsqrt, variance, variance)
+		a.both(fadd, variance, variance, epsilon)
+		a.both(fmul, mean, mean, rate)
+		a.both(fdiv, mean, mean, variance)
+		a.both(fsub, weight, weight, mean)
+		a.storePair(weight, w)
+	})
+	a.line("RET")
+}

@@ -1,0 +1,169 @@
+package x86
+
+import (
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const int8Signature = "func(acc *int32, accStride int, x *int8, xStride int, w *int8, wStride, rows, outputs, n int)"
+
+// int8Tiles covers the outputs with tiles 4, 2 and 1 wide. multiply fills a
+// tile's accumulators, and sums names the 256-bit vectors of one of its rows.
+func (a *asm) int8Tiles(height int, multiply func(x, w rows, width int), sums func(row, width int) []reg.Register) {
+	acc, w, wStride, outputs := a.arg("acc"), a.arg("w"), a.arg("wStride"), a.arg("outputs")
+	for _, width := range []int{4, 2, 1} {
+		a.while(outputs, width, func() {
+			multiply(a.rows(a.arg("x"), a.arg("xStride"), height), a.rows(w, wStride, width), width)
+			out := a.rows(acc, a.byteStride("accStride"), height)
+			for r := range height {
+				a.addSums(out.row(r), sums(r, width))
+			}
+			a.ADDQ(imm(4*width), acc)
+			a.LEAQ(at(w).Idx(wStride, uint8(width)), w)
+			a.SUBQ(imm(width), outputs)
+		})
+	}
+}
+
+// addSums adds the total of each vector's lanes to consecutive values at dst.
+func (a *asm) addSums(dst operand.Mem, vectors []reg.Register) {
+	width := len(vectors)
+	a.VPHADDD(vectors[1%width], vectors[0], ymm(0))
+	a.VPHADDD(vectors[3%width], vectors[2%width], ymm(1))
+	a.VPHADDD(ymm(1), ymm(0), ymm(0))
+	a.VEXTRACTI128(imm(1), ymm(0), xmm(1))
+	a.VPADDD(xmm(1), xmm(0), xmm(0))
+	move := map[int]func(from, to operand.Op){1: a.VMOVD, 2: a.VMOVQ, 4: a.VMOVDQU}[width]
+	move(dst, xmm(1))
+	a.VPADDD(xmm(1), xmm(0), xmm(0))
+	move(xmm(0), dst)
+}
+
+// int8Walk calls whole for each full vector of the n inputs, and then part
+// with the number of inputs left over, if there are any.
+func (a *asm) int8Walk(size int, whole func(), part func(left reg.Register), moving ...rows) {
+	left, done := a.arg("n"), a.label("summed")
+	a.while(left, size, func() {
+		whole()
+		a.advance(imm(size), moving...)
+		a.SUBQ(imm(size), left)
+	})
+	a.TESTQ(left, left)
+	a.JZ(done)
+	part(left)
+	a.mark(done)
+}
+
+// int8StripAVX2 multiplies |x| by w with the sign of x. VPMADDUBSW saturates,
+// but two such products come to 2·128·127 at most, so the sums are exact.
+func (a *asm) int8StripAVX2() {
+	tailMask := a.StaticGlobal("tailMask")
+	a.DataAttributes(attr.RODATA | attr.NOPTR)
+	for _, half := range []operand.U64{0, 1<<64 - 1} {
+		for range 4 {
+			a.AppendDatum(half)
+		}
+	}
+	a.begin("int8StripSIMD", int8Signature)
+	const weights, product, ones, inputs, magnitudes, accumulators = 0, 1, 3, 4, 6, 8
+	a.splatConstant(0x00010001, ymm(ones))
+	a.byRows([]int{2, 1}, func(height int) {
+		sums := func(row, width int) (vectors []reg.Register) {
+			for o := range width {
+				vectors = append(vectors, ymm(accumulators+4*row+o))
+			}
+			return vectors
+		}
+		a.int8Tiles(height, func(x, w rows, width int) {
+			for i := range height * width {
+				a.zero(accumulators + i/width*4 + i%width)
+			}
+			step := func(load func(from, to operand.Op)) {
+				for r := range height {
+					load(x.row(r), ymm(inputs+r))
+					a.VPABSB(ymm(inputs+r), ymm(magnitudes+r))
+				}
+				for o := range width {
+					a.VMOVDQU(w.row(o), ymm(weights))
+					for r := range height {
+						p, sum := ymm(product+r), sums(r, width)[o]
+						a.VPSIGNB(ymm(inputs+r), ymm(weights), p)
+						a.VPMADDUBSW(p, ymm(magnitudes+r), p)
+						a.VPMADDWD(ymm(ones), p, p)
+						a.VPADDD(p, sum, sum)
+					}
+				}
+			}
+			a.int8Walk(32, func() { step(a.VMOVDQU) }, func(left reg.Register) {
+				a.Comment("Reread the last 32 inputs, masking those already counted.")
+				table := a.GP64()
+				a.LEAQ(tailMask, table)
+				a.VMOVDQU(at(table).Idx(left, 1), ymm(weights))
+				a.SUBQ(imm(32), left)
+				a.advance(left, x, w)
+				step(func(from, to operand.Op) { a.VPAND(from, ymm(weights), to) })
+			}, x, w)
+		}, sums)
+	})
+}
+
+// int8StripVNNI gives VPDPBUSD w+128 as its unsigned operand, and starts each
+// accumulator at -128·Σx to make up for it. Sums wrap, so the result is exact.
+func (a *asm) int8StripVNNI() {
+	a.begin("int8StripWide", int8Signature)
+	const weights, inputs, starts, offset, accumulators = 0, 4, 8, 12, 16
+	a.splatConstant(0x80808080, zmm(offset))
+	tail, bits, left := a.K(), a.GP64(), a.arg("n")
+	a.ANDQ(imm(63), left)
+	a.MOVQ(operand.I32(-1), bits)
+	a.BZHIQ(left, bits, bits)
+	a.KMOVQ(bits, tail)
+	walk := func(step func(load func(from, to operand.Op)), moving ...rows) {
+		a.int8Walk(64,
+			func() { step(func(from, to operand.Op) { a.VMOVDQU64(from, to) }) },
+			func(reg.Register) { step(func(from, to operand.Op) { a.VMOVDQU8_Z(from, tail, to) }) },
+			moving...)
+	}
+	a.byRows([]int{4, 1}, func(height int) {
+		first := a.rows(a.arg("x"), a.arg("xStride"), height)
+		for r := range height {
+			a.zero(starts + r)
+		}
+		walk(func(load func(from, to operand.Op)) {
+			for r := range height {
+				load(first.row(r), zmm(inputs+r))
+				a.VPDPBUSD(zmm(inputs+r), zmm(offset), zmm(starts+r))
+			}
+		}, first)
+		a.zero(0)
+		for r := range height {
+			a.VPSUBD(zmm(starts+r), zmm(0), zmm(starts+r))
+		}
+		a.int8Tiles(height, func(x, w rows, width int) {
+			for i := range height * width {
+				a.VMOVDQA64(zmm(starts+i/width), zmm(accumulators+i))
+			}
+			walk(func(load func(from, to operand.Op)) {
+				for r := range height {
+					load(x.row(r), zmm(inputs+r))
+				}
+				for o := range width {
+					load(w.row(o), zmm(weights+o))
+					a.VPXORD(zmm(offset), zmm(weights+o), zmm(weights+o))
+					for r := range height {
+						a.VPDPBUSD(zmm(inputs+r), zmm(weights+o), zmm(accumulators+r*width+o))
+					}
+				}
+			}, x, w)
+		}, func(row, width int) (vectors []reg.Register) {
+			for o := range width {
+				sum, folded := accumulators+row*width+o, ymm(inputs+o)
+				a.VEXTRACTI64X4(imm(1), zmm(sum), folded)
+				a.VPADDD(ymm(sum), folded, folded)
+				vectors = append(vectors, folded)
+			}
+			return vectors
+		})
+	})
+}

@@ -1,0 +1,198 @@
+package x86
+
+import (
+	"math"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// Predicates of VCMPPS.
+const (
+	notLess = 5
+	ordered = 7
+)
+
+// A cursor is one vector's place in a loop over arrays.
+type cursor struct {
+	index reg.Register
+	slot  int // which copy of an unrolled body this is
+}
+
+func (c cursor) floats(base reg.Register) operand.Mem {
+	return at(base).Idx(c.index, 4).Offset(32 * c.slot)
+}
+
+func (c cursor) bytes(base reg.Register) operand.Mem {
+	return at(base).Idx(c.index, 1).Offset(8 * c.slot)
+}
+
+// eachVector runs body on n values, eight at a time, unrolled while it can be.
+func (a *asm) eachVector(unroll int, body func(cursor)) {
+	left, index := a.arg("n"), a.GP64()
+	a.XORQ(index, index)
+	for _, copies := range []int{unroll, 1} {
+		a.while(left, 8*copies, func() {
+			for slot := range copies {
+				body(cursor{index, slot})
+			}
+			a.ADDQ(imm(8*copies), index)
+			a.SUBQ(imm(8*copies), left)
+		})
+	}
+}
+
+// fold combines every lane of vectors 0 to 3 into the first lane of vector 0.
+func (a *asm) fold(combine func(...operand.Op)) {
+	combine(ymm(1), ymm(0), ymm(0))
+	combine(ymm(3), ymm(2), ymm(2))
+	combine(ymm(2), ymm(0), ymm(0))
+	a.VEXTRACTF128(imm(1), ymm(0), xmm(1))
+	combine(xmm(1), xmm(0), xmm(0))
+	for _, swap := range []int{0b01_00_11_10, 0b10_11_00_01} {
+		a.VPSHUFD(imm(swap), xmm(0), xmm(1))
+		combine(xmm(1), xmm(0), xmm(0))
+	}
+	result, err := a.ReturnIndex(0).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	a.VMOVSS(xmm(0), result.Addr)
+}
+
+func (a *asm) quantize() {
+	a.begin("quantizeSIMD", "func(dst *int8, src *float32, n int, inverseScale float32, zero, lowest int32)")
+	dst, src := a.arg("dst"), a.arg("src")
+	const inverseScale, ceiling, zero, lowest = 2, 3, 4, 5
+	a.splat("inverseScale", ymm(inverseScale))
+	a.splatConstant(math.Float32bits(256), ymm(ceiling))
+	a.splat("zero", ymm(zero))
+	a.VPBROADCASTW(xmm(zero), xmm(zero))
+	a.splat("lowest", ymm(lowest))
+	a.VPBROADCASTB(xmm(lowest), xmm(lowest))
+	a.eachVector(2, func(c cursor) {
+		a.VMULPS(c.floats(src), ymm(inverseScale), ymm(0))
+		a.VCMPPS(imm(ordered), ymm(0), ymm(0), ymm(1))
+		// Overflow converts to the least int32, so only the top needs a limit.
+		a.VMINPS(ymm(ceiling), ymm(0), ymm(0))
+		a.VANDPS(ymm(1), ymm(0), ymm(0))
+		a.VCVTPS2DQ(ymm(0), ymm(0))
+		a.VEXTRACTI128(imm(1), ymm(0), xmm(1))
+		a.VPACKSSDW(xmm(1), xmm(0), xmm(0))
+		a.VPADDSW(xmm(zero), xmm(0), xmm(0))
+		a.VPACKSSWB(xmm(0), xmm(0), xmm(0))
+		a.VPMAXSB(xmm(lowest), xmm(0), xmm(0))
+		a.VMOVQ(xmm(0), c.bytes(dst))
+	})
+	a.finish()
+}
+
+func (a *asm) dequantize() {
+	a.begin("dequantizeSIMD", "func(dst *float32, src *int8, n int, scale float32, zero int32)")
+	dst, src, scale, zero := a.arg("dst"), a.arg("src"), ymm(1), ymm(2)
+	a.splat("scale", scale)
+	a.splat("zero", zero)
+	a.eachVector(4, func(c cursor) {
+		a.VPMOVSXBD(c.bytes(src), ymm(0))
+		a.VPSUBD(zero, ymm(0), ymm(0))
+		a.VCVTDQ2PS(ymm(0), ymm(0))
+		a.VMULPS(scale, ymm(0), ymm(0))
+		a.VMOVUPS(ymm(0), c.floats(dst))
+	})
+	a.finish()
+}
+
+func (a *asm) dot() {
+	a.begin("dotSIMD", "func(x, y *float32, n int) float32")
+	x, y := a.arg("x"), a.arg("y")
+	for slot := range 4 {
+		a.zero(slot)
+	}
+	a.eachVector(4, func(c cursor) {
+		a.VMOVUPS(c.floats(x), ymm(4))
+		a.VFMADD231PS(c.floats(y), ymm(4), ymm(c.slot))
+	})
+	a.fold(a.VADDPS)
+	a.finish()
+}
+
+func (a *asm) axpy() {
+	a.begin("axpySIMD", "func(y, x *float32, n int, alpha float32)")
+	y, x, alpha := a.arg("y"), a.arg("x"), ymm(1)
+	a.splat("alpha", alpha)
+	a.eachVector(4, func(c cursor) {
+		a.VMULPS(c.floats(x), alpha, ymm(0))
+		a.VADDPS(c.floats(y), ymm(0), ymm(0))
+		a.VMOVUPS(ymm(0), c.floats(y))
+	})
+	a.finish()
+}
+
+func (a *asm) scale() {
+	a.begin("scaleSIMD", "func(x *float32, n int, alpha float32)")
+	x, alpha := a.arg("x"), ymm(1)
+	a.splat("alpha", alpha)
+	a.eachVector(4, func(c cursor) {
+		a.VMULPS(c.floats(x), alpha, ymm(0))
+		a.VMOVUPS(ymm(0), c.floats(x))
+	})
+	a.finish()
+}
+
+func (a *asm) maxAbs() {
+	a.begin("maxAbsSIMD", "func(x *float32, n int) uint32")
+	x, magnitude := a.arg("x"), ymm(5)
+	a.splatConstant(math.MaxInt32, magnitude)
+	for slot := range 4 {
+		a.zero(slot)
+	}
+	a.eachVector(4, func(c cursor) {
+		a.VPAND(c.floats(x), magnitude, ymm(4))
+		a.VPMAXUD(ymm(4), ymm(c.slot), ymm(c.slot))
+	})
+	a.fold(a.VPMAXUD)
+	a.finish()
+}
+
+func (a *asm) adam() {
+	a.begin("adamSIMD", "func(w, m, v, grad *float32, n int, constants *[9]float32)")
+	w, m, v, g, constants := a.arg("w"), a.arg("m"), a.arg("v"), a.arg("grad"), a.arg("constants")
+	const decay, beta1, gain1, beta2, gain2, rate, epsilon, negligible, floor, magnitude = 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+	a.splatConstant(math.MaxInt32, ymm(magnitude))
+	for n := decay; n <= floor; n++ {
+		a.VBROADCASTSS(at(constants).Offset(4*(n-decay)), ymm(n))
+	}
+	weight, grad, mean, variance, scratch := ymm(0), ymm(1), ymm(2), ymm(3), ymm(4)
+	flush := func(x reg.Register) {
+		a.VANDPS(ymm(magnitude), x, scratch)
+		a.VCMPPS(imm(notLess), ymm(negligible), scratch, scratch)
+		a.VANDPS(scratch, x, x)
+	}
+	a.eachVector(2, func(c cursor) {
+		a.VMOVUPS(c.floats(w), weight)
+		a.VMULPS(weight, ymm(decay), grad)
+		a.VADDPS(c.floats(g), grad, grad)
+		flush(grad)
+
+		a.VMULPS(c.floats(m), ymm(beta1), mean)
+		a.VMULPS(grad, ymm(gain1), scratch)
+		a.VADDPS(scratch, mean, mean)
+		flush(mean)
+		a.VMOVUPS(mean, c.floats(m))
+
+		a.VMULPS(c.floats(v), ymm(beta2), variance)
+		a.VMULPS(grad, grad, grad)
+		a.VMULPS(grad, ymm(gain2), grad)
+		a.VADDPS(grad, variance, variance)
+		a.VMAXPS(variance, ymm(floor), variance) // In this order it keeps a NaN.
+		a.VMOVUPS(variance, c.floats(v))
+
+		a.VSQRTPS(variance, variance)
+		a.VADDPS(ymm(epsilon), variance, variance)
+		a.VMULPS(ymm(rate), mean, mean)
+		a.VDIVPS(variance, mean, mean)
+		a.VSUBPS(mean, weight, weight)
+		a.VMOVUPS(weight, c.floats(w))
+	})
+	a.finish()
+}

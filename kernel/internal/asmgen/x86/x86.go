@@ -1,0 +1,190 @@
+// Package x86 describes the kernel's AVX2 and AVX-512 loops with avo. Call
+// Generate for the assembly. Operands are in Go's order, destination last.
+//
+// Vector registers are numbered by hand, since the tiles need nearly all of
+// them and some instructions reach only the first sixteen.
+package x86
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/pass"
+	"github.com/mmcloughlin/avo/printer"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// Generate returns the text of simd_amd64.s.
+func Generate() ([]byte, error) {
+	a := &asm{Context: build.NewContext()}
+	a.ConstraintExpr("!noasm")
+	a.int8StripAVX2()
+	a.int8StripVNNI()
+	a.floatTile("floatTileSIMD", ymm)
+	a.floatTile("floatTileWide", zmm)
+	a.transpose()
+	a.copyRuns()
+	a.quantize()
+	a.dequantize()
+	a.dot()
+	a.axpy()
+	a.scale()
+	a.maxAbs()
+	a.adam()
+	file, err := a.Result()
+	if err != nil {
+		return nil, err
+	}
+	if err := pass.Compile.Execute(file); err != nil {
+		return nil, err
+	}
+	return printer.NewGoAsm(printer.Config{Name: "kernel/internal/asmgen"}).Print(file)
+}
+
+type asm struct {
+	*build.Context
+	labels int
+}
+
+func xmm(n int) reg.Register { return reg.Vector.Lookup(reg.Index(n), reg.S128) }
+func ymm(n int) reg.Register { return reg.Vector.Lookup(reg.Index(n), reg.S256) }
+func zmm(n int) reg.Register { return reg.Vector.Lookup(reg.Index(n), reg.S512) }
+
+func at(base reg.Register) operand.Mem { return operand.Mem{Base: base} }
+func imm(n int) operand.Constant       { return operand.Imm(uint64(n)) }
+func imm32(n int) operand.Constant     { return operand.U32(n) }
+
+func (a *asm) begin(name, signature string) {
+	a.labels = 0
+	a.Function(name)
+	a.Attributes(attr.NOSPLIT)
+	a.SignatureExpr(signature)
+}
+
+func (a *asm) finish() {
+	a.VZEROUPPER()
+	a.RET()
+}
+
+// label returns a name that is new to the function.
+func (a *asm) label(stem string) operand.LabelRef {
+	a.labels++
+	return operand.LabelRef(fmt.Sprintf("%s_%d", stem, a.labels))
+}
+
+func (a *asm) mark(label operand.LabelRef) { a.Label(string(label)) }
+
+// while repeats body as long as value is at least limit.
+func (a *asm) while(value reg.Register, limit int, body func()) {
+	loop, done := a.label("loop"), a.label("done")
+	a.CMPQ(value, imm32(limit))
+	a.JL(done)
+	a.mark(loop)
+	body()
+	a.CMPQ(value, imm32(limit))
+	a.JGE(loop)
+	a.mark(done)
+}
+
+// repeat runs body count times, counting down. count must be positive.
+func (a *asm) repeat(count reg.Register, body func()) {
+	loop := a.label("loop")
+	a.mark(loop)
+	body()
+	a.DECQ(count)
+	a.JNZ(loop)
+}
+
+// byRows emits one body, which ends the function, for each number of rows.
+func (a *asm) byRows(counts []int, body func(rows int)) {
+	actual := a.arg("rows")
+	for i, rows := range counts {
+		other := a.label("fewer_rows")
+		if i < len(counts)-1 {
+			a.CMPQ(actual, imm(rows))
+			a.JNE(other)
+		}
+		a.Commentf("Rows: %d.", rows)
+		body(rows)
+		a.finish()
+		if i < len(counts)-1 {
+			a.mark(other)
+		}
+	}
+}
+
+func (a *asm) arg(name string) reg.Register { return a.Load(a.Param(name), a.GP64()) }
+
+// byteStride loads a stride that is counted in four-byte values.
+func (a *asm) byteStride(name string) reg.Register {
+	stride := a.arg(name)
+	a.SHLQ(imm(2), stride)
+	return stride
+}
+
+func (a *asm) argAddress(name string) operand.Mem {
+	param, err := a.Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return param.Addr
+}
+
+// splat fills a vector with a four-byte argument.
+func (a *asm) splat(name string, dst reg.Register) {
+	bits := a.GP32()
+	a.MOVL(a.argAddress(name), bits)
+	a.splatBits(bits, dst)
+}
+
+func (a *asm) splatConstant(value uint32, dst reg.Register) {
+	bits := a.GP32()
+	a.MOVL(operand.U32(value), bits)
+	a.splatBits(bits, dst)
+}
+
+// splatBits overwrites vector 0 on the way.
+func (a *asm) splatBits(bits, dst reg.Register) {
+	a.VMOVD(bits, xmm(0))
+	a.VPBROADCASTD(xmm(0), dst)
+}
+
+func (a *asm) zero(n int) { a.VXORPS(xmm(n), xmm(n), xmm(n)) }
+
+// rows addresses evenly spaced rows with one pointer for every three.
+type rows struct {
+	pointers []reg.Register
+	stride   reg.Register
+}
+
+func (a *asm) rows(first, stride reg.Register, count int) rows {
+	r := rows{stride: stride}
+	for i := 0; i < count; i += 3 {
+		pointer := a.GP64()
+		if i == 0 {
+			a.MOVQ(first, pointer)
+		} else {
+			a.LEAQ(r.row(i-1), pointer)
+			a.ADDQ(stride, pointer)
+		}
+		r.pointers = append(r.pointers, pointer)
+	}
+	return r
+}
+
+func (r rows) row(i int) operand.Mem {
+	if i%3 == 0 {
+		return at(r.pointers[i/3])
+	}
+	return at(r.pointers[i/3]).Idx(r.stride, uint8(i%3))
+}
+
+func (a *asm) advance(step operand.Op, all ...rows) {
+	for _, r := range all {
+		for _, pointer := range r.pointers {
+			a.ADDQ(step, pointer)
+		}
+	}
+}

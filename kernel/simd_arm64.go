@@ -1,0 +1,8 @@
+//go:build !noasm
+
+package kernel
+
+// simdBackends needs no probe, because every arm64 processor has NEON.
+func simdBackends() []*backend {
+	return []*backend{{name: "neon", simd: true, panelWidth: 16, int8Rows: 4, minInputs: 16}}
+}

@@ -1,0 +1,152 @@
+package labels
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A wanted column is one without which a row is no header.
+type wanted struct {
+	what  string
+	flag  string // that names the column, if any
+	names []string
+}
+
+// or narrows the search to the column that the user named, if any.
+func (w wanted) or(name string) wanted {
+	if name == "" {
+		return w
+	}
+	return wanted{fmt.Sprintf("the name %q", name), w.flag, []string{heading(name)}}
+}
+
+// A grid is a header and the rows below it, without the blank ones.
+type grid struct {
+	header   []string
+	headings []string // the header, as heading returns it
+	rows     [][]string
+}
+
+// heading keeps the letters and digits of a cell, in lower case.
+func heading(cell string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, cell)
+}
+
+func newGrid(header []string) *grid {
+	g := &grid{header: header}
+	for _, cell := range header {
+		g.headings = append(g.headings, heading(cell))
+	}
+	return g
+}
+
+// find returns the columns that have any of the names, best first.
+func (g *grid) find(names []string) []int {
+	var columns []int
+	for _, name := range names {
+		for c, h := range g.headings {
+			if h == name && g.header[c] != "" {
+				columns = append(columns, c)
+			}
+		}
+	}
+	return columns
+}
+
+func (g *grid) cells(column int) []string {
+	cells := make([]string, len(g.rows))
+	for i, row := range g.rows {
+		if column < len(row) {
+			cells[i] = row[column]
+		}
+	}
+	return cells
+}
+
+// column returns the cells of the best column, or empty cells if there is none.
+func (g *grid) column(names []string) []string {
+	if columns := g.find(names); len(columns) > 0 {
+		return g.cells(columns[0])
+	}
+	return make([]string, len(g.rows))
+}
+
+// findGrid returns the one table in the sheets that has all the wanted columns.
+func findGrid(sheets []sheet, columns ...wanted) (*grid, error) {
+	var found *grid
+	var foundIn string
+	for _, s := range sheets {
+		at := slices.IndexFunc(s.top(), func(row []string) bool { return len(lacking(row, columns)) == 0 })
+		if at < 0 {
+			continue
+		}
+		if found != nil {
+			return nil, fmt.Errorf("the sheets %q and %q both hold a table: save the right one as a file of its own", foundIn, s.name)
+		}
+		found, foundIn = newGrid(s.rows[at]), s.name
+		if err := found.fill(s.rows[at+1:]); err != nil {
+			return nil, err
+		}
+	}
+	if found == nil {
+		return nil, noHeader(sheets, columns)
+	}
+	return found, nil
+}
+
+func (g *grid) fill(rows [][]string) error {
+	for _, row := range rows {
+		if len(trimRow(row)) > len(g.header) {
+			return fmt.Errorf("the row %.60q has %d cells and the header has %d: put quotes round any cell that holds the separator",
+				strings.Join(row, ", "), len(row), len(g.header))
+		}
+		// Tables pasted together repeat their header.
+		if !slices.EqualFunc(trimRow(row), trimRow(g.header), strings.EqualFold) {
+			g.rows = append(g.rows, row)
+		}
+	}
+	return nil
+}
+
+func lacking(row []string, columns []wanted) []wanted {
+	g := newGrid(row)
+	return slices.DeleteFunc(slices.Clone(columns), func(w wanted) bool { return len(g.find(w.names)) > 0 })
+}
+
+// noHeader says what the likeliest header lacks.
+func noHeader(sheets []sheet, columns []wanted) error {
+	var best []string
+	lacks := columns
+	for _, s := range sheets {
+		for _, row := range s.top() {
+			row = trimRow(row)
+			l := lacking(row, columns)
+			if len(l) < len(lacks) || len(l) == len(lacks) && len(row) > len(best) {
+				best, lacks = row, l
+			}
+		}
+	}
+	if best == nil {
+		return errors.New("is empty")
+	}
+	var what, flags []string
+	for _, w := range lacks {
+		what = append(what, w.what)
+		if w.flag != "" {
+			flags = append(flags, w.flag+" NAME")
+		}
+	}
+	advice := fmt.Sprintf("head it %q", lacks[0].names[0])
+	if len(flags) > 0 {
+		advice = "give " + strings.Join(flags, " and ")
+	}
+	return fmt.Errorf("found no column with %s among %s: %s", strings.Join(what, " or "), quoted(best), advice)
+}

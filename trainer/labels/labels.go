@@ -1,0 +1,218 @@
+// Package labels reads the tables that say who is in which group.
+//
+// Call [Read], then [Table.Join] to find the row of each scan. [ReadFolds] reads
+// a table of fixed folds. Nothing is guessed: where a column, a coding or an id
+// is uncertain, the error names the flag that settles it.
+package labels
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Options settle what a table leaves uncertain. Each field is a flag of the
+// command line, and errors call it by that name.
+type Options struct {
+	IDColumn    string // --id-column
+	LabelColumn string // --label-column
+	// Autism and Control list the cells that mean each group. A list replaces
+	// the words known for its group.
+	Autism  []string // --autism
+	Control []string // --control
+}
+
+// A Row is one subject of a table.
+type Row struct {
+	ID        string
+	Diagnosis Diagnosis
+	Written   string // the diagnosis as the table has it
+	Site      string
+	Age       float64 // years, NaN if unknown
+	Motion    float64 // mean framewise displacement in mm, NaN if unknown
+	Sex       string  // "male", "female" or empty
+
+	file string // the scan, if the table names it
+}
+
+// A Table holds the subjects of a label table, in its order.
+type Table struct {
+	Rows  []Row
+	Notes []string // what could not be used
+
+	ids   index
+	files index
+}
+
+// Column names, in order of preference, as heading returns them.
+var (
+	fileColumns = []string{"fileid", "file", "filename", "scanfile"}
+	idColumns   = slices.Concat([]string{
+		"subid", "participantid", "subjectid", "subjid", "patientid", "srcsubjectid",
+		"subject", "participant", "patient", "subj", "sub",
+		"subjectnumber", "participantnumber", "patientnumber", "id", "scanid",
+	}, fileColumns)
+	labelColumns = []string{
+		abideLabel, "diagnosis", "dx", "diagnosisgroup", "diagnosticgroup", "group", "researchgroup",
+		"autism", "asd", "label", "class", "condition", "status", "y",
+	}
+	siteColumns   = []string{"siteid", "site", "sitename", "centre", "center", "clinic", "hospital"}
+	ageColumns    = []string{"ageatscan", "age", "ageyears", "ageinyears", "ageyrs", "agey"}
+	sexColumns    = []string{"sex", "gender"}
+	motionColumns = []string{"funcmeanfd", "meanfd", "meanfdmm", "fdmean", "fd", "meanframewisedisplacement", "motion"}
+)
+
+// Read reads a label table saved as text or as an Excel workbook.
+func Read(path string, o Options) (*Table, error) {
+	sheets, err := readSheets(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	table, err := parse(sheets, o)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return table, nil
+}
+
+func parse(sheets []sheet, o Options) (*Table, error) {
+	id := wanted{"subject ids", "--id-column", idColumns}.or(o.IDColumn)
+	label := wanted{"diagnoses", "--label-column", labelColumns}.or(o.LabelColumn)
+	g, err := findGrid(sheets, id, label)
+	if err != nil {
+		return nil, err
+	}
+	written, diagnoses, err := o.diagnoses(g, label.names)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{ids: index{}, files: index{}}
+	ids, files, sexes := g.column(id.names), g.column(fileColumns), g.column(sexColumns)
+	sites := siteNames(g.column(siteColumns))
+	ages, motions := t.measures("age", g.column(ageColumns)), t.measures("motion", g.column(motionColumns))
+	abide := slices.Contains(g.headings, abideLabel)
+	for i := range g.rows {
+		if missing(ids[i]) || idKey(ids[i]) == "" {
+			t.Notes = append(t.Notes, fmt.Sprintf("a row of the table has no id: %.60q", strings.Join(g.rows[i], ", ")))
+			continue
+		}
+		row := Row{
+			ID: ids[i], Diagnosis: diagnoses[i], Written: written[i],
+			Site: sites[i], Age: ages[i], Motion: motions[i], Sex: sex(sexes[i], abide),
+		}
+		if !missing(files[i]) {
+			row.file = files[i]
+		}
+		if err := t.add(row); err != nil {
+			return nil, err
+		}
+	}
+	if len(t.Rows) == 0 {
+		return nil, errors.New("has no subjects below its header")
+	}
+	return t, nil
+}
+
+// add refuses a repeated id, unless the rows are of different scans and agree.
+func (t *Table) add(row Row) error {
+	id, file := idKey(row.ID), fileKey(row.file)
+	first, repeated := t.ids[id]
+	_, fileRepeated := t.files[file]
+	if !repeated {
+		t.ids[id] = len(t.Rows)
+	} else {
+		earlier := t.Rows[first]
+		if file == "" || fileRepeated || earlier.file == "" || earlier.Diagnosis != row.Diagnosis {
+			return repeatedID(earlier.ID, row.ID)
+		}
+		row.ID = earlier.ID
+	}
+	if fileRepeated {
+		t.files[file] = NoRow
+	} else if file != "" {
+		t.files[file] = len(t.Rows)
+	}
+	t.Rows = append(t.Rows, row)
+	return nil
+}
+
+func repeatedID(first, second string) error {
+	if first == second {
+		return fmt.Errorf("the id %q is there twice: keep one row a subject", first)
+	}
+	return fmt.Errorf("one id is there twice, as %q and %q: keep one row a subject", first, second)
+}
+
+// measures reads a column of quantities that cannot be negative.
+func (t *Table) measures(name string, cells []string) []float64 {
+	values := make([]float64, len(cells))
+	var unread []string
+	for i, cell := range cells {
+		value, ok := number(cell)
+		if !ok || value < 0 {
+			value = math.NaN()
+			if !missing(cell) {
+				unread = append(unread, cell)
+			}
+		}
+		values[i] = value
+	}
+	if len(unread) > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s is taken as unknown where the table has %s", name, quoted(unread)))
+	}
+	return values
+}
+
+// number reads a cell with a decimal point or a decimal comma. No age, motion
+// or code is large enough to have a thousands separator.
+func number(cell string) (float64, bool) {
+	value, err := strconv.ParseFloat(strings.NewReplacer(",", ".", "−", "-").Replace(cell), 64)
+	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
+}
+
+func missing(cell string) bool {
+	if value, ok := number(cell); ok {
+		return value == -9999
+	}
+	switch heading(cell) {
+	case "", "na", "nan", "null", "unknown", "missing", "nofilename":
+		return true
+	}
+	return false
+}
+
+// sex takes numbers only in ABIDE's table, where their meaning is known.
+func sex(cell string, abide bool) string {
+	switch code := canonical(cell); {
+	case slices.Contains([]string{"m", "male", "man", "boy"}, code), abide && code == "1":
+		return "male"
+	case slices.Contains([]string{"f", "female", "woman", "girl"}, code), abide && code == "2":
+		return "female"
+	}
+	return ""
+}
+
+// Three of ABIDE's sites gave two samples each.
+var abideSample = regexp.MustCompile(`(?i)^(UM|UCLA|LEUVEN)_[12]$`)
+
+// siteNames spells each site as the table first does.
+func siteNames(cells []string) []string {
+	sites := make([]string, len(cells))
+	spelling := map[string]string{}
+	for i, cell := range cells {
+		if missing(cell) {
+			continue
+		}
+		site := abideSample.ReplaceAllString(cell, "$1")
+		key := strings.ToLower(site)
+		if spelling[key] == "" {
+			spelling[key] = site
+		}
+		sites[i] = spelling[key]
+	}
+	return sites
+}

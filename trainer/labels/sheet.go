@@ -1,0 +1,141 @@
+package labels
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/boldbox/boldbox/connectome/delimited"
+)
+
+// Limits on a table. ABIDE's is 0.4 MB and has 118,000 cells.
+const (
+	maxFileBytes     = 32 << 20
+	maxUnpackedBytes = 128 << 20
+	maxCells         = 16 << 20
+	maxTitleRows     = 100
+)
+
+// A sheet holds trimmed cells, and no blank rows.
+type sheet struct {
+	name string
+	rows [][]string
+}
+
+func (s *sheet) add(row []string) {
+	for i, cell := range row {
+		row[i] = strings.TrimSpace(strings.ToValidUTF8(cell, "\uFFFD"))
+	}
+	if len(trimRow(row)) > 0 {
+		s.rows = append(s.rows, row)
+	}
+}
+
+// top returns the rows among which the header must be.
+func (s *sheet) top() [][]string { return s.rows[:min(len(s.rows), maxTitleRows+1)] }
+
+// trimRow drops the empty cells at the end.
+func trimRow(row []string) []string {
+	for len(row) > 0 && row[len(row)-1] == "" {
+		row = row[:len(row)-1]
+	}
+	return row
+}
+
+func readSheets(path string) ([]sheet, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, errors.Unwrap(err) // the caller names the file
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("is over the limit of %d MB for a table", maxFileBytes>>20)
+	}
+	return decodeSheets(data)
+}
+
+func decodeSheets(data []byte) ([]sheet, error) {
+	switch {
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		sheets, err := decodeWorkbook(data)
+		if err != nil {
+			return nil, fmt.Errorf("cannot be read as an .xlsx workbook (save it as CSV): %w", err)
+		}
+		return sheets, nil
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+		return nil, errors.New("is an old .xls workbook, or has a password: save it as plain .xlsx or CSV")
+	}
+	rows, err := delimited.ReadAll(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	var s sheet
+	for _, row := range rows {
+		s.add(row)
+	}
+	return []sheet{s}, nil
+}
+
+// decodeWorkbook reads the visible sheets, with values as stored and not as shown.
+func decodeWorkbook(data []byte) ([]sheet, error) {
+	// With both limits equal, nothing is unpacked to a temporary file.
+	book, err := excelize.OpenReader(bytes.NewReader(data),
+		excelize.Options{UnzipSizeLimit: maxUnpackedBytes, UnzipXMLSizeLimit: maxUnpackedBytes})
+	if err != nil {
+		return nil, err
+	}
+	defer book.Close()
+	var sheets []sheet
+	budget := maxCells
+	for _, name := range book.GetSheetList() {
+		if visible, err := book.GetSheetVisible(name); err == nil && !visible {
+			continue
+		}
+		s, err := decodeWorksheet(book, name, &budget)
+		if err != nil {
+			return nil, err
+		}
+		sheets = append(sheets, s)
+	}
+	if len(sheets) == 0 {
+		return nil, errors.New("it has no visible sheet")
+	}
+	return sheets, nil
+}
+
+func decodeWorksheet(book *excelize.File, name string, budget *int) (sheet, error) {
+	s := sheet{name: name}
+	rows, err := book.Rows(name)
+	if err != nil {
+		return s, err
+	}
+	defer rows.Close()
+	width := 0
+	for rows.Next() {
+		row, err := rows.Columns(excelize.Options{RawCellValue: true})
+		if err != nil {
+			return s, err
+		}
+		if *budget -= 1 + len(row); *budget < 0 {
+			return s, fmt.Errorf("it has over %d cells", maxCells)
+		}
+		width = max(width, len(row))
+		s.add(row)
+	}
+	// Cells cannot slip here as they can in text, so a remark to the right of
+	// the table is just a column without a heading.
+	for i, row := range s.top() {
+		s.rows[i] = slices.Concat(row, make([]string, width-len(row)))
+	}
+	return s, rows.Error()
+}

@@ -3,11 +3,10 @@ package image
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -139,23 +138,19 @@ func TestFirmwareCanReadItsConfig(t *testing.T) {
 }
 
 func TestCompressedImagesUnpack(t *testing.T) {
-	raw, err := os.Open(save(t, smallCard("Leeds"), "card.img"))
-	must(t, err)
-	defer raw.Close()
-	want := sha256.New()
-	_, err = io.Copy(want, raw)
-	must(t, err)
-
+	// Noise, a chunk of zeros that repeats, and a short last chunk.
+	disk := make([]byte, 24*mib+1001)
+	random := rand.NewChaCha8([32]byte{})
+	_, _ = random.Read(disk[:200_000])
+	_, _ = random.Read(disk[24*mib:])
 	for extension, tool := range map[string]string{".gz": "gzip", ".xz": "xz"} {
 		t.Run(tool, func(t *testing.T) {
 			var packed bytes.Buffer
-			must(t, compress(t.Context(), compressions[extension].newWriter(&packed), raw))
-			got := sha256.New()
+			must(t, compress(t.Context(), compressions[extension].newWriter(&packed), bytes.NewReader(disk)))
 			unpack := exec.CommandContext(t.Context(), need.Tool(t, tool), "-d")
-			unpack.Stdin, unpack.Stdout, unpack.Stderr = &packed, got, t.Output()
-			must(t, unpack.Run())
-			if !bytes.Equal(got.Sum(nil), want.Sum(nil)) {
-				t.Error("the unpacked image differs")
+			unpack.Stdin, unpack.Stderr = &packed, t.Output()
+			if got, err := unpack.Output(); err != nil || !bytes.Equal(got, disk) {
+				t.Errorf("unpacked %d bytes of %d: %v", len(got), len(disk), err)
 			}
 		})
 	}

@@ -96,7 +96,7 @@ func (c Card) Save(ctx context.Context, path string) error {
 			return err
 		}
 		defer result.discard()
-		if err := compress(ctx, format.newWriter(result), raw); err != nil {
+		if err := compress(ctx, format.newWriter(result), io.NewSectionReader(raw, 0, cardSize)); err != nil {
 			return err
 		}
 	}
@@ -106,20 +106,21 @@ func (c Card) Save(ctx context.Context, path string) error {
 	return os.Rename(result.Name(), path)
 }
 
-func compress(ctx context.Context, w io.WriteCloser, disk io.ReaderAt) error {
-	chunk := make([]byte, 8*mib) // divides cardSize
-	for offset := int64(0); offset < cardSize; offset += int64(len(chunk)) {
-		if _, err := disk.ReadAt(chunk, offset); err != nil {
+func compress(ctx context.Context, w io.WriteCloser, disk io.Reader) error {
+	chunk := make([]byte, 8*mib)
+	for ctx.Err() == nil {
+		n, err := disk.Read(chunk)
+		if errors.Is(err, io.EOF) {
+			return w.Close()
+		}
+		if err != nil {
 			return err
 		}
-		if _, err := w.Write(chunk); err != nil {
-			return err
-		}
-		if err := ctx.Err(); err != nil {
+		if _, err := w.Write(chunk[:n]); err != nil {
 			return err
 		}
 	}
-	return w.Close()
+	return ctx.Err()
 }
 
 // draft is a hidden file beside the one that it may become.

@@ -67,6 +67,11 @@ func nameRegions(regions []connectome.Region, path string) error {
 	if err != nil {
 		return err
 	}
+	// Such a table gives positions, and would shift every name by one.
+	_, hasZero := names[0]
+	if _, hasLast := names[regions[len(regions)-1].Label]; hasZero && !hasLast && len(names) == len(regions) {
+		return errors.New("counts from 0, but the image's labels do not: give each region's label as its index")
+	}
 	matched := false
 	for i := range regions {
 		name, listed := names[regions[i].Label]
@@ -82,13 +87,13 @@ func nameRegions(regions []connectome.Region, path string) error {
 // Other rows without a label are titles and comments.
 func tableNames(rows [][]string) (map[int]string, error) {
 	names := make(map[int]string)
-	labelAt, nameAt := 0, 1
+	labelAt, nameAt, headed := 0, 1, false
 	for _, row := range rows {
 		if len(names) == 0 {
 			label := column(row, "index", "roi number", "id", "label id", "roi label", "number", "label")
 			name := column(row, "name", "roi name", "label name", "region", "aal", "label")
 			if label >= 0 && name >= 0 && label != name {
-				labelAt, nameAt = label, name
+				labelAt, nameAt, headed = label, name, true
 			}
 		}
 		if len(row) <= max(labelAt, nameAt) {
@@ -100,6 +105,9 @@ func tableNames(rows [][]string) (map[int]string, error) {
 			continue
 		}
 		name := regionName(row[nameAt:])
+		if _, err := strconv.ParseFloat(name, 64); err == nil && !headed {
+			return nil, errors.New(`cannot tell which column has the names: head two columns "index" and "name"`)
+		}
 		if earlier, seen := names[label]; seen && earlier != name {
 			return nil, fmt.Errorf("label %d is both %q and %q", label, earlier, name)
 		}
@@ -125,8 +133,10 @@ func column(row []string, headings ...string) int {
 var overlap = regexp.MustCompile(`\["([^"]*)":`)
 
 func regionName(cells []string) string {
-	if !overlap.MatchString(cells[0]) {
-		return strings.TrimSpace(cells[0])
+	if plain := strings.TrimSpace(cells[0]); plain == "n/a" {
+		return ""
+	} else if !overlap.MatchString(plain) {
+		return plain
 	}
 	minor := ""
 	for _, cell := range cells {

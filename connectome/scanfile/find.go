@@ -1,27 +1,121 @@
 package scanfile
 
 import (
+	"errors"
+	"fmt"
 	"io/fs"
+	"math"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/delimited"
 )
 
-// Find returns the likely scans, sorted.
+var (
+	// A scan's extension is one of these, or one of the text extensions that much else has too.
+	scanExtensions = setOf(".1d .npy .npz .mat .nii")
+	textExtensions = setOf(".txt .csv .tsv")
+
+	// passedOver matches hidden files, systems' folders, our results, and the
+	// tables of numbers that pipelines write beside scans.
+	passedOver = regexp.MustCompile(`^(\.|~\$|rp_.*\.txt$)|^(boldbox-results|system volume information|\$recycle\.bin|recycler|__macosx|lost\+found)$` +
+		`|_(desc-confounds_\w+|events|motion|outliers|physio|design|coverage|scans|sessions)\.tsv(\.gz)?$`)
+)
+
+// Find returns the paths of the likely scans, sorted. It follows no links.
+//
+// If part of the tree could not be searched, the error says which, and the
+// paths found elsewhere are returned with it.
 func Find(fsys fs.FS) ([]string, error) {
-	var names []string
+	var (
+		names    []string
+		failures []error
+		entries  int
+		reader   Reader
+	)
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if entry.IsDir() && entry.Name() == "boldbox-results" {
+		switch entries++; {
+		case err != nil:
+			failures = append(failures, err)
+		case entries > MaxEntries:
+			return fmt.Errorf("more files and folders than the limit of %d", MaxEntries)
+		case name == ".":
+		case passedOver.MatchString(strings.ToLower(entry.Name())):
+			return skip(entry)
+		case entry.IsDir() && strings.Count(name, "/") >= MaxDepth:
+			failures = append(failures, &fs.PathError{Op: "search", Path: name, Err: fmt.Errorf("folders nest deeper than the limit of %d", MaxDepth)})
 			return fs.SkipDir
-		}
-		if entry.Type().IsRegular() && slices.Contains([]string{".1d", ".npy", ".csv", ".tsv", ".txt"}, strings.ToLower(path.Ext(name))) {
+		case entry.Type().IsRegular() && reader.mayBeScan(fsys, name):
+			if len(names) == MaxScans {
+				return fmt.Errorf("more scans than the limit of %d", MaxScans)
+			}
 			names = append(names, name)
 		}
 		return nil
 	})
 	slices.Sort(names)
-	return names, err
+	return names, errors.Join(append(failures, err)...)
+}
+
+func skip(entry fs.DirEntry) error {
+	if entry.IsDir() {
+		return fs.SkipDir
+	}
+	return nil
+}
+
+// mayBeScan keeps a file that cannot be read, so that it is refused with the cause.
+func (r *Reader) mayBeScan(fsys fs.FS, name string) bool {
+	extension := path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
+	if extension != ".nii" && !textExtensions[extension] {
+		return scanExtensions[extension]
+	}
+	file, err := fsys.Open(name)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	src, err := r.open(file)
+	if err != nil {
+		return true
+	}
+	if extension == ".nii" {
+		header, _ := src.Peek(50)
+		return !isSingleVolume(header)
+	}
+	if err := r.text.open(src, nil); err != nil {
+		return !errors.Is(err, errNoNumbers)
+	}
+	return r.text.looksLikeScan()
+}
+
+// isSingleVolume recognises the NIfTI-1 header of an atlas, a mask or an anatomical image.
+func isSingleVolume(header []byte) bool {
+	const axes, fourthAxis = 40, 48 // 16 bits each, in either byte order
+	isSmall := func(at int, limit byte) bool { return header[at]|header[at+1] <= limit && header[at]&header[at+1] == 0 }
+	return len(header) >= fourthAxis+2 && header[0]|header[3] == 348&0xff && (isSmall(axes, 3) || isSmall(fourthAxis, 1))
+}
+
+// looksLikeScan tells scans from documents, label tables and results.
+func (t *textFile) looksLikeScan() bool {
+	const fewestValues = 6
+	v := t.tableColumns()
+	switch {
+	case t.fingerprint != "" || t.sample.numbers() > connectome.MaxRegions || v.label != absent && t.heading(v.label) == "y":
+		return true
+	case v.declared:
+		_, misfit := vectorRegions(v.features, nil)
+		return misfit == nil && v.features >= fewestValues && len(t.sample.words) <= 2 && len(v.except) <= 3
+	case t.sample.numbers() >= max(fewestValues, 4*len(t.sample.words)):
+		return true
+	}
+	// What remains is narrow: a vector in a column, perhaps with an index.
+	last := t.sample.values[t.sample.filled-1]
+	return len(t.head) >= fewestValues && len(t.sample.words) <= 1 && !math.IsNaN(last) && slices.ContainsFunc(t.head[1:], func(line delimited.Line) bool {
+		t.row.parse(line, t.dialect)
+		return t.row.filled == t.width && math.Mod(t.row.values[t.width-1], 1) != 0
+	})
 }

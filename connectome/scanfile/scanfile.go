@@ -1,4 +1,12 @@
-// Package scanfile reads scans from files. Call Find, then Reader.Read.
+// Package scanfile reads scans from the files that people bring.
+//
+// Call Find for the likely scans in a folder, Reader.Read for the scans in a
+// file, and WriteVector to save a feature vector. What a file holds is decided
+// from its contents, and a file that could mean two things is refused.
+//
+// Reading has two stages. A container (text.go, npy.go) yields a grid of
+// numbers with any names along its edges, and knows nothing of atlases. Then
+// grid.go decides what the grid is and fits it to the atlas.
 package scanfile
 
 import (
@@ -8,76 +16,108 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"math"
-	"strconv"
-	"strings"
 
-	"codeberg.org/sbinet/npyio"
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/boldbox/boldbox/connectome"
 )
 
-// A Reader reads one file at a time.
-type Reader struct{ Atlas *connectome.Atlas }
+// A Reader reads one file at a time. It reuses its buffers, so a scan is valid
+// only until the next.
+type Reader struct {
+	// Atlas, if set, is what each scan is turned and ordered to fit. A scan that
+	// does not fit is refused. Otherwise scans come as they are stored.
+	Atlas *connectome.Atlas
 
-// Read yields the scans in a file.
-func (r *Reader) Read(name string, src io.Reader) iter.Seq2[*connectome.Scan, error] {
-	return func(yield func(*connectome.Scan, error) bool) { yield(r.read(name, src)) }
+	file, unpacked *bufio.Reader
+	text           textFile
+	grid           grid
+	spare          []float64
+	scan           connectome.Scan
 }
 
-func (r *Reader) read(name string, src io.Reader) (*connectome.Scan, error) {
-	data, err := io.ReadAll(src)
+// A sink takes each scan of a file, or the cause of its refusal, and says whether to go on.
+type sink = func(*connectome.Scan, error) bool
+
+// A container reads one file format into a sink. Its error ends the file.
+type container func(r *Reader, src *bufio.Reader, yield sink) error
+
+// Read yields the scans in a file: one, or a table's rows. A row that is refused
+// comes as a scan with only its Name, beside the error, and the other rows
+// follow. An error with a nil scan ends the file.
+//
+// The file's name is not used, since names mislead, and errors do not repeat it.
+func (r *Reader) Read(_ string, src io.Reader) iter.Seq2[*connectome.Scan, error] {
+	return func(yield sink) {
+		contents, err := r.open(src)
+		if err == nil {
+			err = containerOf(contents)(r, contents, yield)
+		}
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			err = errors.New("the file is cut short")
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// open returns a file's contents, unpacked and held to the limits.
+func (r *Reader) open(src io.Reader) (*bufio.Reader, error) {
+	if err := checkFileSize(src); err != nil {
+		return nil, err
+	}
+	r.file = rebuffer(r.file, &limited{src, MaxFileBytes, errFileSize})
+	magic, err := r.file.Peek(2)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, err
+	case len(magic) == 0:
+		return nil, errors.New("the file is empty")
+	case string(magic) != "\x1f\x8b":
+		return r.file, nil
+	}
+	unzipped, err := gzip.NewReader(r.file)
 	if err != nil {
 		return nil, err
 	}
-	s := &connectome.Scan{}
-	if _, rest, ok := bytes.Cut(data, []byte(fingerprintTag)); ok {
-		rest, _, _ = bytes.Cut(rest, []byte("\n"))
-		s.Fingerprint = string(rest)
-	}
-	if strings.HasSuffix(name, ".npy") {
-		var vector []float32
-		if err := npyio.Read(bytes.NewReader(data), &vector); err != nil {
-			return nil, err
-		}
-		for _, v := range vector {
-			s.Values = append(s.Values, float64(v))
-		}
-	} else if err := readText(s, data); err != nil {
-		return nil, err
-	}
-	if s.TimePoints < 2 || s.Regions == 1 {
-		s.Kind, s.TimePoints = connectome.Vector, 0
-		s.Regions = int(1+math.Sqrt(float64(1+8*len(s.Values)))) / 2
-	}
-	if len(s.Values) == 0 {
-		return nil, errors.New("holds no numbers")
-	}
-	if r.Atlas != nil && s.Regions != len(r.Atlas.Regions) {
-		return nil, fmt.Errorf("has %d regions, not %d", s.Regions, len(r.Atlas.Regions))
-	}
-	return s, nil
+	r.unpacked = rebuffer(r.unpacked, &limited{unzipped, MaxUnpackedBytes, errUnpackedSize})
+	return r.unpacked, nil
 }
 
-func readText(s *connectome.Scan, data []byte) error {
-	lines := bufio.NewScanner(bytes.NewReader(data))
-	for lines.Scan() {
-		cells := strings.Fields(lines.Text())
-		if strings.HasPrefix(lines.Text(), "#") {
-			s.RegionNames = cells
-			continue
-		}
-		if s.TimePoints++; s.TimePoints > 1 && len(cells) != s.Regions {
-			return errors.New("rows differ in length")
-		}
-		s.Regions = len(cells)
-		for _, cell := range cells {
-			v, err := strconv.ParseFloat(cell, 64)
-			if err != nil {
-				return err
-			}
-			s.Values = append(s.Values, v)
+func rebuffer(buffer *bufio.Reader, src io.Reader) *bufio.Reader {
+	if buffer == nil {
+		return bufio.NewReaderSize(src, 64<<10)
+	}
+	buffer.Reset(src)
+	return buffer
+}
+
+// containers lists the binary formats by the bytes that mark them.
+var containers = []struct {
+	offset int
+	magic  string
+	read   container
+}{
+	{0, npyMagic, (*Reader).readNPY},
+	{0, "PK\x03\x04", unsupported("a zip archive (.npz, .xlsx)")},
+	{0, "MATLAB ", unsupported("a MATLAB file")},
+	{344, "n+1\x00", unsupported("a NIfTI image")},
+	{4, "n+2\x00", unsupported("a NIfTI image")},
+}
+
+func containerOf(src *bufio.Reader) container {
+	start, _ := src.Peek(512) // a failure to read repeats for the container
+	for _, c := range containers {
+		if c.offset < len(start) && bytes.HasPrefix(start[c.offset:], []byte(c.magic)) {
+			return c.read
 		}
 	}
-	return lines.Err()
+	return (*Reader).readText
+}
+
+func unsupported(format string) container {
+	return func(*Reader, *bufio.Reader, sink) error {
+		return fmt.Errorf("%s cannot be read: save the regions' time series as text or .npy", format)
+	}
 }

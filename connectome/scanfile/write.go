@@ -1,6 +1,7 @@
 package scanfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -13,12 +14,22 @@ import (
 // both in a text file and in the header of an .npy file, which is Python source.
 const fingerprintTag = "# boldbox-recipe="
 
-var plainFingerprint = regexp.MustCompile(`^[\w.:+/-]{0,128}$`)
+var fingerprintComment = regexp.MustCompile(`(?i)` + fingerprintTag + `([\w.:+/-]{1,128})`)
+
+func findFingerprint(text []byte) string {
+	if !bytes.Contains(text, []byte("=")) {
+		return ""
+	}
+	if match := fingerprintComment.FindSubmatch(text); match != nil {
+		return strings.ToLower(string(match[1]))
+	}
+	return ""
+}
 
 // WriteVector writes a feature vector, with the fingerprint of its recipe, in
 // the format "npy" or "csv". Reading it back gives the same values exactly.
 func WriteVector(w io.Writer, format string, vector []float32, fingerprint string) error {
-	if !plainFingerprint.MatchString(fingerprint) {
+	if findFingerprint([]byte(fingerprintTag+fingerprint)) != fingerprint {
 		return fmt.Errorf("%q is not a recipe's fingerprint", fingerprint)
 	}
 	var data []byte
@@ -28,7 +39,8 @@ func WriteVector(w io.Writer, format string, vector []float32, fingerprint strin
 	case "csv":
 		data = []byte(fingerprintTag + fingerprint + "\n")
 		for _, v := range vector {
-			data = append(strconv.AppendFloat(data, float64(v), 'g', -1, 64), '\n')
+			// Nine digits single out a float32, and a fixed width shows up a cut.
+			data = append(strconv.AppendFloat(data, float64(v), 'e', 8, 32), '\n')
 		}
 	default:
 		return fmt.Errorf("unknown vector format %q: use npy or csv", format)
@@ -41,6 +53,6 @@ func npyHeader(length int, fingerprint string) []byte {
 	const preamble, alignment = 10, 64
 	text := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%d,), } %s%s", length, fingerprintTag, fingerprint)
 	text += strings.Repeat(" ", alignment-1-(preamble+len(text))%alignment) + "\n"
-	header := binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), uint16(len(text)))
+	header := binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(text)))
 	return append(header, text...)
 }

@@ -1,0 +1,247 @@
+package scanfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/delimited"
+)
+
+// A text's layout is learnt from its head, and its dialect from the head's last
+// lines, which lie past any titles.
+const (
+	headBytes   = 32 << 10
+	sampleBytes = 1 << 10
+	maxHeaders  = 8
+)
+
+var errNoNumbers = errors.New("the file holds no numbers")
+
+// A textFile is a table of numbers, found among its titles, headers and notes.
+type textFile struct {
+	lines delimited.Lines
+	store []byte
+	head  []delimited.Line // once open, from the first row of data on
+	taken int              // how many of head have been read
+
+	dialect
+	sample      row // a typical row of data
+	row         row // the current one
+	width       int
+	headers     [][]string // each of width names
+	labelling   []int      // the columns that hold words or nothing
+	fingerprint string
+}
+
+// open reads as far as the first row of data, and leaves it in t.row.
+func (t *textFile) open(src io.Reader, atlas *connectome.Atlas) error {
+	t.lines.Reset(src)
+	t.headers, t.labelling, t.fingerprint = nil, nil, ""
+	if err := t.readHead(); err != nil {
+		return err
+	}
+	if err := t.takeSample(atlas); err != nil {
+		return err
+	}
+	first := slices.IndexFunc(t.head, func(line delimited.Line) bool {
+		t.row.parse(line, t.dialect)
+		return !t.isComment(line) && !t.isWordy() && !t.isNumberedHeader(atlas)
+	})
+	if first < 0 {
+		return errNoNumbers
+	}
+	if len(t.row.values) > maxColumns {
+		return errColumns
+	}
+	above := t.head[:first]
+	t.head, t.taken = t.head[first:], 1
+	if t.width = t.row.filled; t.sample.filled <= len(t.row.values) {
+		t.width = max(t.width, t.sample.filled)
+	}
+	if err := t.readHeaders(above); err != nil {
+		return err
+	}
+	t.findLabellingColumns()
+	return nil
+}
+
+func (t *textFile) readHead() error {
+	t.store, t.head = t.store[:0], t.head[:0]
+	// A header may fill the head by itself, so some lines more are taken.
+	for more := 4; more > 0 && len(t.store) < 2*delimited.MaxLineBytes; {
+		line, err := t.lines.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		t.store = append(t.store, line.Text...)
+		line.Text = t.store[len(t.store)-len(line.Text):]
+		if t.head = append(t.head, line); len(t.store) > headBytes {
+			more--
+		}
+	}
+	return nil
+}
+
+// twoHeadings shows that the likes of 50003,1 are two numbers, not one with a decimal comma.
+var twoHeadings = regexp.MustCompile(`^\w*,\pL\w*$`)
+
+// takeSample finds the dialect, and the row with the most numbers.
+func (t *textFile) takeSample(atlas *connectome.Atlas) error {
+	start := len(t.head)
+	for size := 0; start > 0 && (size < sampleBytes || len(t.head)-start < 2); {
+		start--
+		size += len(t.head[start].Text)
+	}
+	t.dialect = detectDialect(t.head[start:])
+	if t.point == ',' && t.separator == '\t' && twoHeadings.Match(t.head[0].Text) {
+		t.dialect = dialect{',', '.'}
+	}
+	most := 0
+	for _, line := range t.head[start:] {
+		if t.row.parse(line, t.dialect); t.row.numbers() >= max(most, 1) && !isIndex(t.row.values, atlas) {
+			most, t.row, t.sample = t.row.numbers(), t.sample, t.row
+		}
+	}
+	if most == 0 {
+		return errNoNumbers
+	}
+	return t.checkThousands(t.head[start:])
+}
+
+var thousands = regexp.MustCompile(`^-?[1-9]\d{0,2}([.,]\d{3})?$`)
+
+// checkThousands refuses numbers such as 987 and 1,023, whose mark may as well group thousands.
+func (t *textFile) checkThousands(lines []delimited.Line) error {
+	var plain, marked [][]byte
+	for _, line := range lines {
+		for _, cell := range delimited.Cells(line.Text[:min(len(line.Text), sampleBytes)], t.separator) {
+			switch {
+			case !thousands.Match(cell) && bytes.IndexByte(cell, t.point) >= 0:
+				return nil
+			case bytes.IndexByte(cell, t.point) >= 0:
+				marked = append(marked, cell)
+			case thousands.Match(cell) && len(cell) >= 3:
+				plain = append(plain, cell)
+			}
+		}
+	}
+	if len(marked) == 0 || len(plain) <= len(lines) { // an index accounts for one a line
+		return nil
+	}
+	return fmt.Errorf("the mark in %q may be a decimal mark or may group thousands: save the file without digit grouping", marked[0])
+}
+
+// isWordy says whether the current row has words and far fewer numbers than data has.
+func (t *textFile) isWordy() bool {
+	return len(t.row.words) > 0 && 2*t.row.numbers() <= t.sample.numbers()
+}
+
+// isComment tells a comment from a row that opens with a label such as #2001, or with #N/A.
+func (t *textFile) isComment(line delimited.Line) bool {
+	if line.Text[0] != '#' || t.sample.Text[0] == '#' && len(t.sample.words) > 0 {
+		return false
+	}
+	cell, _, _ := delimited.Cut(line.Text, t.separator)
+	_, isValue := parseCell(cell, t.point)
+	return !isValue
+}
+
+// isNumberedHeader recognises such as "0,1,2", ",0" and "id,1,2,3,y".
+func (t *textFile) isNumberedHeader(atlas *connectome.Atlas) bool {
+	if t.row.numbers() == 1 && t.sample.numbers() > 1 {
+		return t.row.values[t.row.filled-1] == 0
+	}
+	numbers := slices.DeleteFunc(slices.Clone(t.row.values), math.IsNaN)
+	return 2*len(numbers) > t.sample.numbers() && isIndex(numbers, atlas)
+}
+
+// readHeaders keeps those lines above the data that name each column.
+func (t *textFile) readHeaders(above []delimited.Line) error {
+	const unmistakable = 24 // more cells than a title has
+	for _, line := range above {
+		if t.readFingerprint(line) {
+			continue
+		}
+		names := splitHeader(line.Text, t.separator)
+		for _, other := range []byte(delimited.Separators) {
+			if len(names) == 1 && t.width >= unmistakable {
+				names = splitHeader(line.Text, other)
+			}
+		}
+		switch n := len(names); {
+		case n < 2:
+		case n >= t.width && n <= len(t.row.values):
+			t.width, t.headers = n, append(t.headers, names)
+		case n == t.width-1: // R gives its row names no heading
+			t.headers = append(t.headers, slices.Insert(names, 0, ""))
+		case n >= max(unmistakable, t.width/2) && line.Number == above[len(above)-1].Number && !repeats(names):
+			return fmt.Errorf("line %d names %d columns, but line %d has %d", line.Number, n, t.row.Number, t.width)
+		}
+	}
+	t.headers = slices.DeleteFunc(t.headers, func(names []string) bool { return len(names) != t.width })
+	t.headers = t.headers[max(0, len(t.headers)-maxHeaders):]
+	return nil
+}
+
+func splitHeader(text []byte, separator byte) []string {
+	if bytes.HasPrefix(text, []byte("# ")) {
+		text = text[2:]
+	}
+	names, filled := make([]string, 0, 256), 0
+	for column, cell := range delimited.Cells(text, separator) {
+		if column > maxColumns {
+			break
+		}
+		if names = append(names, string(cell)); len(cell) > 0 {
+			filled = len(names)
+		}
+	}
+	return names[:filled]
+}
+
+// repeats tells prose from a header, whose names are distinct.
+func repeats(names []string) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names)
+}
+
+func (t *textFile) readFingerprint(line delimited.Line) bool {
+	fingerprint := findFingerprint(line.Text[:min(len(line.Text), sampleBytes)])
+	if fingerprint != "" {
+		t.fingerprint = fingerprint
+	}
+	return fingerprint != ""
+}
+
+// findLabellingColumns notes the columns of words, and an empty margin on the left.
+func (t *textFile) findLabellingColumns() {
+	for column, cell := range delimited.Cells(t.row.Text, t.separator) {
+		if len(cell) > 0 || t.sample.cell(column, t.dialect) != "" || t.heading(column) != "" || column == maxHeaders {
+			break
+		}
+		t.labelling = append(t.labelling, column)
+	}
+	for _, column := range t.row.words {
+		if _, found := slices.BinarySearch(t.sample.words, column); found {
+			t.labelling = append(t.labelling, column)
+		}
+	}
+}
+
+// heading returns a column's nearest name, in lower case and with _ between words.
+func (t *textFile) heading(column int) string {
+	for _, names := range slices.Backward(t.headers) {
+		if name := canonical(names[column]); name != "" && !strings.HasPrefix(name, "unnamed_") {
+			return name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,73 @@
+package scanfile
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/boldbox/boldbox/connectome"
+)
+
+// The limits on input. A table of vectors is streamed, so the largest that a
+// Reader holds is two arrays of MaxValues.
+const (
+	MaxFileBytes     = 4 << 30
+	MaxUnpackedBytes = 4 << 30
+	MaxTimePoints    = 20_000
+	MaxValues        = 1 << 23 // in one scan
+	MaxScans         = 100_000 // files in a folder tree, or rows in a table
+	MaxEntries       = 1_000_000
+	MaxDepth         = 32
+
+	maxColumns = 1 << 21
+)
+
+var (
+	errFileSize     = fmt.Errorf("the file is larger than the limit of %d GiB", MaxFileBytes>>30)
+	errUnpackedSize = fmt.Errorf("the file unpacks to more than the limit of %d GiB", MaxUnpackedBytes>>30)
+	errValues       = fmt.Errorf("more values than the limit of %d in one scan", MaxValues)
+	errColumns      = fmt.Errorf("more columns than the limit of %d", maxColumns)
+	errRows         = fmt.Errorf("more rows than the limit of %d in one table", MaxScans)
+)
+
+// checkFileSize refuses a file that is known to be too large without reading it.
+func checkFileSize(src io.Reader) error {
+	if file, ok := src.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > MaxFileBytes {
+			return errFileSize
+		}
+	}
+	return nil
+}
+
+func checkSize(regions, timePoints int) error {
+	if regions > connectome.MaxRegions {
+		return fmt.Errorf("%d regions, and the limit is %d", regions, connectome.MaxRegions)
+	}
+	if timePoints > MaxTimePoints {
+		return fmt.Errorf("%d time points, and the limit is %d", timePoints, MaxTimePoints)
+	}
+	return nil
+}
+
+// limited fails with its cause once more than left bytes have been read.
+type limited struct {
+	src   io.Reader
+	left  int64
+	cause error
+}
+
+func (l *limited) Read(p []byte) (int, error) {
+	n, err := l.src.Read(p)
+	if l.left -= int64(n); l.left < 0 {
+		return 0, l.cause
+	}
+	if err != nil {
+		l.src = failed{err} // bufio reports an error once, perhaps only to a Peek
+	}
+	return n, err
+}
+
+type failed struct{ err error }
+
+func (f failed) Read([]byte) (int, error) { return 0, f.err }

@@ -1,7 +1,6 @@
 package labels
 
 import (
-	"errors"
 	"fmt"
 	"math"
 )
@@ -49,7 +48,7 @@ func parseFolds(sheets []sheet) (*Folds, error) {
 		f.written, f.folds = append(f.written, id), append(f.folds, int(value))
 	}
 	if len(f.folds) == 0 {
-		return nil, errors.New("has no subjects below its header")
+		return nil, errNoSubjects
 	}
 	return f, nil
 }

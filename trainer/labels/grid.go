@@ -99,8 +99,13 @@ func findGrid(sheets []sheet, columns ...wanted) (*grid, error) {
 	if found == nil {
 		return nil, noHeader(sheets, columns)
 	}
+	if len(found.rows) == 0 {
+		return nil, errNoSubjects
+	}
 	return found, nil
 }
+
+var errNoSubjects = errors.New("has no subjects below its header")
 
 func (g *grid) fill(rows [][]string) error {
 	for _, row := range rows {

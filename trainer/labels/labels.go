@@ -6,7 +6,6 @@
 package labels
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -112,7 +111,7 @@ func parse(sheets []sheet, o Options) (*Table, error) {
 		}
 	}
 	if len(t.Rows) == 0 {
-		return nil, errors.New("has no subjects below its header")
+		return nil, errNoSubjects
 	}
 	return t, nil
 }

@@ -23,6 +23,7 @@ var (
 	suffix      = regexp.MustCompile(`rois_[a-z0-9]+|\(\d+\)|(\.(1d|txt|csv|tsv|npy|npz|mat|nii|gz))+$`)
 	floatID     = regexp.MustCompile(`^(\d+)[.,]0+$`)
 	wordPattern = regexp.MustCompile(`[0-9]+|[\pL\pM]+`)
+	visitFolder = regexp.MustCompile(`^(ses-.*|(ses|session|run|visit|wave|timepoint|rest)[-_ ]?\d*|func)$`)
 	bidsSubject = regexp.MustCompile(`(?:^|_)sub-([a-z0-9]+)(?:_|$)`)
 
 	subjectWords = []string{"sub", "subj", "subject"}
@@ -89,9 +90,9 @@ type index map[string]int
 // A match is an id found in a name.
 type match struct {
 	row      int
-	doubtful bool // a short number, beside another that may be the id
-	// prefix holds the words before a short number. They may be part of the id.
-	prefix string
+	short    bool   // it is a small number, which many studies use
+	doubtful bool   // short, and beside another number that may be the id
+	prefix   string // the words before a short id, which may be part of it
 }
 
 // find returns the one id that a scan's path holds, or a match of NoRow.
@@ -111,29 +112,37 @@ func (x index) find(name string, id func(row int) string) (match, error) {
 	return match{}, fmt.Errorf("cannot tell whose scan %q is (%s or another): %s", name, quoted(ids), renameAdvice)
 }
 
-const renameAdvice = `name each file by its id, as in sub-07.1D, or add a column "file" to the table`
+const renameAdvice = `give each person an id of their own and name their files by it, as in sub-07.1D, or add a column "file" to the table`
 
 func (x index) inPath(name string) []match {
 	folders, base := path.Split(name)
-	if row, ok := x[idKey(base)]; ok && !bareNumber(words(base)) {
-		return []match{{row: row}}
-	}
+	list := words(base)
 	if label := bidsSubject.FindStringSubmatch(stem(base)); label != nil {
-		if row, ok := x[idKey(label[1])]; ok {
-			return []match{{row: row}}
+		// A BIDS label is the whole id, unless the table has more of the name.
+		for _, id := range []string{base, label[1]} {
+			if row, ok := x[idKey(id)]; ok {
+				return []match{{row: row, short: bareNumber(words(label[1]))}}
+			}
 		}
 		return nil
 	}
-	list := words(base)
 	matches := x.inWords(list)
 	numbered := slices.ContainsFunc(list, func(w word) bool { return w.digits > 0 && !w.counter })
 	for folder := range strings.SplitSeq(folders, "/") {
 		if row, ok := x[idKey(folder)]; ok {
-			folderWords := words(folder)
-			matches = append(matches, match{row: row, doubtful: numbered && bareNumber(folderWords)})
+			short := bareNumber(words(folder))
+			matches = append(matches, match{row: row, short: short, doubtful: short && numbered})
 		}
 	}
 	return matches
+}
+
+// place returns a scan's folders, without those that name its subject or its visit.
+func place(name, id string) string {
+	folders := strings.Split(strings.ToLower(path.Dir(name)), "/")
+	return path.Join(slices.DeleteFunc(folders, func(folder string) bool {
+		return idKey(folder) == idKey(id) || visitFolder.MatchString(folder)
+	})...)
 }
 
 func bareNumber(list []word) bool {
@@ -152,7 +161,7 @@ func (x index) inWords(list []word) []match {
 			}
 			m := match{row: row}
 			if bareNumber(list[from:to]) {
-				m.prefix = key(list[:from])
+				m.short, m.prefix = true, key(list[:from])
 				m.doubtful = slices.ContainsFunc(slices.Concat(list[:from], list[to:]), func(w word) bool {
 					return !w.counter && w.digits >= list[from].digits
 				})
@@ -167,22 +176,22 @@ func (x index) inWords(list []word) []match {
 // path. If a name could be of more than one subject, Join fails.
 func (t *Table) Join(names []string) ([]int, error) {
 	rows := make([]int, len(names))
-	prefixes := make([]string, len(names))
-	first := map[int]int{} // a row's first name with a prefix
+	type sighting struct{ name, context string }
+	first := map[int]sighting{}
 	for i, name := range names {
 		m, err := t.find(name)
 		if err != nil {
 			return nil, err
 		}
-		rows[i], prefixes[i] = m.row, m.prefix
-		if m.prefix == "" {
+		if rows[i] = m.row; !m.short {
 			continue
 		}
-		// asd_01 and control_01 are not two sessions of subject 1.
-		if j, ok := first[m.row]; !ok {
-			first[m.row] = i
-		} else if prefixes[j] != m.prefix {
-			return nil, fmt.Errorf("%q and %q both fit the id %q, but may be of two people: %s", names[j], name, t.id(m.row), renameAdvice)
+		// Neither asd_01 and control_01, nor north/01 and south/01, are two sessions of subject 1.
+		this := sighting{name, path.Join(place(name, t.id(m.row)), m.prefix)}
+		if other, ok := first[m.row]; !ok {
+			first[m.row] = this
+		} else if other.context != this.context {
+			return nil, fmt.Errorf("%q and %q both fit the id %q, but may be of two people: %s", other.name, name, t.id(m.row), renameAdvice)
 		}
 	}
 	return rows, nil

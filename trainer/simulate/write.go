@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/boldbox/boldbox/connectome/atlasfile"
 	"github.com/boldbox/boldbox/kernel"
 )
 
@@ -19,6 +20,9 @@ const Table = "simulated_participants.csv"
 // Write puts the scans, their [Table] and the atlas in dir, which it creates.
 func (s *Study) Write(dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	if err := atlasfile.Write(dir, s.atlas); err != nil {
 		return err
 	}
 	errs := make([]error, s.config.Subjects)

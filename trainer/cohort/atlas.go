@@ -1,0 +1,162 @@
+package cohort
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/atlasfile"
+	"github.com/boldbox/boldbox/connectome/scanfile"
+)
+
+// A facet is a step of preprocessing that shows in the paths of scans. One
+// model cannot learn from scans that differ in any.
+type facet struct {
+	plural  string
+	pattern *regexp.Regexp
+	advice  string
+}
+
+const oneFolder = "give the folder that holds just one"
+
+var (
+	atlasFacet = facet{"atlases", regexp.MustCompile(`(?i)(?:^|[/_])(?:rois_|seg-|atlas-)([a-z0-9]+)`), "choose one with --atlas NAME"}
+	facets     = []facet{
+		atlasFacet,
+		{"pipelines", regexp.MustCompile(`(?i)(?:^|[/_])(ccs|cpac|dparsf|niak)[/_]`), oneFolder},
+		{"strategies", regexp.MustCompile(`(?i)(?:^|[/_])((?:no)?filt_(?:no)?global)[/_.]`), oneFolder},
+		{"denoising strategies", regexp.MustCompile(`(?i)_feature-([a-z0-9]+)`), oneFolder},
+		{"kinds of derivative", regexp.MustCompile(`(?i)_desc-([a-z0-9]+)`), oneFolder},
+	}
+)
+
+// in returns the facet's innermost value in a path, or nothing.
+func (f facet) in(path string) string {
+	matches := f.pattern.FindAllStringSubmatch(path, -1)
+	if matches == nil {
+		return ""
+	}
+	return strings.ToLower(matches[len(matches)-1][1])
+}
+
+// only returns the one value that the files have, if they have any.
+func (f facet) only(files []string) (string, error) {
+	example := map[string]string{}
+	for _, file := range files {
+		if value := f.in(file); value != "" {
+			example[value] = cmp.Or(example[value], file)
+		}
+	}
+	values := slices.Sorted(maps.Keys(example))
+	if len(values) > 1 {
+		return "", fmt.Errorf("the scans mix %s (%s), as in %s and %s: %s",
+			f.plural, strings.Join(values, ", "), example[values[0]], example[values[1]], f.advice)
+	}
+	return strings.Join(values, ""), nil
+}
+
+func isImagePath(atlas string) bool { return strings.ContainsAny(atlas, `./\`) }
+
+// onAtlas leaves out the files whose names are of another atlas than the one chosen.
+func (l *loader) onAtlas(files []string) ([]string, error) {
+	if l.Atlas == "" || isImagePath(l.Atlas) {
+		return files, nil
+	}
+	chosen := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		name := atlasFacet.in(file)
+		return name != "" && !strings.EqualFold(name, l.Atlas)
+	})
+	named := func(file string) bool { return atlasFacet.in(file) != "" }
+	if i := slices.IndexFunc(files, named); i >= 0 && !slices.ContainsFunc(chosen, named) {
+		return nil, fmt.Errorf("--atlas is %s, but the scans are named for others, such as %s", l.Atlas, atlasFacet.in(files[i]))
+	}
+	if others := len(files) - len(chosen); others > 0 {
+		l.note("left out, of another atlas than %s (%d)", l.Atlas, others)
+	}
+	return chosen, nil
+}
+
+// atlas finds the scans' atlas, once it has checked that they were all made alike.
+func (l *loader) atlas(ctx context.Context, files []string) (*connectome.Atlas, error) {
+	for _, f := range facets {
+		if _, err := f.only(files); err != nil {
+			return nil, err
+		}
+	}
+	if isImagePath(l.Atlas) {
+		return atlasfile.Load(l.Atlas)
+	}
+	name, _ := atlasFacet.only(files)
+	name = cmp.Or(strings.ToLower(l.Atlas), name, atlasFacet.in(filepath.Base(l.root)))
+	if name != "" {
+		if atlas, err := atlasfile.Find(name, l.root); !errors.Is(err, fs.ErrNotExist) {
+			return atlas, err
+		}
+	}
+	return l.numberedAtlas(ctx, name, files)
+}
+
+// A sample is the shape of a scan as it is stored.
+type sample struct {
+	columns, rows int
+	header        []string
+}
+
+// numberedAtlas takes the regions from a few scans, so that one odd file cannot decide.
+func (l *loader) numberedAtlas(ctx context.Context, name string, files []string) (*connectome.Atlas, error) {
+	const most = 15
+	var samples []sample
+	var reader scanfile.Reader
+	var failure error
+	for i := 0; i < len(files) && ctx.Err() == nil; i += 1 + len(files)/most {
+		for scan, err := range l.scans(&reader, files[i]) {
+			if err != nil {
+				failure = cmp.Or(failure, fmt.Errorf("%s: %w", files[i], err))
+			} else {
+				samples = append(samples, sample{scan.Regions, scan.TimePoints, slices.Clone(scan.RegionNames)})
+			}
+			break
+		}
+	}
+	if len(samples) == 0 {
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("no scan in %s can be used (%w)", l.root, failure))
+	}
+	regions, header := regionsOf(samples, name)
+	atlas := connectome.NumberedAtlas(cmp.Or(name, fmt.Sprint("unnamed", regions)), regions, header)
+	l.note("found no atlas image, so the %d regions have no coordinates: give one with --atlas", regions)
+	return atlas, atlas.Validate()
+}
+
+// regionsOf takes regions to be columns, unless there is no header and either
+// the atlas's name or scans of differing length show that they are rows.
+func regionsOf(samples []sample, atlas string) (regions int, header []string) {
+	columns, sameColumns := commonest(samples, func(s sample) int { return s.columns })
+	rows, sameRows := commonest(samples, func(s sample) int { return s.rows })
+	if columns.header != nil || rows.rows == 0 {
+		return columns.columns, columns.header
+	}
+	size := strings.TrimLeft(atlas, "abcdefghijklmnopqrstuvwxyz")
+	varying := sameRows == len(samples) && len(samples)-sameColumns > 1
+	if size == fmt.Sprint(rows.rows) || varying && size != fmt.Sprint(columns.columns) {
+		return rows.rows, nil
+	}
+	return columns.columns, nil
+}
+
+func commonest(samples []sample, size func(sample) int) (best sample, count int) {
+	counts := map[int]int{}
+	for _, s := range samples {
+		if counts[size(s)]++; counts[size(s)] > count {
+			best, count = s, counts[size(s)]
+		}
+	}
+	return best, count
+}

@@ -1,0 +1,148 @@
+package cohort
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/trainer/labels"
+)
+
+// An entry is a scan on its way to being a member.
+type entry struct {
+	Member
+	source      string // the file
+	name        string // within the file
+	alone       bool   // the file holds no other
+	label       string
+	diagnosis   labels.Diagnosis
+	fingerprint string
+	digest      [sha256.Size]byte // of the values, however they were written
+	refusal     error
+}
+
+// ownID is the id of a vector that has no row in a label table.
+func (e *entry) ownID() string {
+	if e.name == "" || strings.HasPrefix(e.name, "row ") {
+		return e.File
+	}
+	return e.name
+}
+
+// values returns the scan's correlations, in buffer, or its vector.
+func (e *entry) values(buffer []float32) []float32 {
+	if e.Vector != nil {
+		return e.Vector
+	}
+	e.Connectivity.Correlations(buffer)
+	return buffer
+}
+
+func (l *loader) scans(r *scanfile.Reader, file string) iter.Seq2[*connectome.Scan, error] {
+	return func(yield func(*connectome.Scan, error) bool) {
+		src, err := os.Open(l.path(file))
+		if err != nil {
+			yield(nil, errors.Unwrap(err)) // the caller names the file
+			return
+		}
+		defer src.Close()
+		r.Read(file, src)(yield)
+	}
+}
+
+// read reduces every scan on all cores, and notes those that are refused.
+func (l *loader) read(ctx context.Context, files []string) ([]entry, error) {
+	readers := make([]scanfile.Reader, kernel.Workers())
+	for i := range readers {
+		readers[i].Atlas = l.Cohort.Atlas
+	}
+	byFile := make([][]entry, len(files))
+	var progress sync.Mutex
+	done := 0
+	kernel.Parallel(len(files), func(worker, i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		byFile[i] = l.readFile(ctx, &readers[worker], files[i])
+		if l.Progress != nil {
+			progress.Lock()
+			defer progress.Unlock()
+			done++
+			l.Progress(done, len(files))
+		}
+	})
+	entries := slices.DeleteFunc(slices.Concat(byFile...), func(e entry) bool {
+		if e.refusal != nil {
+			l.refuse(e.File, e.refusal)
+		}
+		return e.refusal != nil
+	})
+	return entries, ctx.Err()
+}
+
+func (l *loader) readFile(ctx context.Context, r *scanfile.Reader, file string) []entry {
+	var entries []entry
+	for scan, err := range l.scans(r, file) {
+		e := entry{source: file, refusal: err}
+		e.File = file
+		if scan != nil && scan.Name != "" {
+			e.name, e.File = scan.Name, file+": "+scan.Name
+		}
+		if err == nil {
+			e.refusal = l.reduce(&e, scan)
+		}
+		if entries = append(entries, e); ctx.Err() != nil {
+			break
+		}
+	}
+	if len(entries) == 1 {
+		entries[0].alone = true
+	}
+	return entries
+}
+
+// reduce keeps what training needs of a scan, whose buffers are soon reused.
+func (l *loader) reduce(e *entry, scan *connectome.Scan) (err error) {
+	if !l.KeepPoor {
+		if err := connectome.CheckScan(scan); err != nil {
+			return err
+		}
+	}
+	e.TimePoints, e.label, e.fingerprint, e.digest = scan.TimePoints, scan.Label, scan.Fingerprint, digest(scan.Values)
+	if scan.Kind != connectome.Vector {
+		e.Connectivity, err = l.Method.Connectivity(scan)
+		return err
+	}
+	e.Vector = make([]float32, len(scan.Values))
+	for i, value := range scan.Values {
+		if !(math.Abs(value) <= math.MaxFloat32) {
+			return fmt.Errorf("feature %d is missing or not finite", i+1)
+		}
+		e.Vector[i] = float32(value)
+	}
+	return nil
+}
+
+func digest(values []float64) [sha256.Size]byte {
+	const batch = 512
+	hash, buffer := sha256.New(), make([]byte, 0, 8*batch)
+	for chunk := range slices.Chunk(values, batch) {
+		buffer = buffer[:0]
+		for _, value := range chunk {
+			buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(value))
+		}
+		hash.Write(buffer)
+	}
+	return [sha256.Size]byte(hash.Sum(nil))
+}

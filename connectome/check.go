@@ -3,6 +3,8 @@ package connectome
 import (
 	"fmt"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // What [CheckScan] asks of a scan.
@@ -59,9 +61,12 @@ func (s *Scan) EmptyRegions(dst []int) []int {
 	dst = dst[:0]
 	switch s.Kind {
 	case Series:
-		usable := s.usableTimePoints()
+		needed := (s.usableTimePoints() + 1) / 2
+		if !floats.HasNaN(s.Values[:needed*s.Regions]) {
+			needed = 0 // every region has enough, so the slow count down each column is spared
+		}
 		for region := range s.Regions {
-			if !s.varies(region, usable) {
+			if !s.varies(region, needed) {
 				dst = append(dst, region)
 			}
 		}
@@ -94,7 +99,8 @@ func (s *Scan) usableTimePoints() int {
 	return usable
 }
 
-func (s *Scan) varies(region, timePoints int) bool {
+// varies reports whether a region has the needed number of values, not all alike.
+func (s *Scan) varies(region, needed int) bool {
 	// Filtering a constant leaves differences in its last digits, which are no signal.
 	const roundingNoise, smallest = 1e-12, 1e-290
 	var first float64
@@ -108,7 +114,7 @@ func (s *Scan) varies(region, timePoints int) bool {
 			first = v
 		}
 		differs = differs || math.Abs(v-first) > roundingNoise*math.Abs(first)+smallest
-		if differs && 2*present >= timePoints {
+		if differs && present >= needed {
 			return true
 		}
 	}

@@ -6,6 +6,9 @@ import (
 	"github.com/boldbox/boldbox/kernel"
 )
 
+// block is how many reflections are applied at once.
+const block = 24
+
 // A GramLogarithm takes the logarithm of an ill-conditioned Bᵀ·B from B.
 //
 // It never forms the product, so float32 meets only the square root of the
@@ -13,17 +16,20 @@ import (
 // equal to Qᵀ·(Dᵀ·D)·Q, and the tridiagonal's logarithm needs no eigenvectors.
 // The zero value is ready, and allocates only for a new size.
 type GramLogarithm struct {
-	tridiagonal    tridiagonal
-	q              kernel.Matrix
-	column, shadow []float32
+	tridiagonal           tridiagonal
+	q                     kernel.Matrix
+	column, shadow, along []float32
+	y, projected          []float32
 }
 
 // Of sets dst to log(bᵀ·b), and overwrites b.
 func (g *GramLogarithm) Of(dst, b kernel.Matrix) error {
 	if n := b.Rows; g.q.Rows != n {
-		*g = GramLogarithm{newTridiagonal(n), kernel.NewMatrix(n, n, nil), make([]float32, n), make([]float32, n)}
+		g.tridiagonal, g.q = newTridiagonal(n), kernel.NewMatrix(n, n, nil)
+		g.column, g.shadow, g.along = make([]float32, n), make([]float32, n), make([]float32, n)
+		g.y, g.projected = make([]float32, block*n), make([]float32, block*n)
 	}
-	g.reduce(b)
+	g.reduce(&b)
 	g.gatherReflections(b)
 	if !g.tridiagonal.logarithm(dst) {
 		return errIndefinite
@@ -33,55 +39,72 @@ func (g *GramLogarithm) Of(dst, b kernel.Matrix) error {
 	return nil
 }
 
+// wholeVectors rounds a length up to what the kernel takes without a scalar loop.
+func wholeVectors(n int) int { return (n + 7) &^ 7 }
+
+// trailing returns the last columns of row i.
+func trailing(a *kernel.Matrix, i, columns int) []float32 {
+	return a.Data[(i+1)*a.Stride-columns:][:columns]
+}
+
 // reduce is Golub and Kahan's bidiagonalisation. It leaves the reflections from
-// the right in b's upper triangle; those from the left cancel in bᵀ·b.
-func (g *GramLogarithm) reduce(b kernel.Matrix) {
+// the right in b's rows; those from the left cancel in bᵀ·b.
+func (g *GramLogarithm) reduce(b *kernel.Matrix) {
 	n, t := b.Rows, &g.tridiagonal
 	var above float64
 	for k := range n {
-		column, shadow := g.column[k:], g.shadow[k+1:]
-		width, corner := len(shadow), k*n+k
+		column := g.column[k:]
 		for i := range column {
-			column[i] = b.Data[corner+i*n]
+			column[i] = b.Data[(k+i)*n+k]
+			b.Data[(k+i)*n+k] = 0 // so that rows can be taken a little wider than they are
 		}
 		diagonal := makeReflection(column)
 		t.diagonal[k] = diagonal*diagonal + above*above
-		if width == 0 {
+		if k == n-1 {
 			break
 		}
+		width := min(n, wholeVectors(n-k-1))
+		shadow, right := g.shadow[:width], trailing(b, k, width)
 		clear(shadow)
 		for i, u := range column {
-			kernel.Axpy(shadow, u, b.Data[corner+i*n+1:][:width])
+			kernel.Axpy(shadow, u, trailing(b, k+i, width))
 		}
-		right := b.Data[corner+1:][:width]
 		kernel.Axpy(right, -column[0], shadow)
-		above = makeReflection(right)
+		above = makeReflection(trailing(b, k, n-k-1))
 		t.adjacent[k+1] = diagonal * above
 
-		// Both reflections reach a row in one visit.
-		across := kernel.Dot(shadow, right)
+		across, along := kernel.Dot(shadow, right), g.along[k:]
 		for i := 1; i < len(column); i++ {
-			row := b.Data[corner+i*n+1:][:width]
-			along := kernel.Dot(row, right) - column[i]*across
+			along[i] = kernel.Dot(trailing(b, k+i, width), right) - column[i]*across
+		}
+		for i := 1; i < len(column); i++ {
+			row := trailing(b, k+i, width)
 			kernel.Axpy(row, -column[i], shadow)
-			kernel.Axpy(row, -along, right)
+			kernel.Axpy(row, -along[i], right)
 		}
 	}
 }
 
-// gatherReflections multiplies out what reduce left in b.
+// gatherReflections multiplies out what reduce left in b, last first. A block
+// of reflections with the rows V is I − Vᵀ·Y, which matrix products can apply.
 func (g *GramLogarithm) gatherReflections(b kernel.Matrix) {
 	n := b.Rows
 	clear(g.q.Data)
 	addIdentity(g.q, 1)
-	for k := n - 1; k > 0; k-- {
-		right, along := b.Row(k - 1)[k:], g.column[k:]
-		for i := range along {
-			along[i] = kernel.Dot(g.q.Data[(k+i)*n+k:][:len(right)], right)
+	for end := n - 1; end > 0; end -= block {
+		start := max(0, end-block)
+		rows, width := end-start, n-start-1
+		v := kernel.Matrix{Rows: rows, Cols: width, Stride: n, Data: b.Data[start*n+start+1:]}
+		q := kernel.Matrix{Rows: width, Cols: width, Stride: n, Data: g.q.Data[(start+1)*(n+1):]}
+		y, projected := kernel.NewMatrix(rows, width, g.y), kernel.NewMatrix(rows, width, g.projected)
+		for k := range rows {
+			copy(y.Row(k), v.Row(k))
+			for l := range k {
+				kernel.Axpy(y.Row(k), -kernel.Dot(v.Row(k), v.Row(l)), y.Row(l))
+			}
 		}
-		for i, v := range along {
-			kernel.Axpy(g.q.Data[(k+i)*n+k:][:len(right)], -v, right)
-		}
+		kernel.Mul(projected, v, q.T())
+		kernel.MulAdd(q, projected.T(), y, -1, 1)
 	}
 }
 

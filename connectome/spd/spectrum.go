@@ -9,7 +9,7 @@ import (
 	"github.com/boldbox/boldbox/kernel"
 )
 
-const lanczosSteps = 12
+const minLanczos, maxLanczos = 10, 48
 
 // A spectrum bounds a matrix's eigenvalues by products with vectors alone.
 type spectrum struct {
@@ -17,7 +17,8 @@ type spectrum struct {
 	// matrix always gives the same result.
 	start, probe       []float32
 	current, previous  []float32
-	diagonal, adjacent [lanczosSteps]float64
+	diagonal, adjacent [maxLanczos]float64
+	values, work       [maxLanczos]float64
 }
 
 func (s *spectrum) resize(n int) {
@@ -39,30 +40,38 @@ func (s *spectrum) resize(n int) {
 }
 
 // estimate returns an interval that very likely holds a's eigenvalues: the
-// extremes of a few Lanczos steps, which lie inside it, with a margin.
+// extremes of a few Lanczos steps, which lie inside it, with a margin. The low
+// end settles after steps in proportion to the root of the condition number.
 func (s *spectrum) estimate(a kernel.Matrix) (low, high float64) {
-	const lowMargin, highMargin, exhausted = 0.75, 1.03, 1e-5
+	const lowMargin, highMargin, stepsPerRoot, exhausted = 0.72, 1.01, 2.5, 1e-5
 	s.resize(a.Rows)
 	s.begin(s.start)
-	steps, length := 0, 0.0
-	for steps < min(lanczosSteps, a.Rows) {
+	length := 0.0
+	for steps := 1; ; steps++ {
 		s.advance(a, 1, float32(length))
 		along := kernel.Dot(s.current, s.previous)
 		kernel.Axpy(s.current, -along, s.previous)
-		length = norm(s.current)
-		if length-length != 0 {
+		if length = norm(s.current); length-length != 0 {
 			return 0, 0
 		}
-		s.diagonal[steps], s.adjacent[steps] = float64(along), length
-		if steps++; length <= exhausted*math.Abs(float64(along)) {
-			break
+		s.diagonal[steps-1], s.adjacent[steps-1] = float64(along), length
+		last := steps == maxLanczos || length <= exhausted*math.Abs(float64(along))
+		if last || steps >= minLanczos && steps%2 == 0 {
+			low, high = s.extremes(steps)
+			if last || low <= 0 || float64(steps) >= stepsPerRoot*math.Sqrt(high/low) {
+				return lowMargin * low, highMargin * high
+			}
 		}
 		kernel.Scale(s.current, float32(1/length))
 	}
-	if !(gonum.Implementation{}).Dsterf(steps, s.diagonal[:], s.adjacent[:]) {
+}
+
+func (s *spectrum) extremes(steps int) (low, high float64) {
+	s.values, s.work = s.diagonal, s.adjacent
+	if !(gonum.Implementation{}).Dsterf(steps, s.values[:], s.work[:]) {
 		return 0, 0
 	}
-	return lowMargin * s.diagonal[0], highMargin * s.diagonal[steps-1]
+	return s.values[0], s.values[steps-1]
 }
 
 // withinUnit tests that y's eigenvalues lie in [−1, 1]. If they do, a Chebyshev

@@ -10,7 +10,7 @@ import (
 
 // negligible is far below any result's precision, yet above the subnormal
 // numbers on which processors crawl.
-const negligible = 1e-20
+const negligible = 1e-16
 
 // A tridiagonal is a symmetric matrix T with adjacent[i] at (i, i−1).
 type tridiagonal struct {
@@ -70,11 +70,13 @@ func (t *tridiagonal) subtractInverse(dst kernel.Matrix, shift float64) (largest
 		largest = max(largest, entry)
 		t.logDiagonal[i] -= entry
 
-		kernel.Scale(t.row[first:i], float32(-e[i]*t.upward[i]))
 		for first < i && t.row[first] < negligible && t.row[first] > -negligible {
+			t.row[first] = 0
 			first++
 		}
-		kernel.Axpy(dst.Data[i*dst.Stride:][first:i], -1, t.row[first:i])
+		start := max(0, i-wholeVectors(i-first))
+		kernel.Scale(t.row[start:i], float32(-e[i]*t.upward[i]))
+		kernel.Axpy(dst.Data[i*dst.Stride:][start:i], -1, t.row[start:i])
 		t.row[i] = float32(entry)
 	}
 	return largest, true

@@ -114,7 +114,7 @@ func totalSize(files map[string][]byte) (size int64) {
 func commandLine(signature uint32) []byte {
 	const (
 		start  = "root=PARTUUID=%08x-02 init=/gokrazy/init rootwait panic=10 oops=panic"
-		log    = "console=serial0,115200 printk.devkmsg=on"
+		log    = "console=serial0,115200"
 		screen = "logo.nologo vt.global_cursor_default=0 consoleblank=0"
 		keys   = "sysctl.kernel.sysrq=0"
 	)

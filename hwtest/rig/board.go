@@ -32,7 +32,7 @@ const (
 	screenAddress             = 0x7f000000
 )
 
-// Need skips a test if this host lacks the tools to emulate the board.
+// Need skips a test if this host lacks QEMU, and fails it if QEMU lacks the board.
 func (b Board) Need(tb testing.TB) {
 	tb.Helper()
 	need.Tool(tb, "fdtput")
@@ -81,6 +81,7 @@ func (d *Device) pi4(card, commandLine string) []string {
 	// QEMU has only the Pi's older USB controller, which the tree leaves off.
 	tree := d.extract(card, "bcm2711-rpi-4-b.dtb")
 	run(d.tb, "fdtput", "-ts", tree, "/soc/usb@7e980000", "status", "okay")
+	run(d.tb, "fdtput", "-ts", tree, "/soc/i2c@7e804000", "status", "okay") // as config.txt asks
 	// It takes only cards whose size is a power of two.
 	info, err := os.Stat(card)
 	check(d.tb, err)

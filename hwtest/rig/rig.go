@@ -11,6 +11,7 @@ package rig
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -139,8 +140,13 @@ func (d *Device) Press(keys ...string) {
 
 type object = map[string]any
 
-// execute runs one command of the QEMU Machine Protocol.
 func (d *Device) execute(command string, arguments object) {
+	d.tb.Helper()
+	check(d.tb, d.try(command, arguments))
+}
+
+// try runs one command of the QEMU Machine Protocol, and returns its refusal.
+func (d *Device) try(command string, arguments object) error {
 	d.tb.Helper()
 	check(d.tb, d.commands.Encode(object{"execute": command, "arguments": arguments}))
 	for { // past the greeting and any events
@@ -150,10 +156,10 @@ func (d *Device) execute(command string, arguments object) {
 		}
 		check(d.tb, d.replies.Decode(&reply))
 		if reply.Error != nil {
-			d.tb.Fatalf("%s: %s", command, reply.Error.Desc)
+			return fmt.Errorf("%s: %s", command, reply.Error.Desc)
 		}
 		if reply.Return != nil {
-			return
+			return nil
 		}
 	}
 }

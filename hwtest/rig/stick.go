@@ -89,5 +89,5 @@ func (d *Device) Plug(s *Stick) {
 func (d *Device) Pull(s *Stick) {
 	d.tb.Helper()
 	d.execute("device_del", object{"id": s.id})
-	d.execute("blockdev-del", object{"node-name": s.id})
+	d.Until("QEMU lets go of the stick", func() bool { return d.try("blockdev-del", object{"node-name": s.id}) == nil })
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/boldbox/boldbox/connectome/scanfile"
 	"github.com/boldbox/boldbox/trainer/labels"
 )
 
@@ -13,7 +14,7 @@ import (
 // by an id or, if there are none, all, since the ids may be inside them.
 func (l *loader) match(files []string) ([]string, error) {
 	if l.Labels == "" {
-		return files, nil
+		return files, l.namedWithin(files)
 	}
 	var err error
 	if l.table, err = labels.Read(l.Labels, l.Table); err != nil {
@@ -34,10 +35,22 @@ func (l *loader) match(files []string) ([]string, error) {
 		matched, l.rowOf[file] = append(matched, file), rows[i]
 	}
 	if len(matched) == 0 {
-		return files, nil
+		return files, l.namedWithin(files)
 	}
 	l.noteAll(notInTable, unmatched)
 	return matched, nil
+}
+
+// namedWithin fails early if the first file shows that the files will not say
+// whose they are, since reading them all may take long.
+func (l *loader) namedWithin(files []string) error {
+	for scan, err := range l.scans(new(scanfile.Reader), files[0]) {
+		if err == nil && scan.Name == "" && scan.Label == "" {
+			return l.noMatch(files[0])
+		}
+		break
+	}
+	return nil
 }
 
 const notInTable = "not in the table"
@@ -108,6 +121,8 @@ func (l *loader) rows(entries []entry) ([]int, error) {
 	for i, e := range entries {
 		if l.namedByFile(e) {
 			rows[i] = l.rowOf[e.source]
+		} else if e.indexed && e.name == "0" && rows[i] == labels.NoRow {
+			return nil, fmt.Errorf(`the rows of %s are numbered from 0, unlike the table's ids: give them a column "id"`, e.source)
 		}
 	}
 	return rows, nil

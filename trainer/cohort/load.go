@@ -115,7 +115,7 @@ func (l *loader) list(scans string) ([]string, error) {
 		return nil, fmt.Errorf("%s: %w", scans, err)
 	}
 	files = slices.DeleteFunc(files, func(file string) bool {
-		return strings.HasPrefix(file, "Resources/") || sameFile(l.Labels, l.path(file)) || sameFile(l.Atlas, l.path(file))
+		return sameFile(l.Labels, l.path(file))
 	})
 	if len(files) == 0 {
 		return nil, fmt.Errorf("%s holds no scans: give the folder of the regions' time series, such as .1D or .tsv files", scans)

@@ -10,7 +10,6 @@ import (
 	"math"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/boldbox/boldbox/connectome"
@@ -23,7 +22,8 @@ import (
 type entry struct {
 	Member
 	source      string // the file
-	name        string // within the file
+	name        string // within the file, if it is more than a row's number
+	indexed     bool   // the file's names are 0, 1, 2…, as pandas adds them
 	alone       bool   // the file holds no other
 	label       string
 	diagnosis   labels.Diagnosis
@@ -34,7 +34,7 @@ type entry struct {
 
 // ownID is the id of a vector that has no row in a label table.
 func (e *entry) ownID() string {
-	if e.name == "" || strings.HasPrefix(e.name, "row ") {
+	if e.name == "" || e.indexed {
 		return e.File
 	}
 	return e.name
@@ -93,11 +93,16 @@ func (l *loader) read(ctx context.Context, files []string) ([]entry, error) {
 
 func (l *loader) readFile(ctx context.Context, r *scanfile.Reader, file string) []entry {
 	var entries []entry
+	indexed := true
 	for scan, err := range l.scans(r, file) {
 		e := entry{source: file, refusal: err}
 		e.File = file
 		if scan != nil && scan.Name != "" {
-			e.name, e.File = scan.Name, file+": "+scan.Name
+			e.File = file + ": " + scan.Name
+			if scan.Name != fmt.Sprint("row ", len(entries)+1) {
+				e.name = scan.Name
+			}
+			indexed = indexed && e.name == fmt.Sprint(len(entries))
 		}
 		if err == nil {
 			e.refusal = l.reduce(&e, scan)
@@ -106,8 +111,8 @@ func (l *loader) readFile(ctx context.Context, r *scanfile.Reader, file string) 
 			break
 		}
 	}
-	if len(entries) == 1 {
-		entries[0].alone = true
+	for i := range entries {
+		entries[i].alone, entries[i].indexed = len(entries) == 1, indexed && entries[i].name != ""
 	}
 	return entries
 }

@@ -64,15 +64,16 @@ func (l *loader) dropCopies(entries []entry, people people) []entry {
 const (
 	alikeCohort = 0.3
 	stranger    = 0.07
+	fewestEdges = 500 // over fewer, a correlation is too noisy to judge by
 )
 
 // dropStrangers refuses scans that are unlike the cohort, if its scans are
 // alike. Vectors may be centred, so they are not judged. No label is used.
 func (l *loader) dropStrangers(entries []entry) []entry {
-	if len(entries) == 0 || entries[0].Vector != nil {
+	edges := connectome.Edges(len(l.Cohort.Atlas.Regions))
+	if len(entries) == 0 || entries[0].Vector != nil || edges < fewestEdges {
 		return entries
 	}
-	edges := connectome.Edges(len(l.Cohort.Atlas.Regions))
 	buffer, own := make([]float32, edges), make([]float64, edges)
 	sum, others := make([]float64, edges), make([]float64, edges)
 	for i := range entries {

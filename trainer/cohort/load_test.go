@@ -294,7 +294,8 @@ func TestABIDE(t *testing.T) {
 			autism++
 		}
 	}
-	if len(groups) != 871 || autism != 403 || c.Atlas.Name != "aal" || c.Atlas.Volume == nil {
+	// Yale's 50578 and 50602 are nearly the same series.
+	if len(c.Members) != 871 || len(groups) != 870 || autism != 403 || c.Atlas.Name != "aal" || c.Atlas.Volume == nil {
 		t.Errorf("%d groups, %d with autism, on the atlas %s", len(groups), autism, c.Atlas.Name)
 	}
 }

@@ -14,9 +14,10 @@ import (
 )
 
 // Twins are scans whose connectomes depart from the cohort's mean in nearly the
-// same direction, as a scan and its rounded, rescaled or trimmed copy do.
+// same direction, as a scan and its rounded, trimmed or reprocessed copy do.
+// In ABIDE, one such pair has a cosine of 0.9 and no other pair reaches 0.7.
 const (
-	twinCosine = 0.95
+	twinCosine = 0.85
 	sketchSize = 512
 	bands      = 48
 )

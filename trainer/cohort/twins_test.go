@@ -13,7 +13,7 @@ func TestTwinsAreFoundInLinearWork(t *testing.T) {
 		original, twin := make([]float64, sketchSize), make([]float64, sketchSize)
 		for k := range original {
 			original[k] = random.NormFloat64()
-			twin[k] = original[k] + 0.25*random.NormFloat64() // a cosine of 0.97
+			twin[k] = original[k] + 0.35*random.NormFloat64() // a cosine of 0.94
 		}
 		sketches = append(sketches, normalise(original), normalise(twin))
 	}

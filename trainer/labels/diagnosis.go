@@ -128,8 +128,12 @@ func (o Options) coding(column string, cells []string) (map[string]Diagnosis, er
 // diagnoses reads every column that may hold them, and insists that those it
 // can read agree. So a "group" of scanning days does no harm beside a "diagnosis".
 func (o Options) diagnoses(g *grid, names []string) (written []string, diagnoses []Diagnosis, err error) {
+	columns := g.find(names)
+	if len(columns) > len(labelColumns) {
+		return nil, nil, fmt.Errorf("%d columns may hold the diagnoses: give one a name of its own, and that to --label-column", len(columns))
+	}
 	var chosen string
-	for _, c := range g.find(names) {
+	for _, c := range columns {
 		cells := g.cells(c)
 		decoded, decodeErr := o.Decode(g.header[c], cells)
 		switch {

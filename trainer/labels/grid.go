@@ -108,13 +108,14 @@ func findGrid(sheets []sheet, columns ...wanted) (*grid, error) {
 var errNoSubjects = errors.New("has no subjects below its header")
 
 func (g *grid) fill(rows [][]string) error {
+	header := trimRow(g.header)
 	for _, row := range rows {
 		if len(trimRow(row)) > len(g.header) {
 			return fmt.Errorf("the row %.60q has %d cells and the header has %d: put quotes round any cell that holds the separator",
 				strings.Join(row, ", "), len(row), len(g.header))
 		}
 		// Tables pasted together repeat their header.
-		if !slices.EqualFunc(trimRow(row), trimRow(g.header), strings.EqualFold) {
+		if !slices.EqualFunc(trimRow(row), header, strings.EqualFold) {
 			g.rows = append(g.rows, row)
 		}
 	}

@@ -90,10 +90,10 @@ func parse(sheets []sheet, o Options) (*Table, error) {
 		return nil, err
 	}
 	t := &Table{ids: index{}, files: index{}}
-	ids, files, sexes := g.column(id.names), g.column(fileColumns), g.column(sexColumns)
+	ids, files := g.column(id.names), g.column(fileColumns)
 	sites := siteNames(g.column(siteColumns))
 	ages, motions := t.measures("age", g.column(ageColumns)), t.measures("motion", g.column(motionColumns))
-	abide := slices.Contains(g.headings, abideLabel)
+	sexes := t.sexes(g.column(sexColumns), slices.Contains(g.headings, abideLabel))
 	for i := range g.rows {
 		if missing(ids[i]) || idKey(ids[i]) == "" {
 			t.Notes = append(t.Notes, fmt.Sprintf("a row of the table has no id: %.60q", strings.Join(g.rows[i], ", ")))
@@ -101,7 +101,7 @@ func parse(sheets []sheet, o Options) (*Table, error) {
 		}
 		row := Row{
 			ID: ids[i], Diagnosis: diagnoses[i], Written: written[i],
-			Site: sites[i], Age: ages[i], Motion: motions[i], Sex: sex(sexes[i], abide),
+			Site: sites[i], Age: ages[i], Motion: motions[i], Sex: sexes[i],
 		}
 		if !missing(files[i]) {
 			row.file = files[i]
@@ -153,17 +153,18 @@ func (t *Table) measures(name string, cells []string) []float64 {
 	for i, cell := range cells {
 		value, ok := number(cell)
 		if !ok || value < 0 {
-			value = math.NaN()
-			if !missing(cell) {
-				unread = append(unread, cell)
-			}
+			value, unread = math.NaN(), append(unread, cell)
 		}
 		values[i] = value
 	}
-	if len(unread) > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s is taken as unknown where the table has %s", name, quoted(unread)))
-	}
+	t.noteUnread(name, unread)
 	return values
+}
+
+func (t *Table) noteUnread(name string, cells []string) {
+	if cells = slices.DeleteFunc(cells, missing); len(cells) > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s is taken as unknown where the table has %s", name, quoted(cells)))
+	}
 }
 
 // number reads a cell with a decimal point or a decimal comma. No age, motion
@@ -184,15 +185,22 @@ func missing(cell string) bool {
 	return false
 }
 
-// sex takes numbers only in ABIDE's table, where their meaning is known.
-func sex(cell string, abide bool) string {
-	switch code := canonical(cell); {
-	case slices.Contains([]string{"m", "male", "man", "boy"}, code), abide && code == "1":
-		return "male"
-	case slices.Contains([]string{"f", "female", "woman", "girl"}, code), abide && code == "2":
-		return "female"
+// sexes takes numbers only in ABIDE's table, where their meaning is known.
+func (t *Table) sexes(cells []string, abide bool) []string {
+	values := make([]string, len(cells))
+	var unread []string
+	for i, cell := range cells {
+		switch code := canonical(cell); {
+		case slices.Contains([]string{"m", "male", "man", "boy"}, code), abide && code == "1":
+			values[i] = "male"
+		case slices.Contains([]string{"f", "female", "woman", "girl"}, code), abide && code == "2":
+			values[i] = "female"
+		default:
+			unread = append(unread, cell)
+		}
 	}
-	return ""
+	t.noteUnread("sex", unread)
+	return values
 }
 
 // Three of ABIDE's sites gave two samples each.
@@ -207,7 +215,7 @@ func siteNames(cells []string) []string {
 			continue
 		}
 		site := abideSample.ReplaceAllString(cell, "$1")
-		key := strings.ToLower(site)
+		key := canonical(site)
 		if spelling[key] == "" {
 			spelling[key] = site
 		}

@@ -92,6 +92,7 @@ func TestSavedInAnyWay(t *testing.T) {
 		"header again":    replace("P3", "id,diagnosis,site,age,sex,mean_fd\nP3"),
 		"letter case":     replace("id,diagnosis", "ID,Diagnosis", "autism", "AUTISM", "North,9", "NORTH,9", "female", "F"),
 		"other headings":  replace("id,", "Participant ID,", "age", "Age (years)", "sex", "Gender", "site", "Centre"),
+		"full width":      replace("12.5", "１２．５", "control", "ｃｏｎｔｒｏｌ", "North,9", "North.\u00a0,9"),
 		"missing marks":   replace("female,", "female,n/a", "South,", "South,-9999.0"),
 		"workbook": workbook(t, [][]any{{"Read me"}}, [][]any{
 			{"Autism study"}, {}, {nil, "ID", "Diagnosis", "Site", "Age", "Sex", "Mean FD"},
@@ -206,7 +207,7 @@ func TestDetails(t *testing.T) {
 	if got := describe(table); got != want {
 		t.Errorf("got\n%s", got)
 	}
-	if notes := strings.Join(table.Notes, "\n"); !strings.Contains(notes, `"89+"`) || !strings.Contains(notes, "no id") {
+	if notes := strings.Join(table.Notes, "\n"); !strings.Contains(notes, `"89+"`) || !strings.Contains(notes, "no id") || !strings.Contains(notes, "sex is") {
 		t.Errorf("notes: %s", notes)
 	}
 }

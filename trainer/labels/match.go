@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // NoRow is the row of a scan that is not in the table.
@@ -42,7 +44,9 @@ type word struct {
 	glued   bool   // the next word follows without a separator
 }
 
-func stem(name string) string { return suffix.ReplaceAllString(strings.ToLower(name), "") }
+func stem(name string) string {
+	return suffix.ReplaceAllString(strings.ToLower(norm.NFKC.String(name)), "")
+}
 
 func words(name string) []word {
 	name = floatID.ReplaceAllString(stem(name), "$1")

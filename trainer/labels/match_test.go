@@ -34,7 +34,7 @@ func TestJoin(t *testing.T) {
 		{"1 2 160", "ROISignals_Sub_002.txt x_rois_dosenbach160.1D", "2 none"},
 		{"P1 P10 P1_B", "p01.csv P-10_rest.csv p1_b_rest.csv", "P1 P10 P1_B"},
 		{"site1_7 site2_7", "site2_007_run1.csv", "site2_7"},
-		{"Zoë Joe", "ZOË_rest.csv", "Zoë"},
+		{"Zoë Joe", "ZOE\u0308_rest.csv", "Zoë"},
 		{"P7 7", "P7/timeseries.csv 7/timeseries.csv", "P7 7"},
 		{"a.1D b.1D", "scans/b.1D", "b.1D"},
 		{"1=scan_2.csv 2=scan_1.csv 3=scan_9.csv", "scan_1.csv scan_3.csv", "2 none"},

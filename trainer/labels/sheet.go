@@ -10,17 +10,20 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/boldbox/boldbox/connectome/delimited"
 )
 
-// Limits on a table. ABIDE's is 0.4 MB and has 118,000 cells.
+// Limits on a table.
 const (
-	maxFileBytes     = 32 << 20
+	maxFileBytes     = delimited.MaxTableBytes
 	maxUnpackedBytes = 128 << 20
-	maxCells         = 16 << 20
+	maxCells         = 16_000_000
 	maxTitleRows     = 100
 )
+
+var errCells = fmt.Errorf("it is over the limit of %d cells", maxCells)
 
 // A sheet holds trimmed cells, and no blank rows.
 type sheet struct {
@@ -30,7 +33,7 @@ type sheet struct {
 
 func (s *sheet) add(row []string) {
 	for i, cell := range row {
-		row[i] = strings.TrimSpace(strings.ToValidUTF8(cell, "\uFFFD"))
+		row[i] = strings.TrimSpace(norm.NFKC.String(strings.ToValidUTF8(cell, "\uFFFD")))
 	}
 	if len(trimRow(row)) > 0 {
 		s.rows = append(s.rows, row)
@@ -127,10 +130,13 @@ func decodeWorksheet(book *excelize.File, name string, budget *int) (sheet, erro
 			return s, err
 		}
 		if *budget -= 1 + len(row); *budget < 0 {
-			return s, fmt.Errorf("it has over %d cells", maxCells)
+			return s, errCells
 		}
 		width = max(width, len(row))
 		s.add(row)
+	}
+	if *budget -= width * len(s.top()); *budget < 0 {
+		return s, errCells
 	}
 	// Cells cannot slip here as they can in text, so a remark to the right of
 	// the table is just a column without a heading.

@@ -52,7 +52,7 @@ func (t *textFile) open(src io.Reader, atlas *connectome.Atlas) error {
 	}
 	first := slices.IndexFunc(t.head, func(line delimited.Line) bool {
 		t.row.parse(line, t.dialect)
-		return !t.isComment(line) && !t.isWordy() && !t.isNumberedHeader(atlas)
+		return !t.isComment() && !t.isWordy() && !t.isNumberedHeader(atlas)
 	})
 	if first < 0 {
 		return errNoNumbers
@@ -145,14 +145,9 @@ func (t *textFile) isWordy() bool {
 	return len(t.row.words) > 0 && 2*t.row.numbers() <= t.sample.numbers()
 }
 
-// isComment tells a comment from a row that opens with a label such as #2001, or with #N/A.
-func (t *textFile) isComment(line delimited.Line) bool {
-	if line.Text[0] != '#' || t.sample.Text[0] == '#' && len(t.sample.words) > 0 {
-		return false
-	}
-	cell, _, _ := delimited.Cut(line.Text, t.separator)
-	_, isValue := parseCell(cell, t.point)
-	return !isValue
+// isComment tells a comment from a row of data that opens with #2001 or #N/A.
+func (t *textFile) isComment() bool {
+	return bytes.HasPrefix(t.row.Text, []byte("# ")) || t.row.Text[0] == '#' && t.isWordy()
 }
 
 // isNumberedHeader recognises such as "0,1,2", ",0" and "id,1,2,3,y".
@@ -221,6 +216,9 @@ func (t *textFile) readFingerprint(line delimited.Line) bool {
 	return fingerprint != ""
 }
 
+// wordOrDate does not match a misspelt number, such as (2.5) or #DIV/0!.
+var wordOrDate = regexp.MustCompile(`^[^#]*\pL|^#\w+$|\d[-:/_]\d`)
+
 // findLabellingColumns notes the columns of words, and an empty margin on the left.
 func (t *textFile) findLabellingColumns() {
 	for column, cell := range delimited.Cells(t.row.Text, t.separator) {
@@ -230,7 +228,10 @@ func (t *textFile) findLabellingColumns() {
 		t.labelling = append(t.labelling, column)
 	}
 	for _, column := range t.row.words {
-		if _, found := slices.BinarySearch(t.sample.words, column); found {
+		if len(t.labelling) > maxLabelling {
+			break
+		}
+		if _, again := slices.BinarySearch(t.sample.words, column); again && wordOrDate.MatchString(t.row.cell(column, t.dialect)) {
 			t.labelling = append(t.labelling, column)
 		}
 	}

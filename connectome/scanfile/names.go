@@ -162,9 +162,10 @@ func isCount(names []string) bool {
 	return slices.IsSorted(numbers) && countedOrder(numbers) != nil
 }
 
-// tellingHeaders drops empty headers, and plain counts if any other says more.
+// tellingHeaders drops headers that say the same of every column, such as units, and
+// plain counts if any other says more.
 func tellingHeaders(headers [][]string) [][]string {
-	headers = slices.DeleteFunc(headers, func(names []string) bool { return slices.Max(names) == "" })
+	headers = slices.DeleteFunc(headers, func(names []string) bool { return slices.Min(names) == slices.Max(names) })
 	if telling := slices.DeleteFunc(slices.Clone(headers), isCount); len(telling) > 0 {
 		return telling
 	}

@@ -1,6 +1,7 @@
 package scanfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -95,7 +96,9 @@ func (r *Reader) readTable(v *table, yield sink) error {
 	if len(t.headers) > 0 {
 		order = numberedOrder(appendExcept(nil, t.headers[len(t.headers)-1], v.except))
 	}
-	several := slices.ContainsFunc(t.head[1:], func(line delimited.Line) bool { return 2*len(line.Text) > t.width && !t.isComment(line) })
+	several := slices.ContainsFunc(t.head[1:], func(line delimited.Line) bool {
+		return 2*len(line.Text) > t.width && !bytes.HasPrefix(line.Text, []byte("# "))
+	})
 	var err error
 	for number := 1; err == nil; number++ {
 		if number > MaxScans {

@@ -48,6 +48,7 @@ func (t *textFile) readGrid(g *grid, atlas *connectome.Atlas) error {
 	if err := t.settleLabelling(); err != nil {
 		return err
 	}
+	opensWithZero := t.row.cell(t.width-1, t.dialect) == "0"
 	*g = grid{cols: t.width - len(t.labelling), values: g.values[:0], fingerprint: t.fingerprint}
 	g.rowNames = make([][]string, len(t.labelling))
 	for _, names := range t.headers {
@@ -74,10 +75,10 @@ func (t *textFile) readGrid(g *grid, atlas *connectome.Atlas) error {
 			g.timeInRows, g.rowNames = true, slices.Delete(g.rowNames, i, i+1)
 		}
 	}
-	g.setAsideIndexes(atlas)
-	if _, misfit := vectorRegions(g.rows-1, atlas); misfit == nil && t.width == 1 && string(t.head[0].Text) == "0" {
-		g.values, g.rows = g.values[1:], g.rows-1 // pandas heads a lone column so
+	if _, misfit := vectorRegions(g.rows-1, atlas); misfit == nil && g.cols == 1 && opensWithZero {
+		g.values, g.rows, g.rowNames = g.values[1:], g.rows-1, nil // pandas heads a lone column 0
 	}
+	g.setAsideIndexes(atlas)
 	return nil
 }
 
@@ -136,8 +137,8 @@ func (t *textFile) next() error {
 		switch {
 		case t.isWordy() && t.isHeader(line):
 			return fmt.Errorf("line %d is a second header: give each run a file of its own", line.Number)
-		case t.isComment(line):
-		case t.isNote():
+		case t.isComment():
+		case t.isNote() || len(t.row.words) > 0 && summaries[canonical(t.row.cell(0, t.dialect))]:
 			note = line.Number
 		case note != 0:
 			return fmt.Errorf("line %d is text amid the rows of numbers", note)
@@ -159,6 +160,9 @@ func (t *textFile) isHeader(line delimited.Line) bool {
 	names := splitHeader(line.Text, t.separator)
 	return slices.ContainsFunc(t.headers, func(header []string) bool { return slices.Equal(header, names) })
 }
+
+// summaries open a row that a spreadsheet's user adds below the data.
+var summaries = setOf("total totals sum mean average")
 
 var prose = regexp.MustCompile(`\pL[.:,]? +\S`)
 

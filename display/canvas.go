@@ -82,7 +82,7 @@ func (c *canvas) rule(b box) {
 // panel paints a rounded rectangle. Only its corners need the rasteriser.
 func (c *canvas) panel(b box, radius float64, colour color.RGBA) {
 	snap := func(units float64) float64 { return float64(c.pixels(units)) / c.scale }
-	b = box{snap(b.x), snap(b.y), snap(b.w), snap(b.h)}
+	b = box{snap(b.x), snap(b.y), snap(b.x+b.w) - snap(b.x), snap(b.y+b.h) - snap(b.y)}
 	radius = min(snap(radius), b.w/2, b.h/2)
 	core := b.inset(radius, radius)
 	for _, x := range []float64{core.x, core.x + core.w} {

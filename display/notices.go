@@ -17,8 +17,12 @@ func startingPage(c *canvas, area box) {
 }
 
 func (p Progress) draw(c *canvas, area box) {
-	c.banner(area.cutBottom(bannerHeight), pause, leaveStickIn, "The screen will say when it is safe to remove.")
-	b := area.middle(640, 170)
+	c.banner(area.cutBottom(bannerHeight), busy, leaveStickIn, "The screen will say when it is safe to remove.")
+	height := 170.0
+	if p.Total <= 0 {
+		height = 52
+	}
+	b := area.middle(640, height)
 	c.text(b.cutTop(52), headline.centred(), sentence(cmp.Or(p.Step, "Scoring scans")))
 	if p.Total <= 0 {
 		c.text(b.cutTop(34), lead.centred(), p.File)
@@ -39,12 +43,12 @@ func faultPage(s State) page {
 		if s.SafeToRemove {
 			c.banner(area.cutBottom(bannerHeight), tick, safeToRemove, "")
 		}
-		c.notice(area, warning, s.Fault)
+		c.notice(area, s.Fault)
 	}
 }
 
 // notice says what is wrong and what to do, in the middle of an area.
-func (c *canvas) notice(area box, mark symbol, f Fault) {
+func (c *canvas) notice(area box, f Fault) {
 	const indent, padding, titleHeight = 72, 16, 24
 	b := area.middle(min(area.w, 820), area.h)
 	height := func(s style, text string, lines, width float64) float64 {
@@ -58,7 +62,7 @@ func (c *canvas) notice(area box, mark symbol, f Fault) {
 		actions += 2*padding + titleHeight
 	}
 	b = b.middle(b.w, titles+gap+details+2*gap+actions)
-	c.symbol(point{b.x + 26, b.y + 20}, 26, mark)
+	c.symbol(point{b.x + 26, b.y + 20}, 26, warning)
 	b.cutLeft(indent)
 	c.paragraph(b.cutTop(titles), title, sentence(f.Title))
 	b.cutTop(gap)

@@ -154,7 +154,7 @@ func TestScreensSayWhatHappened(t *testing.T) {
 			"Saved in boldbox-results/run-0003", "Time 2.4 s", "Energy 11.3 J",
 		},
 		"not-saved": {"Not saved. " + safeToRemove, "The stick is full", "Energy not measured"},
-		"no-scans":  {noScans.Title, safeToRemove},
+		"empty":     {"0", "Not saved. " + safeToRemove},
 		"fault":     {"It is formatted as NTFS.", "What to do"},
 	} {
 		shown := words(all[name], panel7)

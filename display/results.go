@@ -7,9 +7,9 @@ import (
 
 const (
 	countsHeight  = 54
-	headingHeight = 28
+	headingHeight = 30
 	scanHeight    = 40
-	refusalHeight = 64
+	refusalHeight = 76
 )
 
 // look returns a call's symbol and words.
@@ -24,22 +24,13 @@ func (call Call) look() (symbol, string) {
 	}
 }
 
-var noScans = Fault{
-	Title:  "No scans found on this stick",
-	Action: "Copy the scans' time series or feature vectors to the stick, then insert it again.",
-}
-
 // resultPages lists the scored scans and then the refused files, between the
 // counts and the outcome, which every page repeats.
 func resultPages(s State, area box) []page {
 	scans, refused := s.Run.Scans, s.Run.Refused
-	if len(scans)+len(refused) == 0 {
-		s.Fault = noScans
-		return []page{faultPage(s)}
-	}
 	var pages []page
-	for len(scans)+len(refused) > 0 {
-		room := area.h - countsHeight - bannerHeight - 4
+	for len(pages) == 0 || len(scans)+len(refused) > 0 {
+		room := area.h - countsHeight - bannerHeight
 		someScans := takeRows(&scans, &room, scanHeight)
 		var someRefused []Refusal
 		if len(scans) == 0 {
@@ -48,7 +39,6 @@ func resultPages(s State, area box) []page {
 		pages = append(pages, func(c *canvas, area box) {
 			c.counts(area.cutTop(countsHeight), s.Run)
 			c.outcome(area.cutBottom(bannerHeight), s)
-			area.cutTop(4)
 			c.scanTable(&area, someScans)
 			c.refusalTable(area, someRefused)
 		})
@@ -102,7 +92,7 @@ func (c *canvas) outcome(b box, s State) {
 	c.text(cost, caption.right(), "Energy "+energy(s.Run.Joules))
 	b.cutRight(gap)
 
-	mark, title, detail := pause, leaveStickIn, "Saved in "+s.Run.SavedTo
+	mark, title, detail := busy, leaveStickIn, "Saved in "+s.Run.SavedTo
 	if s.SafeToRemove {
 		mark, title = tick, safeToRemove
 	}
@@ -118,22 +108,26 @@ func scanColumns(row box) (name, scale, number, call box) {
 	call = row.cutRight(202)
 	row.cutRight(18)
 	number = row.cutRight(66)
-	scale = row.cutRight(row.w*0.62-130).inset(12, 0)
+	scale = row.cutRight(row.w*0.5-54).inset(12, 0)
 	row.cutRight(4)
 	return row, scale, number, call
+}
+
+func cutHeading(area *box) box {
+	heading := area.cutTop(headingHeight)
+	heading.cutTop(4)
+	return heading
 }
 
 func (c *canvas) scanTable(area *box, scans []Scan) {
 	if len(scans) == 0 {
 		return
 	}
-	name, scale, number, call := scanColumns(area.cutTop(headingHeight))
+	heading := cutHeading(area)
+	name, scale, _, _ := scanColumns(heading)
 	c.text(name, small, "Scan")
-	scale.w = number.x + number.w - scale.x
-	c.text(scale, small, "Probability of autism group, 0 to 1")
-	c.fill(call.cutLeft(18).middle(18, 14), band)
-	call.cutLeft(8)
-	c.text(call, small, "Inconclusive band")
+	heading.cutLeft(scale.x - heading.x)
+	c.text(heading, small, "Probability of autism group, 0 to 1. The grey band is inconclusive.")
 	for _, scan := range scans {
 		c.scanRow(area.cutTop(scanHeight), scan)
 	}
@@ -143,7 +137,7 @@ func (c *canvas) scanRow(row box, scan Scan) {
 	c.rule(row)
 	name, scale, number, call := scanColumns(row)
 	if scan.Note != "" {
-		name = name.inset(0, 1)
+		name = name.inset(0, 1.5)
 		note := name.cutBottom(17)
 		c.bullet(&note, 6, warning)
 		c.text(note, small.in(yellow), sentence(scan.Note))
@@ -175,12 +169,12 @@ func (c *canvas) refusalTable(area box, refused []Refusal) {
 	if len(refused) == 0 {
 		return
 	}
-	c.text(area.cutTop(headingHeight), small, "Refused, with no result")
+	c.text(cutHeading(&area), small, "Refused, with no result")
 	for _, r := range refused {
 		row := area.cutTop(refusalHeight)
 		c.rule(row)
-		row.cutTop(2)
-		name := row.cutTop(22)
+		row.cutTop(6)
+		name := row.cutTop(24)
 		c.bullet(&name, 8, cross)
 		c.text(name, rowText, r.Name)
 		row.cutLeft(name.x - row.x)

@@ -38,12 +38,12 @@ func states() map[string]State {
 		s.Run = exampleRun(6, 0)
 		for i, name := range []string{
 			"被験者_山田_安静時.1D", "Иванов_Ελένη_Mu\u0308ller.csv", "환자_03_مريض_נבדק.1D",
-			"a\x00b\x1b[2J\n\u202ec\xff😀.1D", "रोगी_ผู้ป่วย.1D", strings.Repeat("long/folder/", 30) + "sub-0042.1D",
+			"a\x00b\x1b[2J\n\u202ec\xff😀.1D", "受试者_第二次扫描.npy", strings.Repeat("long/folder/", 30) + "sub-0042.1D",
 		} {
 			s.Run.Scans[i].Name = name
 		}
 	})
-	add("no-scans", Results, func(s *State) { s.SafeToRemove = true })
+	add("empty", Results, func(s *State) { s.SafeToRemove = true })
 	add("fault", Faulted, func(s *State) {
 		s.SafeToRemove = true
 		s.Fault = Fault{

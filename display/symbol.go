@@ -18,8 +18,11 @@ var (
 	tick = symbol{colour: green, marks: [][]point{{
 		{-0.58, 0.06}, {-0.4, -0.12}, {-0.15, 0.13}, {0.4, -0.42}, {0.58, -0.24}, {-0.15, 0.49},
 	}}}
-	dash  = symbol{colour: muted, marks: [][]point{rectangle(-0.5, -0.12, 0.5, 0.12)}}
-	pause = symbol{colour: blue, marks: [][]point{rectangle(-0.36, -0.45, -0.1, 0.45), rectangle(0.1, -0.45, 0.36, 0.45)}}
+	dash = symbol{colour: muted, marks: [][]point{rectangle(-0.5, -0.12, 0.5, 0.12)}}
+	busy = symbol{colour: blue, marks: [][]point{{ // an hourglass
+		{-0.4, -0.55}, {0.4, -0.55}, {0.4, -0.4}, {0.08, 0}, {0.4, 0.4}, {0.4, 0.55},
+		{-0.4, 0.55}, {-0.4, 0.4}, {-0.08, 0}, {-0.4, -0.4},
+	}}}
 	cross = symbol{colour: yellow, plate: []point{
 		{0, -0.3}, {0.6, -0.9}, {0.9, -0.6}, {0.3, 0}, {0.9, 0.6}, {0.6, 0.9},
 		{0, 0.3}, {-0.6, 0.9}, {-0.9, 0.6}, {-0.3, 0}, {-0.9, -0.6}, {-0.6, -0.9},

@@ -6,6 +6,7 @@ import (
 	"image/draw"
 	"iter"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -156,12 +157,14 @@ func printable(text string) []rune {
 	return chars
 }
 
-// visualOrder reverses right-to-left scripts and joins Arabic letters.
+var rightToLeft = regexp.MustCompile(`[\p{Arabic}\p{Hebrew}]([\p{Arabic}\p{Hebrew}\pM _-]*[\p{Arabic}\p{Hebrew}])?`)
+
+// visualOrder reverses right-to-left words and joins Arabic letters. A file
+// name's numbers and extension stay where they are.
 func visualOrder(text []rune) []rune {
-	if !slices.ContainsFunc(text, func(char rune) bool { return unicode.In(char, unicode.Arabic, unicode.Hebrew) }) {
-		return text
-	}
-	return []rune(bitmapfont.PresentationForms(string(text), bitmapfont.DirectionLeftToRight, language.Und))
+	return []rune(rightToLeft.ReplaceAllStringFunc(string(text), func(words string) string {
+		return bitmapfont.PresentationForms(words, bitmapfont.DirectionRightToLeft, language.Und)
+	}))
 }
 
 // sentence capitalises a message that was worded as part of an error.

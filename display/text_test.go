@@ -53,7 +53,7 @@ func TestScriptsHaveGlyphs(t *testing.T) {
 			t.Errorf("%q has no glyph", char)
 		}
 	}
-	if got := string(visualOrder([]rune("a_אב.1D"))); !strings.Contains(got, "בא") {
+	if got := string(visualOrder([]rune("a_אב.1D"))); got != "a_בא.1D" {
 		t.Errorf("Hebrew is drawn in the order %+q", got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"sync"
 	"time"
@@ -15,13 +16,20 @@ import (
 	"periph.io/x/conn/v3/i2c"
 	"periph.io/x/conn/v3/i2c/i2creg"
 	"periph.io/x/conn/v3/physic"
-	_ "periph.io/x/host/v3/sysfs" // registers /dev/i2c-*; host.Init would also map the SoC's registers
+	_ "periph.io/x/host/v3/gpioioctl" // sysfs refuses to start without it
+	_ "periph.io/x/host/v3/sysfs"     // registers /dev/i2c-*; host.Init would also map the SoC's registers
 
 	"github.com/boldbox/boldbox/sensors/ina219"
 )
 
-// pollEvery is short enough to see each conversion, and to time it to a fraction of its length.
-const pollEvery = ina219.Period / 3
+const (
+	// pollEvery sees each conversion several times over, and does not divide ina219.Period.
+	pollEvery = 5 * time.Millisecond
+	// shiftEvery is the mean number of samples between restarts of the chip. It
+	// sees the voltage, and misses the current, at one point of its cycle, so a
+	// load that kept step with that cycle would otherwise be measured with a bias.
+	shiftEvery = 8
+)
 
 // Why there is no meter.
 var (
@@ -37,6 +45,7 @@ type Meter struct {
 	chip    *ina219.Dev
 	windows map[*Window]bool
 	timer   *time.Timer
+	random  *rand.Rand
 	closed  bool
 }
 
@@ -44,6 +53,9 @@ type Meter struct {
 func Open(bus string, address uint16, shuntOhms float64) (*Meter, error) {
 	if _, err := driverreg.Init(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoBus, err)
+	}
+	if !(math.Abs(shuntOhms) <= 1000) { // also NaN, whose conversion differs by processor
+		return nil, fmt.Errorf("%gΩ is no shunt", shuntOhms)
 	}
 	shunt := physic.ElectricResistance(math.Round(shuntOhms * float64(physic.Ohm)))
 	if err := ina219.Check(address, shunt); err != nil {
@@ -57,7 +69,7 @@ func Open(bus string, address uint16, shuntOhms float64) (*Meter, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%w at %#x on %s: %w", ErrNoChip, address, b, err), b.Close())
 	}
-	return &Meter{bus: b, chip: chip, windows: map[*Window]bool{}}, nil
+	return &Meter{bus: b, chip: chip, windows: map[*Window]bool{}, random: rand.New(rand.NewPCG(1, 1))}, nil
 }
 
 // Start opens a window. Any failure is reported by its Stop, which must be called.
@@ -115,6 +127,9 @@ func (m *Meter) poll() {
 func (m *Meter) sample() {
 	now := time.Now()
 	s, err := m.chip.Sense()
+	if err == nil && m.random.IntN(shiftEvery) == 0 {
+		err = m.chip.Restart()
+	}
 	switch {
 	case err == nil:
 		for w := range m.windows {

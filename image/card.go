@@ -51,6 +51,9 @@ type Card struct {
 	Kit      *Kit
 	Settings settings.Settings
 	Packs    [][]byte // signed by Settings.Owner
+
+	// Progress, if set, hears how many mebibytes Save has compressed.
+	Progress func(done, total int)
 }
 
 // write lays the card out on a disk that reads as zeros.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -146,7 +147,8 @@ func TestCompressedImagesUnpack(t *testing.T) {
 	for extension, tool := range map[string]string{".gz": "gzip", ".xz": "xz"} {
 		t.Run(tool, func(t *testing.T) {
 			var packed bytes.Buffer
-			must(t, compress(t.Context(), compressions[extension].newWriter(&packed), bytes.NewReader(disk)))
+			source := io.NewSectionReader(bytes.NewReader(disk), 0, int64(len(disk)))
+			must(t, Card{}.compress(t.Context(), compressions[extension].newWriter(&packed), source))
 			unpack := exec.CommandContext(t.Context(), need.Tool(t, tool), "-d")
 			unpack.Stdin, unpack.Stderr = &packed, t.Output()
 			if got, err := unpack.Output(); err != nil || !bytes.Equal(got, disk) {

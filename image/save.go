@@ -87,7 +87,7 @@ func (c Card) Save(ctx context.Context, path string) error {
 	if err := result.Truncate(cardSize); err != nil {
 		return err
 	}
-	if err := c.write(sparseFile{result.File}); err != nil {
+	if err := c.write(sparseFile(result)); err != nil {
 		return err
 	}
 	if compressed {
@@ -96,7 +96,7 @@ func (c Card) Save(ctx context.Context, path string) error {
 			return err
 		}
 		defer result.discard()
-		if err := compress(ctx, format.newWriter(result), io.NewSectionReader(raw, 0, cardSize)); err != nil {
+		if err := c.compress(ctx, format.newWriter(result), io.NewSectionReader(raw, 0, cardSize)); err != nil {
 			return err
 		}
 	}
@@ -106,21 +106,24 @@ func (c Card) Save(ctx context.Context, path string) error {
 	return os.Rename(result.Name(), path)
 }
 
-func compress(ctx context.Context, w io.WriteCloser, disk io.Reader) error {
-	chunk := make([]byte, 8*mib)
-	for ctx.Err() == nil {
-		n, err := disk.Read(chunk)
-		if errors.Is(err, io.EOF) {
-			return w.Close()
-		}
-		if err != nil {
+func (c Card) compress(ctx context.Context, w io.WriteCloser, disk *io.SectionReader) error {
+	buffer := make([]byte, 8*mib)
+	for done := int64(0); done < disk.Size(); {
+		chunk := buffer[:min(int64(len(buffer)), disk.Size()-done)]
+		if _, err := io.ReadFull(disk, chunk); err != nil {
 			return err
 		}
-		if _, err := w.Write(chunk[:n]); err != nil {
+		if _, err := w.Write(chunk); err != nil {
 			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if done += int64(len(chunk)); c.Progress != nil {
+			c.Progress(int(done/mib), int(disk.Size()/mib))
 		}
 	}
-	return ctx.Err()
+	return w.Close()
 }
 
 // draft is a hidden file beside the one that it may become.

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/fstest"
 	"testing/iotest"
 
 	"github.com/boldbox/boldbox/connectome"
@@ -130,5 +131,28 @@ func TestCancellingDoesNotWaitForABlockedRead(t *testing.T) {
 	}))
 	for row := range batch.Score(ctx, []*modelpack.Pack{pack}, []batch.Input{blocked}) {
 		t.Errorf("got %+v", row)
+	}
+}
+
+// locked refuses to list the folders whose names begin so.
+type locked struct{ fstest.MapFS }
+
+func (l locked) ReadDir(name string) ([]fs.DirEntry, error) {
+	if strings.HasPrefix(name, "locked") {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrPermission}
+	}
+	return l.MapFS.ReadDir(name)
+}
+
+func TestEachUnsearchableFolderIsRefused(t *testing.T) {
+	pack, files := fixture(t, 1)
+	scan := &fstest.MapFile{Data: files[0]}
+	inputs := batch.Find(locked{fstest.MapFS{"locked1/a.1D": scan, "locked2/b.1D": scan, "open/c.1D": scan}})
+	var got []string
+	for _, row := range score(t, []*modelpack.Pack{pack}, inputs...) {
+		got = append(got, fmt.Sprint(row.File, " ", row.Refused))
+	}
+	if want := []string{"open/c.1D false", "locked1 true", "locked2 true"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

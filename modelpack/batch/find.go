@@ -17,12 +17,22 @@ func Find(fsys fs.FS) []Input {
 	for i, name := range names {
 		inputs[i] = Input{Name: name, Open: func() (io.ReadCloser, error) { return fsys.Open(name) }}
 	}
-	if err != nil {
+	for _, failure := range unjoin(err) {
 		folder := "."
-		if withPath, ok := errors.AsType[*fs.PathError](err); ok && fs.ValidPath(withPath.Path) {
+		if withPath, ok := errors.AsType[*fs.PathError](failure); ok && fs.ValidPath(withPath.Path) {
 			folder = withPath.Path
 		}
-		inputs = append(inputs, Input{Name: folder, Open: func() (io.ReadCloser, error) { return nil, err }})
+		inputs = append(inputs, Input{Name: folder, Open: func() (io.ReadCloser, error) { return nil, failure }})
 	}
 	return inputs
+}
+
+func unjoin(err error) []error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return joined.Unwrap()
+	}
+	if err != nil {
+		return []error{err}
+	}
+	return nil
 }

@@ -78,27 +78,27 @@ func NewInput(regions int, mean []float32, spread float64) Input {
 }
 
 // FitInput returns the Input for a set of training vectors.
-func FitInput(regions int, features [][]float32) Input {
-	mean := make([]float32, len(features[0]))
-	for _, vector := range features {
-		kernel.Axpy(mean, 1/float32(len(features)), vector)
+func FitInput(regions int, examples []Example) Input {
+	mean := make([]float32, len(examples[0].Features))
+	for _, example := range examples {
+		kernel.Axpy(mean, 1/float32(len(examples)), example.Features)
 	}
 	var squares float64
 	centred := make([]float32, len(mean))
-	for _, vector := range features {
-		copy(centred, vector)
+	for _, example := range examples {
+		copy(centred, example.Features)
 		kernel.Axpy(centred, -1, mean)
 		squares += float64(kernel.Dot(centred, centred))
 	}
-	return NewInput(regions, mean, math.Sqrt(squares/float64(len(features)*len(mean))))
+	return NewInput(regions, mean, math.Sqrt(squares/float64(len(examples)*len(mean))))
 }
 
-func (in Input) load(a *activations, batch [][]float32, arithmetic Arithmetic) {
+func (in Input) load(a *activations, batch []Example, arithmetic Arithmetic) {
 	width := len(in.Centre)
 	a.resize(len(batch), width)
 	a.grid = grid{step: in.Scale}
 	kernel.Parallel(len(batch), func(_, i int) {
-		copy(a.values.Row(i), batch[i])
+		copy(a.values.Row(i), batch[i].Features)
 		kernel.Axpy(a.values.Row(i), -1, in.Centre)
 		if arithmetic == Quantised {
 			a.snap(i*width, (i+1)*width)

@@ -57,7 +57,7 @@ func (d *dense) forward(in *activations, p pass) *activations {
 func (d *dense) sumValues() {
 	// Wide chunks, since each has to go through the whole batch.
 	inChunks(d.outputs, max(32, taskSize/d.inputs), func(_, from, to int) {
-		kernel.Mul(columns(d.sums, from, to), d.in.values, columns(d.matrix().T(), from, to))
+		kernel.Mul(d.sums.Columns(from, to), d.in.values, d.matrix().T().Columns(from, to))
 	})
 	for example := range d.sums.Rows {
 		kernel.Axpy(d.sums.Row(example), 1, d.bias)
@@ -125,7 +125,7 @@ func (d *dense) weightGradients(gradient kernel.Matrix, sink gradientSink) {
 		for first := 0; first < d.outputs; first += tileRows {
 			rows := min(tileRows, d.outputs-first)
 			tile := kernel.NewMatrix(rows, to-from, d.tiles.get(worker, rows*(to-from)))
-			kernel.Mul(tile, columns(gradient, first, first+rows).T(), columns(d.in.values, from, to))
+			kernel.Mul(tile, gradient.Columns(first, first+rows).T(), d.in.values.Columns(from, to))
 			for row := range rows {
 				d.addPenalty(tile.Row(row), d.row(first + row)[from:to])
 				sink(d.offset+(first+row)*d.inputs+from, tile.Row(row))
@@ -141,14 +141,4 @@ func (d *dense) addPenalty(gradient, weights []float32) {
 	for i, weight := range weights {
 		gradient[i] += float32(math.Copysign(float64(d.l1), float64(weight)))
 	}
-}
-
-// columns returns a view of m's columns from one index up to another.
-func columns(m kernel.Matrix, from, to int) kernel.Matrix {
-	m.Cols = to - from
-	if m.Transposed {
-		from *= m.Stride
-	}
-	m.Data = m.Data[from:]
-	return m
 }

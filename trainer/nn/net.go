@@ -51,14 +51,18 @@ const (
 	Quantised Arithmetic = true
 )
 
-// A Net is a network in training. It is not safe for concurrent use.
-type Net struct {
+// A State is all that training changes.
+type State struct {
 	// Parameters holds each layer's weights, a row an output, and then its biases.
-	// Call [Net.Changed] after writing to it.
 	Parameters []float32
 	// Ranges holds the moving average of each hidden activation's greatest
 	// magnitude, and zero where none has been seen.
 	Ranges []float32
+}
+
+// A Net is a network in training. It is not safe for concurrent use.
+type Net struct {
+	State
 
 	input   Input
 	filters *rowConvolution
@@ -111,8 +115,17 @@ func (n *Net) addBlock(outputs, inputs int) *weights {
 	return block
 }
 
-// Changed tells the network that its Parameters have been written to.
-func (n *Net) Changed() { n.stale = true }
+// Save copies the network's state, reusing dst's memory.
+func (n *Net) Save(dst *State) {
+	dst.Parameters, dst.Ranges = append(dst.Parameters[:0], n.Parameters...), append(dst.Ranges[:0], n.Ranges...)
+}
+
+// Restore takes on the state of a network of the same shape.
+func (n *Net) Restore(state State) {
+	copy(n.Parameters, state.Parameters)
+	copy(n.Ranges, state.Ranges)
+	n.stale = true
+}
 
 // SetLinear makes a network without hidden layers give the margin
 // direction·(features − centre) + bias.
@@ -123,7 +136,7 @@ func (n *Net) SetLinear(direction []float32, bias float32) {
 		kernel.Scale(last.row(class), sign)
 		last.bias[class] = sign * bias
 	}
-	n.Changed()
+	n.stale = true
 }
 
 // A pass says how one batch goes through the layers.
@@ -136,7 +149,7 @@ type pass struct {
 func (p pass) training() bool { return p.random != nil }
 
 // forward returns the logits, a row an example.
-func (n *Net) forward(batch [][]float32, p pass) kernel.Matrix {
+func (n *Net) forward(batch []Example, p pass) kernel.Matrix {
 	if p.arithmetic == Quantised {
 		n.quantiseWeights()
 	}
@@ -179,9 +192,9 @@ func (n *Net) quantiseWeights() {
 }
 
 // Margins returns each example's autism logit less its control logit.
-func (n *Net) Margins(features [][]float32, arithmetic Arithmetic) []float64 {
-	margins := make([]float64, 0, len(features))
-	for batch := range slices.Chunk(features, 32) {
+func (n *Net) Margins(examples []Example, arithmetic Arithmetic) []float64 {
+	margins := make([]float64, 0, len(examples))
+	for batch := range slices.Chunk(examples, 32) {
 		logits := n.forward(batch, pass{arithmetic: arithmetic})
 		for i := range batch {
 			margins = append(margins, margin(logits.Row(i)))
@@ -216,11 +229,7 @@ func (n *Net) Export() (*network.Network, error) {
 }
 
 // CrossEntropy returns the loss of one margin, and its derivative.
-func CrossEntropy(margin float64, autism bool) (loss, slope float64) {
-	sign := -1.0
-	if autism {
-		sign = 1
-	}
-	agreement := sign * margin
-	return max(-agreement, 0) + math.Log1p(math.Exp(-math.Abs(agreement))), -sign / (1 + math.Exp(agreement))
+func CrossEntropy(margin, target float64) (loss, slope float64) {
+	softplus := max(margin, 0) + math.Log1p(math.Exp(-math.Abs(margin)))
+	return softplus - target*margin, 1/(1+math.Exp(-margin)) - target
 }

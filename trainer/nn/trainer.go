@@ -10,36 +10,28 @@ import (
 	"github.com/boldbox/boldbox/kernel"
 )
 
-// Examples are feature vectors with their groups.
-type Examples struct {
-	Features [][]float32
-	Autism   []bool
-}
-
-// Subset returns the examples at those indexes, sharing their vectors.
-func (e Examples) Subset(indexes []int) Examples {
-	var subset Examples
-	for _, i := range indexes {
-		subset.Features, subset.Autism = append(subset.Features, e.Features[i]), append(subset.Autism, e.Autism[i])
-	}
-	return subset
+// An Example is a feature vector with its group.
+type Example struct {
+	Features []float32
+	// Target is 1 for autism and 0 for control, or a teacher's probability.
+	Target float64
 }
 
 // A Score is a mean cross-entropy and an accuracy.
 type Score struct{ Loss, Accuracy float64 }
 
-func (s *Score) add(margin float64, autism bool, weight float64) {
-	loss, _ := CrossEntropy(margin, autism)
+func (s *Score) add(margin, target, weight float64) {
+	loss, _ := CrossEntropy(margin, target)
 	s.Loss += weight * loss
-	if margin > 0 == autism {
+	if (margin > 0) == (target > 0.5) {
 		s.Accuracy += weight
 	}
 }
 
-// ScoreMargins returns the Score of a set of margins.
-func ScoreMargins(margins []float64, autism []bool) (score Score) {
+// ScoreMargins returns the Score of the examples' margins.
+func ScoreMargins(margins []float64, examples []Example) (score Score) {
 	for i, margin := range margins {
-		score.add(margin, autism[i], 1/float64(len(margins)))
+		score.add(margin, examples[i].Target, 1/float64(len(margins)))
 	}
 	return score
 }
@@ -75,19 +67,21 @@ var ErrDiverged = errors.New("training diverged: lower the learning rate")
 
 // Epoch goes through the examples once in a random order. It returns their
 // score as they were met, with dropout on.
-func (t *Trainer) Epoch(ctx context.Context, examples Examples, arithmetic Arithmetic) (Score, error) {
+func (t *Trainer) Epoch(ctx context.Context, examples []Example, arithmetic Arithmetic) (Score, error) {
 	var score Score
-	for indexes := range slices.Chunk(t.random.Perm(len(examples.Features)), t.BatchSize) {
+	examples = slices.Clone(examples)
+	t.random.Shuffle(len(examples), func(i, j int) { examples[i], examples[j] = examples[j], examples[i] })
+	for batch := range slices.Chunk(examples, t.BatchSize) {
 		if err := ctx.Err(); err != nil {
 			return Score{}, err
 		}
-		batch, p := examples.Subset(indexes), pass{arithmetic, t.random}
-		logits := t.Net.forward(batch.Features, p)
-		for i, autism := range batch.Autism {
-			score.add(margin(logits.Row(i)), autism, 1/float64(len(examples.Features)))
+		p := pass{arithmetic, t.random}
+		logits := t.Net.forward(batch, p)
+		for i, example := range batch {
+			score.add(margin(logits.Row(i)), example.Target, 1/float64(len(examples)))
 		}
-		t.Net.backward(t.lossGradient(logits, batch.Autism), p, t.adam())
-		t.Net.Changed()
+		t.Net.backward(t.lossGradient(logits, batch), p, t.adam())
+		t.Net.stale = true
 	}
 	if size := float64(kernel.Dot(t.Net.Parameters, t.Net.Parameters)) + score.Loss; math.IsNaN(size) || math.IsInf(size, 0) {
 		return Score{}, ErrDiverged
@@ -96,10 +90,10 @@ func (t *Trainer) Epoch(ctx context.Context, examples Examples, arithmetic Arith
 }
 
 // lossGradient is that of the batch's mean cross-entropy, after a softmax.
-func (t *Trainer) lossGradient(logits kernel.Matrix, autism []bool) kernel.Matrix {
+func (t *Trainer) lossGradient(logits kernel.Matrix, batch []Example) kernel.Matrix {
 	t.slopes = reshaped(t.slopes, logits.Rows, logits.Cols)
 	for i := range logits.Rows {
-		_, slope := CrossEntropy(margin(logits.Row(i)), autism[i])
+		_, slope := CrossEntropy(margin(logits.Row(i)), batch[i].Target)
 		share := float32(slope / float64(logits.Rows))
 		t.slopes.Row(i)[0], t.slopes.Row(i)[1] = -share, share
 	}

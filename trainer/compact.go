@@ -1,0 +1,153 @@
+package trainer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/trainer/metrics"
+	"github.com/boldbox/boldbox/trainer/nn"
+	"github.com/boldbox/boldbox/trainer/ridge"
+	"github.com/boldbox/boldbox/trainer/split"
+)
+
+// innerFolds is the cross-validation inside a training fold that tunes and calibrates.
+const innerFolds = 5
+
+// penalties are shares of a centred feature vector's mean squared norm.
+var penalties = []float64{0.1, 0.5, 2.5}
+
+// A prior says how large each edge's weight is expected to be.
+type prior struct {
+	name     string
+	variance []float32
+}
+
+// A linear model has a margin of direction·features + bias.
+type linear struct {
+	direction []float32
+	bias      float32
+	// heldOut has each subject's margin from the inner fold that left it out.
+	heldOut []float64
+}
+
+// learnCompact solves its float warm-up exactly, as a blend of ridge
+// regressions, and then trains the int8 network to agree with that.
+func learnCompact(ctx context.Context, l *lesson) (*learnt, error) {
+	priors, err := l.priors(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l.report(0.3)
+	models, candidates, err := l.fitRidges(ctx, priors)
+	if err != nil {
+		return nil, err
+	}
+	l.report(0.9)
+	blended := blend(models, candidates, targets(l.examples))
+	input := nn.FitInput(l.recipe.Regions, l.examples)
+	net := nn.New(*l.Model.Network, input, l.Seed)
+	net.SetLinear(blended.direction, blended.bias+kernel.Dot(blended.direction, input.Centre))
+	if l.precision().quantised() {
+		if err := l.adaptToQuantisation(ctx, net); err != nil {
+			return nil, err
+		}
+	}
+	trained, err := finish(net, l.precision())
+	return &learnt{trained, blended.heldOut, targets(l.examples), History{Candidates: candidates}}, err
+}
+
+// fitRidges fits every prior at every penalty, on each inner fold and on all subjects.
+func (l *lesson) fitRidges(ctx context.Context, priors []prior) ([]linear, []Candidate, error) {
+	plan, err := split.Stratified(l.members, innerFolds, l.Seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	everyone, signs := make([]int, len(l.examples)), make([]float32, len(l.examples))
+	for i, example := range l.examples {
+		everyone[i], signs[i] = i, float32(2*example.Target-1)
+	}
+	spread := variances(l.features)
+	var problems []ridge.Problem
+	var candidates []Candidate
+	for _, prior := range priors {
+		for _, share := range penalties {
+			problem := ridge.Problem{Rows: everyone, Penalty: share * float64(kernel.Dot(spread, prior.variance)), Variance: prior.variance}
+			problems = append(problems, problem)
+			for _, fold := range plan.Folds {
+				problem.Rows = fold.Train
+				problems = append(problems, problem)
+			}
+			candidates = append(candidates, Candidate{Name: fmt.Sprintf("%s, penalty %g", prior.name, share)})
+		}
+	}
+	solutions, err := ridge.Solve(ctx, l.features, signs, problems, 0.02)
+	if err != nil {
+		return nil, nil, err
+	}
+	models := make([]linear, len(candidates))
+	for i := range models {
+		own := solutions[i*(innerFolds+1):]
+		models[i] = linear{own[0].Weights, own[0].Bias, make([]float64, len(everyone))}
+		for k, fold := range plan.Folds {
+			for _, row := range fold.Test {
+				models[i].heldOut[row] = own[k+1].Fitted[row]
+			}
+		}
+	}
+	return models, candidates, nil
+}
+
+// blend averages the models, each by the evidence of its held-out margins, and
+// fills in the candidates' figures. Averaging is steadier than picking a winner.
+func blend(models []linear, candidates []Candidate, targets []float64) linear {
+	evidence := make([]float64, len(models))
+	for i, model := range models {
+		if r := stat.Correlation(model.heldOut, targets, nil); r > 0 {
+			// Half the Gaussian log-likelihood, since the inner folds share subjects.
+			evidence[i] = -float64(len(targets)) / 4 * math.Log1p(-min(r*r, 0.999))
+		}
+		candidates[i].AUC = metrics.AUC(outcomes(model.heldOut, targets))
+	}
+	total := floats.LogSumExp(evidence)
+	blended := linear{direction: make([]float32, len(models[0].direction)), heldOut: make([]float64, len(targets))}
+	for i, model := range models {
+		candidates[i].Weight = math.Exp(evidence[i] - total)
+		gain := candidates[i].Weight / max(stat.StdDev(model.heldOut, nil), 1e-9)
+		kernel.Axpy(blended.direction, float32(gain), model.direction)
+		blended.bias += float32(gain) * model.bias
+		floats.AddScaled(blended.heldOut, gain, model.heldOut)
+	}
+	return blended
+}
+
+func outcomes(scores, targets []float64) []metrics.Outcome {
+	paired := make([]metrics.Outcome, len(scores))
+	for i, score := range scores {
+		paired[i] = metrics.Outcome{Probability: score, Autism: targets[i] > 0.5}
+	}
+	return paired
+}
+
+// adaptToQuantisation takes the float network as its teacher, so that rounding
+// is all there is to learn and the regularisation is not undone.
+func (l *lesson) adaptToQuantisation(ctx context.Context, net *nn.Net) error {
+	examples := unlabelled(l.features)
+	for i, margin := range net.Margins(examples, nn.Float) {
+		examples[i].Target = 1 / (1 + math.Exp(-margin))
+	}
+	weights := net.Parameters[:l.features.Cols]
+	step := float64(kernel.MaxAbs(weights)) / 127
+	trainer := nn.NewTrainer(net, float32(cmp.Or(l.Rate, step/200)), 64, l.Seed)
+	for range cmp.Or(l.Epochs, 2) {
+		if _, err := trainer.Epoch(ctx, examples, nn.Quantised); err != nil {
+			return err
+		}
+	}
+	return nil
+}

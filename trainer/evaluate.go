@@ -1,0 +1,98 @@
+package trainer
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/metrics"
+	"github.com/boldbox/boldbox/trainer/split"
+)
+
+// A Prediction is the result for a scan, by a model that had not seen its subject.
+type Prediction struct {
+	cohort.Subject
+	Fold        string
+	Probability float64
+	Call        modelpack.Call
+}
+
+// A FoldReport tells how one fold's model was made.
+type FoldReport struct {
+	Name string
+	History
+	Training time.Duration
+}
+
+// An Evaluation holds the out-of-fold results of one model on one cohort.
+type Evaluation struct {
+	// Method says how the subjects were split.
+	Method      string
+	Predictions []Prediction
+	Folds       []FoldReport
+}
+
+// Evaluate fits a model for each fold and tests it on the subjects left out.
+func Evaluate(ctx context.Context, c *cohort.Cohort, plan split.Plan, o Options) (*Evaluation, error) {
+	e := &Evaluation{Method: plan.Method}
+	for i, fold := range plan.Folds {
+		share := 1 / float64(len(plan.Folds))
+		if err := e.addFold(ctx, c, fold, o.within(float64(i)*share, float64(i+1)*share)); err != nil {
+			return nil, fmt.Errorf("fold %s: %w", fold.Name, err)
+		}
+	}
+	return e, nil
+}
+
+func (e *Evaluation) addFold(ctx context.Context, c *cohort.Cohort, fold split.Fold, o Options) error {
+	training, tested := *c, split.Pick(c.Members, fold.Test)
+	training.Members = split.Pick(c.Members, fold.Train)
+	start := time.Now()
+	fitted, err := Fit(ctx, &training, o)
+	if err != nil {
+		return err
+	}
+	e.Folds = append(e.Folds, FoldReport{fold.Name, fitted.History, time.Since(start)})
+	features, err := Embed(ctx, fitted.Recipe, tested)
+	if err != nil {
+		return err
+	}
+	for i, probability := range fitted.Probabilities(features) {
+		e.Predictions = append(e.Predictions, Prediction{tested[i].Subject, fold.Name, probability, fitted.Calibration.Call(probability)})
+	}
+	return nil
+}
+
+// Summarise measures a set of predictions.
+func Summarise(predictions []Prediction) metrics.Summary {
+	paired := make([]metrics.Outcome, len(predictions))
+	for i, p := range predictions {
+		paired[i] = metrics.Outcome{Probability: p.Probability, Autism: p.Autism}
+	}
+	return metrics.Summarise(paired)
+}
+
+// Record returns the figures that a pack carries.
+func (e *Evaluation) Record() modelpack.Record {
+	s := Summarise(e.Predictions)
+	record := modelpack.Record{
+		Method:   e.Method,
+		Accuracy: s.Accuracy.Value, Sensitivity: s.Sensitivity.Value, Specificity: s.Specificity.Value, AUC: s.AUC.Value,
+		AccuracyInterval: [2]float64{s.Accuracy.Low, s.Accuracy.High},
+		AUCInterval:      [2]float64{s.AUC.Low, s.AUC.High},
+		CalibrationError: s.CalibrationError,
+		Calls:            map[modelpack.Call]modelpack.Tally{},
+	}
+	for _, p := range e.Predictions {
+		tally := record.Calls[p.Call]
+		if p.Autism {
+			tally.Autism++
+		} else {
+			tally.Control++
+		}
+		record.Calls[p.Call] = tally
+	}
+	return record
+}

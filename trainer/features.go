@@ -1,0 +1,69 @@
+package trainer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/nn"
+)
+
+func fitRecipe(c *cohort.Cohort) (*connectome.Recipe, error) {
+	connectivities := make([]*connectome.Connectivity, len(c.Members))
+	for i, member := range c.Members {
+		if connectivities[i] = member.Connectivity; member.Connectivity == nil {
+			return nil, errors.New("training needs scans, not feature vectors")
+		}
+	}
+	return connectome.Fit(c.Method, connectivities)
+}
+
+// Embed returns the members' feature vectors, a row each.
+func Embed(ctx context.Context, recipe *connectome.Recipe, members []cohort.Member) (kernel.Matrix, error) {
+	features := kernel.NewMatrix(len(members), connectome.Edges(recipe.Regions), nil)
+	extractors, failures := make([]*connectome.Extractor, kernel.Workers()), make([]error, len(members))
+	for i := range extractors {
+		extractors[i] = recipe.NewExtractor()
+	}
+	kernel.Parallel(len(members), func(worker, i int) {
+		if failures[i] = ctx.Err(); failures[i] != nil {
+			return
+		}
+		if err := extractors[worker].Embed(features.Row(i), members[i].Connectivity); err != nil {
+			failures[i] = fmt.Errorf("%s: %w", members[i].File, err)
+		}
+	})
+	return features, cmp.Or(failures...)
+}
+
+// unlabelled wraps feature vectors for a network that is only to be run.
+func unlabelled(features kernel.Matrix) []nn.Example {
+	examples := make([]nn.Example, features.Rows)
+	for i := range examples {
+		examples[i].Features = features.Row(i)
+	}
+	return examples
+}
+
+// Examples pairs members' feature vectors with their groups.
+func Examples(features kernel.Matrix, members []cohort.Member) []nn.Example {
+	examples := unlabelled(features)
+	for i, member := range members {
+		if member.Autism {
+			examples[i].Target = 1
+		}
+	}
+	return examples
+}
+
+func targets(examples []nn.Example) []float64 {
+	values := make([]float64, len(examples))
+	for i, example := range examples {
+		values[i] = example.Target
+	}
+	return values
+}

@@ -1,0 +1,114 @@
+package trainer
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/network"
+	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/nn"
+)
+
+// MinGroupSize is the fewest subjects of each group that can be fitted.
+const MinGroupSize = 5
+
+// A lesson is all that a model may learn from.
+type lesson struct {
+	Options
+	recipe   *connectome.Recipe
+	members  []cohort.Member
+	features kernel.Matrix
+	examples []nn.Example
+}
+
+// A classifier gives each row of features a margin: the greater, the closer to the autism group.
+type classifier interface {
+	Margins(features kernel.Matrix) []float64
+}
+
+// learnt is what a model makes of a lesson.
+type learnt struct {
+	classifier classifier
+	// heldOut holds margins of subjects that had no part in setting the weights.
+	heldOut, heldOutTargets []float64
+	History
+}
+
+// A History tells how a model was arrived at.
+type History struct {
+	// Curve is empty unless the model was trained by epochs from scratch.
+	Curve []Epoch
+	// Candidates are the settings that were tried inside the training fold.
+	Candidates []Candidate
+}
+
+// An Epoch holds the scores on the training subjects and on those held out from them.
+type Epoch struct {
+	Training, Validation nn.Score
+	// Kept marks the epoch whose weights were used.
+	Kept bool
+}
+
+// A Candidate is one setting of a model.
+type Candidate struct {
+	Name string
+	// AUC is from cross-validation inside the training fold.
+	AUC float64
+	// Weight is its share of the final model.
+	Weight float64
+}
+
+// A Fitted model is ready to score scans that it has not seen.
+type Fitted struct {
+	Recipe      *connectome.Recipe
+	Calibration modelpack.Calibration
+	History
+
+	classifier classifier
+}
+
+// Fit learns a model, with its feature recipe and its calibration.
+func Fit(ctx context.Context, c *cohort.Cohort, o Options) (*Fitted, error) {
+	if who := Describe(c); min(who.Autism, who.Subjects-who.Autism) < MinGroupSize {
+		return nil, fmt.Errorf("%d autistic and %d control subjects are too few to train on: each fold needs %d of each",
+			who.Autism, who.Subjects-who.Autism, MinGroupSize)
+	}
+	recipe, err := fitRecipe(c)
+	if err != nil {
+		return nil, err
+	}
+	features, err := Embed(ctx, recipe, c.Members)
+	if err != nil {
+		return nil, err
+	}
+	o.report(0.2)
+	result, err := o.Model.learn(ctx, &lesson{o.within(0.2, 1), recipe, c.Members, features, Examples(features, c.Members)})
+	if err != nil {
+		return nil, err
+	}
+	o.report(1)
+	return &Fitted{recipe, Calibrate(result.heldOut, result.heldOutTargets), result.History, result.classifier}, nil
+}
+
+// Probabilities returns the probability of autism for each row of features.
+func (f *Fitted) Probabilities(features kernel.Matrix) []float64 {
+	return f.calibrated(f.classifier.Margins(features))
+}
+
+func (f *Fitted) calibrated(margins []float64) []float64 {
+	for i, margin := range margins {
+		margins[i] = f.Calibration.Probability(margin)
+	}
+	return margins
+}
+
+// Network returns the int8 network, or nil if the model was not trained for it.
+func (f *Fitted) Network() *network.Network {
+	if trained, ok := f.classifier.(*trainedNet); ok {
+		return trained.int8
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package metrics
+
+import "iter"
+
+// ties yields the number of autistic and control subjects at each probability.
+func ties(sorted []Outcome) iter.Seq2[int, int] {
+	return func(yield func(autistic, controls int) bool) {
+		autistic, controls := 0, 0
+		for i, o := range sorted {
+			if o.Autism {
+				autistic++
+			} else {
+				controls++
+			}
+			if i+1 < len(sorted) && sorted[i+1].Probability == o.Probability {
+				continue
+			}
+			if !yield(autistic, controls) {
+				return
+			}
+			autistic, controls = 0, 0
+		}
+	}
+}
+
+// AUC returns the area under the ROC curve. Any score may stand for the probability.
+func AUC(outcomes []Outcome) float64 { return sortedAUC(byProbability(outcomes)) }
+
+func sortedAUC(sorted []Outcome) float64 {
+	var halfWins, positives, negatives int
+	for autistic, controls := range ties(sorted) {
+		halfWins += autistic * (2*negatives + controls)
+		positives, negatives = positives+autistic, negatives+controls
+	}
+	return ratio(halfWins, 2*positives*negatives)
+}
+
+// A Bin is a group of outcomes with neighbouring probabilities.
+type Bin struct {
+	Count     int
+	Predicted float64
+	Observed  Estimate
+}
+
+// Reliability returns the bins that are not empty, of ten of equal width.
+func Reliability(outcomes []Outcome) []Bin {
+	const bins = 10
+	var counts, autistic [bins]int
+	var sums [bins]float64
+	for _, o := range outcomes {
+		bin := min(int(o.Probability*bins), bins-1)
+		counts[bin]++
+		autistic[bin] += int(indicator(o.Autism))
+		sums[bin] += o.Probability
+	}
+	var filled []Bin
+	for bin, count := range counts {
+		if count > 0 {
+			filled = append(filled, Bin{count, sums[bin] / float64(count), proportion(autistic[bin], count-autistic[bin])})
+		}
+	}
+	return filled
+}

@@ -1,0 +1,175 @@
+// Package split divides a cohort into folds. Call [Stratified], [BySite],
+// [Fixed] or [BalancedHoldOut]. None ever puts two scans that may be of one
+// person on opposite sides.
+package split
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/boldbox/boldbox/trainer/cohort"
+)
+
+// A Fold indexes the members that are trained on and those that are tested.
+type Fold struct {
+	Name        string
+	Train, Test []int
+}
+
+// A Plan is a set of folds whose tests do not overlap.
+type Plan struct {
+	// Method describes the plan in prose.
+	Method string
+	Folds  []Fold
+}
+
+// people lists the members of each group, in order of first appearance.
+func people(members []cohort.Member) [][]int {
+	var groups [][]int
+	index := map[string]int{}
+	for i, member := range members {
+		at, seen := index[member.Group]
+		if !seen {
+			at, index[member.Group] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[at] = append(groups[at], i)
+	}
+	return groups
+}
+
+// shuffledByStratum orders people by diagnosis and site, and at random within those.
+func shuffledByStratum(members []cohort.Member, seed uint64) (controls, autistic [][]int) {
+	groups := people(members)
+	random := rand.New(rand.NewPCG(seed, 3))
+	random.Shuffle(len(groups), func(i, j int) { groups[i], groups[j] = groups[j], groups[i] })
+	slices.SortStableFunc(groups, func(a, b []int) int { return cmp.Compare(members[a[0]].Site, members[b[0]].Site) })
+	for _, group := range groups {
+		if members[group[0]].Autism {
+			autistic = append(autistic, group)
+		} else {
+			controls = append(controls, group)
+		}
+	}
+	return controls, autistic
+}
+
+// plan makes a fold for each name, which tests the members assigned to it. It
+// trains on everyone who has no scan among those.
+func plan(method string, members []cohort.Member, names, assigned []string) (Plan, error) {
+	p := Plan{Method: method}
+	for _, name := range names {
+		fold, tested := Fold{Name: name}, map[string]bool{}
+		for i, member := range members {
+			if assigned[i] == name {
+				fold.Test, tested[member.Group] = append(fold.Test, i), true
+			}
+		}
+		classes := map[bool]bool{}
+		for i, member := range members {
+			if !tested[member.Group] {
+				fold.Train, classes[member.Autism] = append(fold.Train, i), true
+			}
+		}
+		if len(classes) < 2 {
+			return Plan{}, fmt.Errorf("without fold %s, there are not both autistic and control subjects to train on", name)
+		}
+		p.Folds = append(p.Folds, fold)
+	}
+	return p, nil
+}
+
+// Stratified deals people out to k folds, evenly by diagnosis and site.
+func Stratified(members []cohort.Member, k int, seed uint64) (Plan, error) {
+	groups := slices.Concat(shuffledByStratum(members, seed))
+	if k < 2 || k > len(groups) {
+		return Plan{}, fmt.Errorf("%d subjects cannot be split into %d folds", len(groups), k)
+	}
+	names, assigned := make([]string, k), make([]string, len(members))
+	for i := range names {
+		names[i] = strconv.Itoa(i + 1)
+	}
+	for i, group := range groups {
+		for _, member := range group {
+			assigned[member] = names[i%k]
+		}
+	}
+	return plan(fmt.Sprintf("%d-fold cross-validation", k), members, names, assigned)
+}
+
+// BySite leaves out each site in turn.
+func BySite(members []cohort.Member) (Plan, error) {
+	assigned := make([]string, len(members))
+	for i, member := range members {
+		if assigned[i] = member.Site; member.Site == "" {
+			return Plan{}, fmt.Errorf("subject %s has no site in the label table", member.ID)
+		}
+	}
+	names := distinct(assigned)
+	if len(names) < 2 {
+		return Plan{}, errors.New("leaving sites out needs at least two sites")
+	}
+	return plan(fmt.Sprintf("each of %d sites left out", len(names)), members, names, assigned)
+}
+
+// Fixed uses the fold that foldOf names for each subject id.
+func Fixed(members []cohort.Member, foldOf func(id string) (int, bool)) (Plan, error) {
+	assigned := make([]string, len(members))
+	for i, member := range members {
+		fold, known := foldOf(member.ID)
+		if !known {
+			return Plan{}, fmt.Errorf("the fold file has no fold for subject %s", member.ID)
+		}
+		assigned[i] = strconv.Itoa(fold)
+	}
+	names := distinct(assigned)
+	return plan(fmt.Sprintf("%d fixed folds", len(names)), members, names, assigned)
+}
+
+// holdOutShare gives the Q-CNN paper's 61 + 61 test subjects of 866.
+const holdOutShare = 61.0 / 866
+
+// BalancedHoldOut tests once, on equally many people of each group.
+func BalancedHoldOut(members []cohort.Member, seed uint64) (Plan, error) {
+	controls, autistic := shuffledByStratum(members, seed)
+	each := min(int(holdOutShare*float64(len(controls)+len(autistic))+0.5), len(controls)/2, len(autistic)/2)
+	if each < 1 {
+		return Plan{}, errors.New("there are too few subjects to hold out some of each group")
+	}
+	const name = "1"
+	assigned := make([]string, len(members))
+	for _, class := range [][][]int{controls, autistic} {
+		for i := range each {
+			// Even steps through the list take from every site in proportion.
+			for _, member := range class[i*len(class)/each] {
+				assigned[member] = name
+			}
+		}
+	}
+	return plan(fmt.Sprintf("a balanced hold-out of %d + %d subjects", each, each), members, []string{name}, assigned)
+}
+
+// distinct sorts names, those that are numbers by value.
+func distinct(names []string) []string {
+	values := map[string]int{}
+	for _, name := range names {
+		values[name], _ = strconv.Atoi(name)
+	}
+	return slices.SortedFunc(maps.Keys(values), func(a, b string) int {
+		return cmp.Or(cmp.Compare(values[a], values[b]), cmp.Compare(a, b))
+	})
+}
+
+// Pick returns the items at those indexes.
+func Pick[T any](items []T, indexes []int) []T {
+	picked := make([]T, len(indexes))
+	for i, index := range indexes {
+		picked[i] = items[index]
+	}
+	return picked
+}

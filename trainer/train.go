@@ -1,0 +1,91 @@
+package trainer
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/split"
+)
+
+// RecordFolds is the cross-validation behind a pack's own figures.
+const RecordFolds = 5
+
+// Train cross-validates a network, fits it to the whole cohort, and returns the
+// pack, which still needs a serial and a signature.
+func Train(ctx context.Context, c *cohort.Cohort, o Options) (*modelpack.Pack, *Evaluation, error) {
+	if o.Model.Network == nil {
+		return nil, nil, fmt.Errorf("%s is a baseline for evaluate and compare: only a network can be packed", o.Model.Name)
+	}
+	o.Precision = Int8
+	plan, err := split.Stratified(c.Members, RecordFolds, o.Seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	const evaluating = RecordFolds / (RecordFolds + 1.25)
+	evaluation, err := Evaluate(ctx, c, plan, o.within(0, evaluating))
+	if err != nil {
+		return nil, nil, err
+	}
+	fitted, err := Fit(ctx, c, o.within(evaluating, 1))
+	if err != nil {
+		return nil, nil, err
+	}
+	return &modelpack.Pack{
+		Name:        o.Model.Name + "-" + c.Atlas.Name,
+		Model:       o.Model.Name,
+		Atlas:       c.Atlas,
+		Recipe:      fitted.Recipe,
+		Network:     fitted.Network(),
+		Calibration: fitted.Calibration,
+		Cohort:      Describe(c),
+		Record:      evaluation.Record(),
+	}, evaluation, nil
+}
+
+// Describe says who is in a cohort. It counts each person once.
+func Describe(c *cohort.Cohort) modelpack.Cohort {
+	who := modelpack.Cohort{Simulated: c.Simulated}
+	var ages, lengths []int
+	sites, seen := map[string]int{}, map[string]bool{}
+	for _, member := range c.Members {
+		if member.TimePoints > 0 {
+			lengths = append(lengths, member.TimePoints)
+		}
+		if !math.IsNaN(member.Age) {
+			ages = append(ages, int(member.Age))
+		}
+		if seen[member.Group] {
+			continue
+		}
+		seen[member.Group] = true
+		who.Subjects++
+		sites[member.Site]++
+		if member.Autism {
+			who.Autism++
+		}
+		switch member.Sex {
+		case "female":
+			who.Female++
+		case "male":
+			who.Male++
+		}
+	}
+	delete(sites, "")
+	for _, name := range slices.Sorted(maps.Keys(sites)) {
+		who.Sites = append(who.Sites, modelpack.Site{Name: name, Subjects: sites[name]})
+	}
+	who.Ages, who.TimePoints = rangeOf(ages), rangeOf(lengths)
+	return who
+}
+
+func rangeOf(values []int) modelpack.Range {
+	if len(values) == 0 {
+		return modelpack.Range{}
+	}
+	return modelpack.Range{Min: slices.Min(values), Max: slices.Max(values)}
+}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -60,7 +62,7 @@ func (l *Lines) Next() (Line, error) {
 			return Line{}, fmt.Errorf("more lines than the limit of %d", MaxLines)
 		case bytes.IndexByte(l.line.Text, 0) >= 0:
 			return Line{}, fmt.Errorf("line %d: %w", l.line.Number, ErrNotText)
-		case len(bytes.TrimLeft(l.line.Text, Separators+"\"\x1a")) > 0: // DOS ends a file with 1A
+		case slices.ContainsFunc(l.line.Text, isContent):
 			return l.line, nil
 		}
 	}
@@ -71,6 +73,10 @@ func (l *Lines) Next() (Line, error) {
 		err = io.EOF
 	}
 	return Line{}, err
+}
+
+func isContent(c byte) bool {
+	return strings.IndexByte(Separators+"\"\x1a", c) < 0 // DOS ends a file with 1A
 }
 
 // split ends a line at LF, CR LF or CR.

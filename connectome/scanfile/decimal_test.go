@@ -4,19 +4,28 @@ import (
 	"math"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 )
 
-// checkDecimal holds whatever the fast path accepts to strconv's bits.
+// checkDecimal holds whatever the fast paths accept to strconv's bits.
 func checkDecimal(t *testing.T, text string) bool {
-	got, end, ok := parseDecimal(append([]byte(text), make([]byte, padding)...), 0, '.')
-	if !ok {
-		return false
+	padded := append([]byte(text+"\t"), make([]byte, padding)...)
+	short, end := appendShortDecimals(nil, padded, 0, dialect{'\t', '.'})
+	for i, cell := range strings.Split(string(padded[:end]), "\t")[:len(short)] {
+		wantBits(t, cell, short[i])
 	}
-	if want, err := strconv.ParseFloat(text[:end], 64); err != nil || math.Float64bits(got) != math.Float64bits(want) {
-		t.Fatalf("%q gave %v, want %v (%v)", text[:end], got, want, err)
+	got, end, ok := parseDecimal(padded, 0, '.')
+	if ok {
+		wantBits(t, text[:end], got)
 	}
-	return end == len(text)
+	return ok && end == len(text)
+}
+
+func wantBits(t *testing.T, text string, got float64) {
+	if want, err := strconv.ParseFloat(text, 64); err != nil || math.Float64bits(got) != math.Float64bits(want) {
+		t.Fatalf("%q gave %v, want %v (%v)", text, got, want, err)
+	}
 }
 
 func TestDecimalsAreCorrectlyRounded(t *testing.T) {

@@ -96,7 +96,7 @@ func (r *Reader) series() error {
 		return err
 	}
 	for i, v := range g.values {
-		if math.Abs(v) > math.MaxFloat64 {
+		if v > math.MaxFloat64 || v < -math.MaxFloat64 {
 			return fmt.Errorf("region %d is infinite at time point %d", i%g.cols+1, i/g.cols+1)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // lines, which lie past any titles.
 const (
 	headBytes   = 32 << 10
-	sampleBytes = 1 << 10
+	sampleBytes = 512
 	maxHeaders  = 8
 )
 

@@ -25,7 +25,7 @@ type row struct {
 // numbers counts the cells that hold a number or a mark such as n/a.
 func (r *row) numbers() int { return len(r.values) - len(r.words) - r.empty }
 
-// parse reads a line. It stops one cell past maxColumns.
+// parse reads a line. It stops soon after maxColumns.
 func (r *row) parse(line delimited.Line, d dialect) {
 	r.Line, r.words, r.empty, r.filled = line, r.words[:0], 0, 0
 	r.padded = append(append(r.padded[:0], line.Text...), make([]byte, padding)...)
@@ -34,12 +34,19 @@ func (r *row) parse(line delimited.Line, d dialect) {
 	if point == d.separator {
 		point = '.' // decimal commas then stand within quotes only
 	}
+	short := false // whether the last number was, so that the next is likely to be
 	for at := 0; at <= size && len(values) <= maxColumns; {
+		if start := at; short {
+			if values, at = appendShortDecimals(values, text[:min(len(text), at+maxColumns)], at, dialect{d.separator, point}); at > start {
+				r.filled = len(values)
+			}
+		}
 		for text[at] == ' ' {
 			at++
 		}
 		value, end, ok := parseDecimal(text, at, point)
 		if ok && (text[end] == d.separator || end == size) {
+			short = end-at <= len("-1024.560342")
 			values, at = append(values, value), end+1
 			r.filled = len(values)
 			continue

@@ -3,6 +3,7 @@ package connectome
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -133,5 +134,5 @@ func checkRegions(regions int) error {
 }
 
 func allFinite[F float32 | float64](values []F) bool {
-	return !slices.ContainsFunc(values, func(v F) bool { return v-v != 0 })
+	return !slices.ContainsFunc(values, func(v F) bool { return math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) })
 }

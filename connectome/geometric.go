@@ -95,19 +95,31 @@ func (m *cohortMeans) of(term func(*tangentSpace, *Connectivity) (kernel.Matrix,
 		if m.spaces[worker] == nil {
 			m.spaces[worker] = newTangentSpace(m.n)
 		}
-		sum := make([]float64, m.n*m.n)
+		sum := make([]float64, Edges(m.n+1))
 		sums[lane] = sum
 		for i := lane; i < len(m.training) && errs[lane] == nil; i += lanes {
 			var matrix kernel.Matrix
 			matrix, errs[lane] = term(m.spaces[worker], m.training[i])
-			for j, v := range matrix.Data {
-				sum[j] += float64(v)
-			}
+			addLower(sum, matrix)
 		}
 	})
 	for _, sum := range sums[1:] {
 		floats.Add(sums[0], sum)
 	}
-	floats.Scale(1/float64(len(m.training)), sums[0])
-	return mat.NewSymDense(m.n, sums[0]), cmp.Or(errs...)
+	mean := mat.NewSymDense(m.n, nil)
+	for i := range m.n {
+		for j, sum := range sums[0][Edges(i+1):][:i+1] {
+			mean.SetSym(i, j, sum/float64(len(m.training)))
+		}
+	}
+	return mean, cmp.Or(errs...)
+}
+
+func addLower(sum []float64, a kernel.Matrix) {
+	for i := range a.Rows {
+		row := sum[Edges(i+1):][:i+1]
+		for j, v := range a.Row(i)[:len(row)] {
+			row[j] += float64(v)
+		}
+	}
 }

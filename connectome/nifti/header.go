@@ -243,4 +243,4 @@ func (h *version2) qform() (affine [3][4]float64) {
 	return affine
 }
 
-func finite(v float64) bool { return v-v == 0 }
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

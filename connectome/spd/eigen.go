@@ -22,13 +22,15 @@ var errIndefinite = errors.New("the matrix is not positive definite")
 func Is(a kernel.Matrix) bool {
 	for i := range a.Rows {
 		for j, v := range a.Row(i)[:i+1] {
-			if v-a.Row(j)[i] != 0 {
+			if v != a.Row(j)[i] || notFinite(float64(v)) {
 				return false
 			}
 		}
 	}
 	return new(mat.Cholesky).Factorize(Widen(a))
 }
+
+func notFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 
 // Widen copies a symmetric matrix to float64.
 func Widen(a kernel.Matrix) *mat.SymDense {
@@ -85,7 +87,6 @@ func applyTo(dst kernel.Matrix, a *mat.SymDense, f func(float64) float64) error 
 
 // apply maps a's eigenvalues through f.
 func apply(a *mat.SymDense, f func(float64) float64) (*mat.SymDense, error) {
-	notFinite := func(v float64) bool { return v-v != 0 }
 	var eigen mat.EigenSym
 	if slices.ContainsFunc(a.RawSymmetric().Data, notFinite) || !eigen.Factorize(a, true) {
 		return nil, errIndefinite

@@ -51,7 +51,7 @@ func (s *spectrum) estimate(a kernel.Matrix) (low, high float64) {
 		s.advance(a, 1, float32(length))
 		along := kernel.Dot(s.current, s.previous)
 		kernel.Axpy(s.current, -along, s.previous)
-		if length = norm(s.current); length-length != 0 {
+		if length = norm(s.current); notFinite(length) {
 			return 0, 0
 		}
 		s.diagonal[steps-1], s.adjacent[steps-1] = float64(along), length

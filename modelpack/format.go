@@ -63,6 +63,7 @@ func (p *Pack) Encode(key ed25519.PrivateKey) ([]byte, error) {
 	if len(payload) > MaxSize {
 		return nil, fmt.Errorf("the pack takes %d MiB, and the limit is %d MiB", len(payload)>>20, MaxSize>>20)
 	}
+	p.signer = key.Public().(ed25519.PublicKey)
 	return format.Seal(compressor.EncodeAll(payload, nil), key), nil
 }
 

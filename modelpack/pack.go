@@ -91,7 +91,7 @@ func (r Record) Right(call Call) (right, total int) {
 // results. It is set once the pack has been encoded or decoded.
 func (p *Pack) ID() string { return p.id }
 
-// Signer returns the key that signed a decoded pack.
+// Signer returns the key that signed the pack.
 func (p *Pack) Signer() ed25519.PublicKey { return p.signer }
 
 func (p *Pack) validate() error {

@@ -27,6 +27,14 @@ type Model struct {
 	learn func(context.Context, *lesson) (*learnt, error)
 }
 
+// Packable is nil for a model that [Train] takes.
+func (m Model) Packable() error {
+	if m.Network == nil {
+		return fmt.Errorf("%s is a baseline for evaluate and compare: only a network can be packed", m.Name)
+	}
+	return nil
+}
+
 // Models lists every model, the default first.
 func Models() []Model {
 	return []Model{

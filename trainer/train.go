@@ -2,7 +2,6 @@ package trainer
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -18,8 +17,8 @@ const RecordFolds = 5
 // Train cross-validates a network, fits it to the whole cohort, and returns the
 // pack, which still needs a serial and a signature.
 func Train(ctx context.Context, c *cohort.Cohort, o Options) (*modelpack.Pack, *Evaluation, error) {
-	if o.Model.Network == nil {
-		return nil, nil, fmt.Errorf("%s is a baseline for evaluate and compare: only a network can be packed", o.Model.Name)
+	if err := o.Model.Packable(); err != nil {
+		return nil, nil, err
 	}
 	o.Precision = Int8
 	plan, err := split.Stratified(c.Members, RecordFolds, o.Seed)

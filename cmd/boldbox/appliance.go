@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/boldbox/boldbox/appliance"
+	"github.com/boldbox/boldbox/appliance/stick"
+)
+
+type applianceCmd struct {
+	Pack   []string `required:"" sep:"none" placeholder:"PACK" help:"A model pack. Repeat it for several atlases."`
+	Stick  string   `required:"" placeholder:"DIR" help:"A folder that stands in for a USB stick. Move it away and back to plug it in again."`
+	Screen string   `placeholder:"PNG" help:"A picture that stands in for the screen."`
+	Site   string   `default:"Workstation" help:"The site's name on the screen."`
+	Once   bool     `help:"Score the stick, print the path of its results, and stop."`
+}
+
+func (c applianceCmd) Run(ctx context.Context, h *home) error {
+	config, err := c.config(h)
+	if err != nil {
+		return err
+	}
+	if !c.Once {
+		config.Log = log.New(os.Stderr, "boldbox: ", 0)
+		config.Done = func(o appliance.Outcome) {
+			c.printResults(o)
+			if err := o.Err(); err != nil {
+				notify("%v", err)
+			}
+		}
+		appliance.Run(ctx, config)
+		return nil
+	}
+	// Nobody is going to plug in a folder that is missing.
+	if _, err := os.ReadDir(c.Stick); err != nil {
+		return err
+	}
+	outcome, err := appliance.RunOnce(ctx, config)
+	c.printResults(outcome)
+	return err
+}
+
+func (c applianceCmd) config(h *home) (appliance.Config, error) {
+	config := appliance.Config{Site: c.Site, Sticks: stick.Folder(c.Stick)}
+	for _, path := range c.Pack {
+		pack, err := h.openPack(path)
+		if err != nil {
+			return config, err
+		}
+		config.Packs = append(config.Packs, pack)
+	}
+	if c.Screen != "" {
+		config.OpenScreen = appliance.PNGScreen(c.Screen, image.Pt(1280, 720))
+	}
+	return config, checkOutput(c.Screen, c.Pack...)
+}
+
+func (c applianceCmd) printResults(o appliance.Outcome) {
+	if o.Run.SavedTo != "" {
+		notify("%d scans scored, %d refused", len(o.Run.Scans), len(o.Run.Refused))
+		fmt.Println(filepath.Join(c.Stick, o.Run.SavedTo, appliance.ResultsFile))
+	}
+}

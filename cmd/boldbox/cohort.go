@@ -1,0 +1,71 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/labels"
+)
+
+// tableFlags say how to read a label table.
+type tableFlags struct {
+	Labels      string   `placeholder:"TABLE" help:"The table of diagnoses: CSV, TSV or xlsx."`
+	IDColumn    string   `placeholder:"NAME" help:"Its column of subject ids, if that is uncertain."`
+	LabelColumn string   `placeholder:"NAME" help:"Its column of diagnoses, if that is uncertain."`
+	Autism      []string `placeholder:"VALUE" help:"The cells that mean autism, such as 1."`
+	Control     []string `placeholder:"VALUE" help:"The cells that mean control, such as 0."`
+	KeepPoor    bool     `help:"Keep scans that a pack would refuse as too short or too empty."`
+}
+
+// load reads a cohort, and tells the user what was left out.
+func (f tableFlags) load(ctx context.Context, scans string, o cohort.Options) (*cohort.Cohort, error) {
+	bar := startProgress("Reading scans")
+	o.Labels, o.KeepPoor, o.Progress = f.Labels, f.KeepPoor, bar.count
+	o.Table = labels.Options{IDColumn: f.IDColumn, LabelColumn: f.LabelColumn, Autism: f.Autism, Control: f.Control}
+	c, err := cohort.Load(ctx, scans, o)
+	bar.finish()
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range c.Notes {
+		notify("%s", note)
+	}
+	who := trainer.Describe(c)
+	notify("%d scans of %d subjects (%d autism, %d control) on the %s atlas", len(c.Members), who.Subjects, who.Autism, who.Subjects-who.Autism, c.Atlas.Name)
+	return c, nil
+}
+
+// modelFlags choose a cohort and what to fit to it.
+type modelFlags struct {
+	Scans string `arg:"" help:"A folder of scans, or a table of feature vectors."`
+	tableFlags
+
+	Model    string  `default:"compact" help:"compact, qcnn or rowcnn."`
+	Features string  `placeholder:"METHOD" help:"tangent, ledoit-wolf or pearson. Each model has its own default."`
+	Atlas    string  `placeholder:"NAME|IMAGE" help:"The scans' atlas, if their names do not tell."`
+	Seed     uint64  `default:"1" help:"The same seed gives the same model."`
+	Epochs   uint16  `placeholder:"N" help:"The most epochs to train a network for."`
+	Rate     float64 `placeholder:"R" help:"A network's learning rate."`
+}
+
+func (f modelFlags) options() (trainer.Options, error) {
+	model, err := trainer.FindModel(f.Model)
+	if err == nil && !(f.Rate >= 0) {
+		err = fmt.Errorf("--rate is %v, and must be positive", f.Rate)
+	}
+	return trainer.Options{Model: model, Seed: f.Seed, Epochs: int(f.Epochs), Rate: f.Rate}, err
+}
+
+func (f modelFlags) cohort(ctx context.Context, model trainer.Model) (*cohort.Cohort, error) {
+	method := cmp.Or(connectome.Method(strings.ToLower(f.Features)), model.Features)
+	if !slices.Contains(connectome.Methods(), method) {
+		return nil, fmt.Errorf("there are no %q features: choose from %q", f.Features, connectome.Methods())
+	}
+	return f.load(ctx, f.Scans, cohort.Options{Atlas: f.Atlas, Method: method})
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/boldbox/boldbox/modelpack/vectors"
+)
+
+type featuresCmd struct {
+	Pack   string   `arg:"" help:"The pack whose recipe to use."`
+	Scans  []string `arg:"" help:"Scans, or folders of them."`
+	Output string   `short:"o" required:"" placeholder:"DIR" help:"The folder to write to."`
+	Format string   `enum:"npy,csv" default:"npy" help:"npy or csv."`
+}
+
+func (c featuresCmd) Run(ctx context.Context, h *home) error {
+	pack, err := h.openPack(c.Pack)
+	if err != nil {
+		return err
+	}
+	inputs, err := findInputs(c.Scans)
+	if err != nil {
+		return err
+	}
+	bar := startProgress("Making features")
+	written, refusals, err := vectors.Write(ctx, pack, inputs, vectors.Options{Dir: c.Output, Format: c.Format, Progress: bar.count})
+	bar.finish()
+	for _, refusal := range refusals {
+		notify("%v", refusal)
+	}
+	if err != nil {
+		return err
+	}
+	notify("wrote %d feature vectors to %s", written, c.Output)
+	if len(refusals) > 0 {
+		return fmt.Errorf("%d of %d scans were refused", len(refusals), written+len(refusals))
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/moby/sys/atomicwriter"
+
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/keys"
+	"github.com/boldbox/boldbox/modelpack/signed"
+)
+
+// home is the folder that holds the user's keys and state.
+type home struct {
+	dir  string
+	keys *keys.Ring
+}
+
+func openHome() (*home, error) {
+	dir := os.Getenv("BOLDBOX_HOME")
+	if dir == "" {
+		config, err := os.UserConfigDir()
+		if err != nil {
+			return nil, fmt.Errorf("%w: set $BOLDBOX_HOME to a folder for your keys", err)
+		}
+		dir = filepath.Join(config, "boldbox")
+	}
+	ring, err := keys.Open(dir)
+	return &home{dir, ring}, err
+}
+
+// openPack opens a pack that the user, or someone they trust, has signed.
+func (h *home) openPack(path string) (*modelpack.Pack, error) {
+	trusted, err := h.keys.Trusted()
+	if err != nil {
+		return nil, err
+	}
+	pack, err := modelpack.Open(path, trusted...)
+	if errors.Is(err, signed.ErrForeign) {
+		err = fmt.Errorf("%w\nIf you trust its maker, have them send you the output of `boldbox key show`, and give that file to `boldbox key trust`", err)
+	}
+	return pack, err
+}
+
+// writePack signs a new pack and writes it.
+func (h *home) writePack(path string, pack *modelpack.Pack) (err error) {
+	if pack.Serial, err = h.keys.NextSerial(); err != nil {
+		return err
+	}
+	data, err := pack.Encode(h.keys.Owner)
+	if err != nil {
+		return err
+	}
+	return atomicwriter.WriteFile(path, data, 0o644)
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/boldbox/boldbox"
+	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/image"
+	"github.com/boldbox/boldbox/modelpack"
+)
+
+type imageCmd struct {
+	Pack          []string `required:"" sep:"none" placeholder:"PACK" help:"A model pack. Repeat it for each atlas."`
+	Site          string   `required:"" placeholder:"NAME" help:"The clinic's name on the screen."`
+	Output        string   `short:"o" required:"" placeholder:"IMG" help:"The image to write: .img, .img.gz or .img.xz."`
+	SensorAddress uint16   `placeholder:"0x40" help:"The I2C address of the INA219 power sensor, if one is fitted."`
+	ShuntOhms     float64  `placeholder:"0.1" help:"The resistance of its shunt."`
+}
+
+// BeforeApply sets the defaults, which kong then overwrites with any flags.
+func (c *imageCmd) BeforeApply() error {
+	c.SensorAddress, c.ShuntOhms = settings.DefaultSensor.Address, settings.DefaultSensor.ShuntOhms
+	return nil
+}
+
+func (c *imageCmd) Run(ctx context.Context, h *home) (err error) {
+	card := image.Card{Settings: settings.Settings{
+		Site:   c.Site,
+		Owner:  h.keys.Public(),
+		Sensor: settings.Sensor{Bus: settings.DefaultSensor.Bus, Address: c.SensorAddress, ShuntOhms: c.ShuntOhms},
+	}}
+	if err := cmp.Or(card.Settings.Validate(), image.CheckTarget(c.Output)); err != nil {
+		return err
+	}
+	for _, path := range c.Pack {
+		pack, err := h.ownPack(path)
+		if err != nil {
+			return err
+		}
+		card.Packs = append(card.Packs, pack)
+	}
+	if err := checkOutput(c.Output); err != nil {
+		return err
+	}
+
+	notify("building the appliance; the first time, this fetches its kernel and takes a few minutes")
+	if card.Kit, err = image.BuildKit(ctx, boldbox.Source); err != nil {
+		return err
+	}
+	bar := startProgress("Writing the image")
+	card.Progress = bar.count
+	err = card.Save(ctx, c.Output)
+	bar.finish()
+	if err == nil {
+		notify("wrote %s; flash it to a card of 2 GB or more with Raspberry Pi Imager", c.Output)
+	}
+	return err
+}
+
+// ownPack returns a pack under the user's signature, the only one that their cards accept.
+func (h *home) ownPack(path string) ([]byte, error) {
+	pack, err := h.openPack(path)
+	if err != nil {
+		return nil, err
+	}
+	if pack.Signer().Equal(h.keys.Public()) {
+		return modelpack.ReadFile(path)
+	}
+	notify("%s is a colleague's, so the card's copy is signed with your key", path)
+	return pack.Encode(h.keys.Owner)
+}

@@ -1,0 +1,60 @@
+// Boldbox trains models on resting-state fMRI, scores scans with them, and
+// makes the cards that turn a Raspberry Pi 4 into a clinic's appliance.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/version"
+)
+
+// commands is the command line. A command's Run method may take a
+// context.Context, which ends on an interrupt, and the *home.
+type commands struct {
+	Demo      demoCmd      `cmd:"" help:"Run the whole job on a simulated cohort, with nothing downloaded."`
+	Train     trainCmd     `cmd:"" help:"Train a network and write a signed pack."`
+	Features  featuresCmd  `cmd:"" help:"Write scans' feature vectors for a pack."`
+	Score     scoreCmd     `cmd:"" help:"Score scans with a pack, as CSV on standard output."`
+	Appliance applianceCmd `cmd:"" help:"Run the appliance here, with a folder for a stick."`
+	Inspect   inspectCmd   `cmd:"" help:"Show a pack's model card."`
+	Image     imageCmd     `cmd:"" help:"Make the card image for one clinic's Raspberry Pi."`
+	Key       keyCmd       `cmd:"" help:"Share your public key, or trust a colleague's."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the program at once
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	command := kong.Parse(new(commands),
+		kong.Name("boldbox"),
+		kong.Description("Train, pack and score fMRI models for autism research.\n\n"+modelpack.Disclaimer),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"version": "boldbox " + version.String()},
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.BindSingletonProvider(openHome),
+	)
+	if err := command.Run(); err != nil {
+		if ctx.Err() != nil {
+			notify("interrupted")
+			os.Exit(130)
+		}
+		notify("error: %v", err)
+		os.Exit(1)
+	}
+}
+
+// notify writes a line to standard error.
+func notify(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "boldbox: "+format+"\n", args...)
+}

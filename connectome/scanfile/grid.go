@@ -127,6 +127,9 @@ func (r *Reader) putRegionsInColumns() error {
 			g.rows, r.Atlas.Regions[0].Label)
 	case r.isRegions(g.cols) && (inColumns || !inRows || !r.isRegions(g.rows)):
 		return nil
+	case r.isRegions(g.rows) && g.cols == connectome.Edges(g.rows) && !inRows:
+		return fmt.Errorf(`%d rows of %d values could be regions or feature vectors: begin each row with its region's name, or add an "id" column`,
+			g.rows, g.cols)
 	case r.isRegions(g.rows) && !inColumns:
 		r.transpose()
 		return nil

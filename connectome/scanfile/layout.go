@@ -227,10 +227,7 @@ func (t *textFile) findLabellingColumns() {
 		}
 		t.labelling = append(t.labelling, column)
 	}
-	for _, column := range t.row.words {
-		if len(t.labelling) > maxLabelling {
-			break
-		}
+	for _, column := range t.row.words[:min(len(t.row.words), maxLabelling)] {
 		if _, again := slices.BinarySearch(t.sample.words, column); again && wordOrDate.MatchString(t.row.cell(column, t.dialect)) {
 			t.labelling = append(t.labelling, column)
 		}

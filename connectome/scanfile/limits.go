@@ -8,16 +8,15 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 )
 
-// The limits on input. A table of vectors is streamed, so the largest that a
-// Reader holds is two arrays of MaxValues.
+// The limits on input. A table of vectors is streamed, so MaxValues applies to each row.
 const (
 	MaxFileBytes     = 4 << 30
 	MaxUnpackedBytes = 4 << 30
 	MaxTimePoints    = 20_000
-	MaxValues        = 1 << 23 // in one scan
-	MaxScans         = 100_000 // files in a folder tree, or rows in a table
-	MaxEntries       = 1_000_000
-	MaxDepth         = 32
+	MaxValues        = 1 << 23   // in one scan
+	MaxScans         = 100_000   // files in a folder tree, or rows in a table
+	MaxEntries       = 1_000_000 // files and folders searched
+	MaxDepth         = 32        // of folders
 
 	maxColumns = 1 << 21
 )

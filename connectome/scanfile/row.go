@@ -9,6 +9,9 @@ import (
 	"github.com/boldbox/boldbox/connectome/delimited"
 )
 
+// longestCell is more than %f makes of any float64, and than any id needs.
+const longestCell = 400
+
 // A dialect is how a text file writes its numbers.
 type dialect struct{ separator, point byte }
 
@@ -68,7 +71,7 @@ func (r *row) parse(line delimited.Line, d dialect) {
 func (r *row) cell(column int, d dialect) string {
 	for i, cell := range delimited.Cells(r.Text, d.separator) {
 		if i == column {
-			return string(cell)
+			return string(cell[:min(len(cell), longestCell)])
 		}
 	}
 	return ""
@@ -84,13 +87,12 @@ var grouped = map[byte]*regexp.Regexp{
 
 // parseCell reads a number in any spelling. A word gives NaN and false.
 func parseCell(cell []byte, point byte) (value float64, ok bool) {
-	const longest = 400 // more than %f makes of any float64
 	for _, mark := range missingMarks {
 		if len(cell) == len(mark) && bytes.EqualFold(cell, mark) {
 			return math.NaN(), true
 		}
 	}
-	if len(cell) == 0 || len(cell) > longest || cell[len(cell)-1] == ',' {
+	if len(cell) == 0 || len(cell) > longestCell || cell[len(cell)-1] == ',' {
 		return math.NaN(), false
 	}
 	plain := make([]byte, 0, 32)

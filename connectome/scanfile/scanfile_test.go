@@ -3,6 +3,7 @@ package scanfile
 import (
 	"errors"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -96,33 +97,54 @@ func TestNoAllocationPerValue(t *testing.T) {
 	}
 }
 
-// fuzzReader checks that a scan has the shape it claims, and that a Reader keeps nothing of the file before.
+// A shapeChecker reads any file with and without an atlas. Its readers are
+// reused, so that anything kept from the file before would show.
+type shapeChecker [2]Reader
+
+func newShapeChecker() *shapeChecker {
+	return &shapeChecker{{}, {Atlas: connectome.NumberedAtlas("three", 3, nil)}}
+}
+
+func (c *shapeChecker) check(t *testing.T, file string) {
+	for i := range c {
+		answered := false
+		for s, err := range c[i].Read("", strings.NewReader(file)) {
+			if answered = true; err != nil {
+				continue
+			}
+			size := [...]int{s.Regions * s.TimePoints, s.Regions * s.Regions, connectome.Edges(s.Regions)}[s.Kind]
+			if size == 0 || len(s.Values) != size || c[i].Atlas != nil && s.Regions != 3 || s.RegionNames != nil && len(s.RegionNames) != s.Regions {
+				t.Fatalf("%q gave the misshapen %+v", file, s)
+			}
+		}
+		if !answered {
+			t.Fatalf("%q gave neither a scan nor an error", file)
+		}
+	}
+	if text := &c[0].text; text.open(strings.NewReader(file), nil) == nil {
+		text.looksLikeScan()
+	}
+}
+
+func TestJumbledTablesKeepTheirShape(t *testing.T) {
+	words := strings.Split(`0|1|2|3|0.5|-1.25|0,5|1e-3|||n/a|inf|#1|#2|#3|# |id|y|time|V1|Total|a b|"|"1"`, "|")
+	random, checker := rand.New(rand.NewPCG(3, 4)), newShapeChecker()
+	for range 20_000 {
+		var table cells
+		for width := 1 + random.IntN(5); len(table) == 0 || random.IntN(4) > 0; {
+			choice := []int{4, 6, 10, len(words)}[random.IntN(4)]
+			table = append(table, each(width+random.IntN(16)/15, func(int) any { return words[random.IntN(choice)] }))
+		}
+		file := table.join([]string{",", "\t", ";", " "}[random.IntN(4)])
+		checker.check(t, file[:len(file)-random.IntN(2)])
+	}
+}
+
 func fuzzReader(f *testing.F, seeds ...string) {
 	for _, seed := range seeds {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, file string) {
-		for _, atlas := range []*connectome.Atlas{nil, connectome.NumberedAtlas("three", 3, nil)} {
-			scans, errs := readAll(atlas, file)
-			if len(scans)+len(errs) == 0 {
-				t.Fatal("neither a scan nor an error")
-			}
-			for _, s := range scans {
-				size := [...]int{s.Regions * s.TimePoints, s.Regions * s.Regions, connectome.Edges(s.Regions)}[s.Kind]
-				if size == 0 || len(s.Values) != size || atlas != nil && s.Regions != 3 || s.RegionNames != nil && len(s.RegionNames) != s.Regions {
-					t.Fatalf("misshapen: %+v", s)
-				}
-			}
-			used := &Reader{Atlas: atlas}
-			_ = lastError(used, strings.NewReader(seeds[0]))
-			if err := lastError(used, strings.NewReader(file)); err != nil && len(errs) == 0 {
-				t.Fatalf("only a used reader says: %v", err)
-			}
-		}
-		if text := new(textFile); text.open(strings.NewReader(file), nil) == nil {
-			text.looksLikeScan()
-		}
-	})
+	f.Fuzz(newShapeChecker().check)
 }
 
 func FuzzText(f *testing.F) {

@@ -145,6 +145,7 @@ func TestSeriesRefusals(t *testing.T) {
 	_, narrow := noise(30, testRegions-1)
 	_, wide := noise(30, testRegions+1)
 	_, short := noise(testRegions, 7)
+	_, vectors := noise(testRegions, connectome.Edges(testRegions))
 	headed := c.headed(labels("#")...)
 	for name, test := range map[string]struct{ file, cause string }{
 		"a region short":    {narrow.join(","), "11 columns and 30 rows, but atlas test has 12 regions"},
@@ -154,6 +155,7 @@ func TestSeriesRefusals(t *testing.T) {
 		"not to be turned":  {short.headed(counting("#", 1, 7)...).join("\t"), "7 regions"},
 		"other labels":      {c.headed(counting("#", 101, testRegions)...).join(","), `no region "#101"`},
 		"other names":       {c.headed(regionNames()...).with(0, 3, "Vis_1").join(","), `no region "Vis_1"`},
+		"or vectors":        {vectors.join(","), "regions or feature vectors"},
 		"a name twice":      {headed.with(0, 3, "#2001").join(","), "named twice"},
 		"headers disagree":  {headed.headed(cells{regionNames()}.mirrored()[0]...).join(","), "different orders"},
 		"a word":            {c.with(4, 2, "oops").join(","), `line 5, column 3: "oops" is not a number`},

@@ -135,7 +135,7 @@ func (t *textFile) next() error {
 		}
 		t.row.parse(line, t.dialect)
 		switch {
-		case t.isWordy() && t.isHeader(line):
+		case len(t.headers) > 0 && t.isWordy() && t.isHeader(line):
 			return fmt.Errorf("line %d is a second header: give each run a file of its own", line.Number)
 		case t.isComment():
 		case t.isNote() || len(t.row.words) > 0 && summaries[canonical(t.row.cell(0, t.dialect))]:

@@ -34,12 +34,12 @@ func (k *backend) addInt8Product(acc []int32, x, w []int8, rows, outputs, inputs
 		depth = evenStep(inputs, int8Depth, 64)
 		group = evenStep(outputs, int8Block/depth, 4)
 	}
-	for i, n := 0, 0; i < inputs; i += n {
-		if n = depth; inputs-i < depth+k.minInputs {
-			n = inputs - i
+	for i := 0; i < inputs; i += depth {
+		if inputs-i < depth+k.minInputs {
+			depth = inputs - i // The last block takes in a remainder too short to stand alone.
 		}
 		for o := 0; o < outputs; o += group {
-			k.int8Strips(acc[o:], outputs, x[i:], stride, w[o*inputs+i:], inputs, rows, min(group, outputs-o), n)
+			k.int8Strips(acc[o:], outputs, x[i:], stride, w[o*inputs+i:], inputs, rows, min(group, outputs-o), depth)
 		}
 	}
 }

@@ -1,12 +1,11 @@
 package appliance
 
 import (
-	"errors"
-	"fmt"
+	"bytes"
 	"image"
 	"image/png"
-	"os"
-	"path/filepath"
+
+	"github.com/moby/sys/atomicwriter"
 )
 
 // PNGScreen returns an OpenScreen for a workstation: a file that always holds
@@ -25,14 +24,10 @@ func (s pngScreen) Size() image.Point { return s.size }
 func (s pngScreen) Close() error { return nil }
 
 func (s pngScreen) Show(img *image.RGBA) error {
-	file, err := os.CreateTemp(filepath.Dir(s.path), ".screen-*.png")
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", s.path, err)
-	}
-	defer os.Remove(file.Name())
+	var file bytes.Buffer
 	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
-	if err := errors.Join(encoder.Encode(file, img), file.Close()); err != nil {
-		return fmt.Errorf("writing %s: %w", s.path, err)
+	if err := encoder.Encode(&file, img); err != nil {
+		return err
 	}
-	return os.Rename(file.Name(), s.path)
+	return atomicwriter.WriteFile(s.path, file.Bytes(), 0o644)
 }

@@ -41,6 +41,7 @@ func (c applianceCmd) Run(ctx context.Context, h *home) error {
 		return err
 	}
 	outcome, err := appliance.RunOnce(ctx, config)
+	notify("%d scored, %d refused", len(outcome.Run.Scans), len(outcome.Run.Refused))
 	c.printResults(outcome)
 	return err
 }
@@ -62,7 +63,6 @@ func (c applianceCmd) config(h *home) (appliance.Config, error) {
 
 func (c applianceCmd) printResults(o appliance.Outcome) {
 	if o.Run.SavedTo != "" {
-		notify("%d scans scored, %d refused", len(o.Run.Scans), len(o.Run.Refused))
 		fmt.Println(filepath.Join(c.Stick, o.Run.SavedTo, appliance.ResultsFile))
 	}
 }

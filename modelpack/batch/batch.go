@@ -9,7 +9,6 @@ import (
 	"io"
 	"iter"
 	"runtime"
-	"time"
 
 	"github.com/boldbox/boldbox/modelpack"
 )
@@ -34,8 +33,6 @@ type Row struct {
 	// Note is the cause of a refusal, or a remark on a result.
 	Note   string
 	Result modelpack.Result
-	// Elapsed is the time that one core took to read and score the scan.
-	Elapsed time.Duration
 }
 
 // readAhead is how many files each core may finish beyond a slow one.

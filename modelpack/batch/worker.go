@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/boldbox/boldbox/connectome/scanfile"
 	"github.com/boldbox/boldbox/modelpack"
@@ -117,7 +116,6 @@ func (j *judge) scoreScans(name string, src io.Reader) (v verdict) {
 	if j.scorer == nil {
 		j.reader, j.scorer = &scanfile.Reader{Atlas: j.pack.Atlas}, j.pack.NewScorer()
 	}
-	start := time.Now()
 	for scan, err := range j.reader.Read(name, src) {
 		row := Row{File: name, Pack: j.pack}
 		if scan != nil && scan.Name != "" {
@@ -134,7 +132,6 @@ func (j *judge) scoreScans(name string, src io.Reader) (v verdict) {
 			row.Note = j.pack.Note(row.Result)
 			row.Result.EmptyRegions = slices.Clone(row.Result.EmptyRegions)
 		}
-		row.Elapsed, start = time.Since(start), time.Now()
 		v.rows = append(v.rows, row)
 	}
 	return v

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/boldbox/boldbox/trainer/simulate"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"boldbox": main})
+}
+
+// TestTranscripts runs the scripts in testdata, each with its own keys.
+func TestTranscripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("BOLDBOX_HOME", filepath.Join(env.WorkDir, "home"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"simulate": simulateStudy},
+	})
+}
+
+// simulateStudy is "simulate REGIONS". It writes a cohort of 60 to cohort/, and
+// three more scans to new/.
+func simulateStudy(ts *testscript.TestScript, _ bool, args []string) {
+	regions, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	study := simulate.New(simulate.Config{Subjects: 60, Sites: 3, Regions: regions, TimePoints: 80, Effect: 3, Seed: 1})
+	ts.Check(study.Write(ts.MkAbs("cohort")))
+	ts.Check(os.MkdirAll(ts.MkAbs("new"), 0o755))
+	for i := range 3 {
+		ts.Check(study.WriteScan(ts.MkAbs(fmt.Sprintf("new/scan%d.1D", i+1)), 60+i))
+	}
+	ts.Setenv("LABELS", filepath.Join("cohort", simulate.Table))
+}

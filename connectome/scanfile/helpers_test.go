@@ -106,7 +106,7 @@ func (c cells) join(separator string) string {
 func gzipped(text string) string {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	w.Write([]byte(text))
+	_, _ = w.Write([]byte(text))
 	w.Close()
 	return packed.String()
 }

@@ -29,7 +29,7 @@ var savings = map[string]func(cells) string{
 	"footer":              func(c cells) string { return c.join(",") + "\nExported on 2 May\n" },
 	"upper case":          func(c cells) string { return strings.ToUpper(c.join(",")) },
 	"decimal commas":      func(c cells) string { return strings.ReplaceAll(c.join(";"), ".", ",") },
-	"quotes":              func(c cells) string { return quoted(c) },
+	"quotes":              quoted,
 	"quoted decimal commas": func(c cells) string {
 		return strings.ReplaceAll(quoted(c), ".", ",")
 	},

@@ -22,12 +22,6 @@ const innerFolds = 5
 // penalties are shares of a centred feature vector's mean squared norm.
 var penalties = []float64{0.1, 0.5, 2.5}
 
-// A prior says how large each edge's weight is expected to be.
-type prior struct {
-	name     string
-	variance []float32
-}
-
 // A linear model has a margin of direction·features + bias.
 type linear struct {
 	direction []float32
@@ -39,12 +33,7 @@ type linear struct {
 // learnCompact solves its float warm-up exactly, as a blend of ridge
 // regressions, and then trains the int8 network to agree with that.
 func learnCompact(ctx context.Context, l *lesson) (*learnt, error) {
-	priors, err := l.priors(ctx)
-	if err != nil {
-		return nil, err
-	}
-	l.report(0.3)
-	models, candidates, err := l.fitRidges(ctx, priors)
+	models, candidates, err := l.fitRidges(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +52,7 @@ func learnCompact(ctx context.Context, l *lesson) (*learnt, error) {
 }
 
 // fitRidges fits every prior at every penalty, on each inner fold and on all subjects.
-func (l *lesson) fitRidges(ctx context.Context, priors []prior) ([]linear, []Candidate, error) {
+func (l *lesson) fitRidges(ctx context.Context) ([]linear, []Candidate, error) {
 	plan, err := split.Stratified(l.members, innerFolds, l.Seed)
 	if err != nil {
 		return nil, nil, err
@@ -75,9 +64,9 @@ func (l *lesson) fitRidges(ctx context.Context, priors []prior) ([]linear, []Can
 	spread := variances(l.features)
 	var problems []ridge.Problem
 	var candidates []Candidate
-	for _, prior := range priors {
+	for _, prior := range priors(spread) {
 		for _, share := range penalties {
-			problem := ridge.Problem{Rows: everyone, Penalty: share * float64(kernel.Dot(spread, prior.variance)), Variance: prior.variance}
+			problem := ridge.Problem{Rows: everyone, Penalty: share * float64(max(kernel.Dot(spread, prior.variance), 1e-12)), Variance: prior.variance}
 			problems = append(problems, problem)
 			for _, fold := range plan.Folds {
 				problem.Rows = fold.Train

@@ -43,7 +43,7 @@ func (s *spectrum) resize(n int) {
 // extremes of a few Lanczos steps, which lie inside it, with a margin. The low
 // end settles after steps in proportion to the root of the condition number.
 func (s *spectrum) estimate(a kernel.Matrix) (low, high float64) {
-	const lowMargin, highMargin, stepsPerRoot, exhausted = 0.72, 1.01, 2.5, 1e-5
+	const lowMargin, highMargin, stepsPerRoot, exhausted = 0.64, 1.01, 2.5, 1e-5
 	s.resize(a.Rows)
 	s.begin(s.start)
 	length := 0.0

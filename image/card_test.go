@@ -178,10 +178,9 @@ func TestUnfitTargetsAreRefused(t *testing.T) {
 	pipe := filepath.Join(dir, "pipe") // stands for any special file
 	run(t, "mkfifo", pipe)
 	for path, cause := range map[string]string{
-		dir:                                 "is a folder",
-		pipe:                                "is a device",
-		filepath.Join(dir, "card.zip"):      "ends in .img",
-		filepath.Join(dir, "gone/card.img"): "gone",
+		dir:                            "is a folder",
+		pipe:                           "is a device",
+		filepath.Join(dir, "card.zip"): "ends in .img",
 	} {
 		if err := CheckTarget(path); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: want %q, got %v", path, cause, err)

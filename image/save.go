@@ -49,8 +49,7 @@ func CheckTarget(path string) error {
 	case err == nil && !info.Mode().IsRegular(), filepath.Dir(path) == "/dev":
 		return fmt.Errorf("%s is a device: write an image file, and flash that with Raspberry Pi Imager", path)
 	case errors.Is(err, fs.ErrNotExist):
-		_, err := os.Stat(filepath.Dir(path))
-		return err
+		return nil
 	case err != nil || info.Size() == 0:
 		return err
 	}

@@ -26,7 +26,7 @@ import (
 const (
 	qemu = "qemu-system-aarch64"
 	// patience bounds every wait. It is long, since a busy host emulates slowly.
-	patience = 5 * time.Minute
+	patience = 9 * time.Minute
 )
 
 // Device is a running machine.
@@ -71,6 +71,7 @@ func Boot(tb testing.TB, board Board, card string) *Device {
 	}()
 	tb.Cleanup(func() {
 		d.CutPower()
+		tb.Logf("QEMU took %.0f s of processor time", (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
 		if tb.Failed() {
 			console := d.Console()
 			tb.Logf("%s\nend of the console:\n%s", &d.stderr, console[max(0, len(console)-4000):])

@@ -14,17 +14,11 @@ type imageCmd struct {
 	Pack          []string `required:"" sep:"none" placeholder:"PACK" help:"A model pack. Repeat it for each atlas."`
 	Site          string   `required:"" placeholder:"NAME" help:"The clinic's name on the screen."`
 	Output        string   `short:"o" required:"" placeholder:"IMG" help:"The image to write: .img, .img.gz or .img.xz."`
-	SensorAddress uint16   `placeholder:"0x40" help:"The I2C address of the INA219 power sensor, if one is fitted."`
-	ShuntOhms     float64  `placeholder:"0.1" help:"The resistance of its shunt."`
+	SensorAddress uint16   `default:"0x40" help:"The I2C address of the INA219 power sensor, if one is fitted."`
+	ShuntOhms     float64  `default:"0.1" help:"The resistance of its shunt."`
 }
 
-// BeforeApply sets the defaults, which kong then overwrites with any flags.
-func (c *imageCmd) BeforeApply() error {
-	c.SensorAddress, c.ShuntOhms = settings.DefaultSensor.Address, settings.DefaultSensor.ShuntOhms
-	return nil
-}
-
-func (c *imageCmd) Run(ctx context.Context, h *home) (err error) {
+func (c imageCmd) Run(ctx context.Context, h *home) (err error) {
 	card := image.Card{Settings: settings.Settings{
 		Site:   c.Site,
 		Owner:  h.keys.Public(),

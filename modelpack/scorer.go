@@ -79,6 +79,13 @@ func (s *Scorer) Score(scan *connectome.Scan) (Result, error) {
 	}, nil
 }
 
+// Explain says what each region had to do with the last result.
+func (s *Scorer) Explain() network.Explanation { return s.runner.Explain() }
+
+// Correlations returns the last scan's Pearson correlations in feature order,
+// or nil if it was a feature vector. They are valid until the next scan.
+func (s *Scorer) Correlations() []float32 { return s.extractor.Correlations() }
+
 // Note returns what a reader should know of a scored scan's quality, if anything.
 func (p *Pack) Note(r Result) string {
 	var notes []string

@@ -3,8 +3,10 @@ package trainer
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/metrics"
@@ -32,6 +34,11 @@ type Evaluation struct {
 	Method      string
 	Predictions []Prediction
 	Folds       []FoldReport
+	// Variants has the precision that made the predictions first.
+	Variants []Variant
+	// Saliency is each region's gradient saliency, averaged over the tested
+	// scans. It is nil unless there is an int8 network.
+	Saliency []float32
 }
 
 // Evaluate fits a model for each fold and tests it on the subjects left out.
@@ -43,6 +50,7 @@ func Evaluate(ctx context.Context, c *cohort.Cohort, plan split.Plan, o Options)
 			return nil, fmt.Errorf("fold %s: %w", fold.Name, err)
 		}
 	}
+	kernel.Scale(e.Saliency, 1/float32(len(e.Predictions)))
 	return e, nil
 }
 
@@ -59,10 +67,32 @@ func (e *Evaluation) addFold(ctx context.Context, c *cohort.Cohort, fold split.F
 	if err != nil {
 		return err
 	}
-	for i, probability := range fitted.Probabilities(features) {
+	variants := fitted.variants(features)
+	for i, probability := range variants[0].Probabilities {
 		e.Predictions = append(e.Predictions, Prediction{tested[i].Subject, fold.Name, probability, fitted.Calibration.Call(probability)})
 	}
+	for i, earlier := range e.Variants {
+		variants[i].Probabilities = append(earlier.Probabilities, variants[i].Probabilities...)
+		variants[i].Inference += earlier.Inference
+	}
+	e.Variants = variants
+	if quantised := fitted.Network(); quantised != nil {
+		sum := saliency(quantised, unlabelled(features))
+		if e.Saliency != nil {
+			kernel.Axpy(sum, 1, e.Saliency)
+		}
+		e.Saliency = sum
+	}
 	return nil
+}
+
+// At returns the predictions with a variant's probabilities.
+func (e *Evaluation) At(v Variant) []Prediction {
+	predictions := slices.Clone(e.Predictions)
+	for i, probability := range v.Probabilities {
+		predictions[i].Probability = probability
+	}
+	return predictions
 }
 
 // Summarise measures a set of predictions.

@@ -93,11 +93,6 @@ func Fit(ctx context.Context, c *cohort.Cohort, o Options) (*Fitted, error) {
 	return &Fitted{recipe, Calibrate(result.heldOut, result.heldOutTargets), result.History, result.classifier}, nil
 }
 
-// Probabilities returns the probability of autism for each row of features.
-func (f *Fitted) Probabilities(features kernel.Matrix) []float64 {
-	return f.calibrated(f.classifier.Margins(features))
-}
-
 func (f *Fitted) calibrated(margins []float64) []float64 {
 	for i, margin := range margins {
 		margins[i] = f.Calibration.Probability(margin)

@@ -45,14 +45,31 @@ func (t *trainedNet) marginsAt(precision Precision, examples []nn.Example) []flo
 	return t.net.Margins(examples, nn.Float)
 }
 
+// bytes is the size of the weights and biases. QAT keeps them as float32.
+func (t *trainedNet) bytes(precision Precision) int {
+	switch precision {
+	case Int8:
+		return t.int8.Bytes()
+	case Float16:
+		return 2 * len(t.net.Parameters)
+	}
+	return 4 * len(t.net.Parameters)
+}
+
 // Int8Margins runs examples through the code that scores with a pack.
 func Int8Margins(n *network.Network, examples []nn.Example) []float64 {
-	margins, runners := make([]float64, len(examples)), make([]*network.Runner, kernel.Workers())
+	margins := make([]float64, len(examples))
+	runEach(n, examples, func(i int, _ *network.Runner, outputs [network.Classes]int32) { margins[i] = n.Margin(outputs) })
+	return margins
+}
+
+// runEach runs the examples on all cores, and calls use straight after each.
+func runEach(n *network.Network, examples []nn.Example, use func(i int, runner *network.Runner, outputs [network.Classes]int32)) {
+	runners := make([]*network.Runner, kernel.Workers())
 	for i := range runners {
 		runners[i] = n.NewRunner()
 	}
 	kernel.Parallel(len(examples), func(worker, i int) {
-		margins[i] = n.Margin(runners[worker].Run(examples[i].Features))
+		use(i, runners[worker], runners[worker].Run(examples[i].Features))
 	})
-	return margins
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/kernel"
@@ -40,14 +41,19 @@ func (n *Network) Margin(outputs [Classes]int32) float64 {
 }
 
 // Parameters counts the weights and biases.
-func (n *Network) Parameters() int {
-	total := 0
-	for _, group := range [][]kernel.Dense{n.Filters, n.Layers} {
-		for _, layer := range group {
-			total += len(layer.Weights) + len(layer.Bias)
-		}
+func (n *Network) Parameters() (total int) {
+	for _, layer := range slices.Concat(n.Filters, n.Layers) {
+		total += len(layer.Weights) + len(layer.Bias)
 	}
 	return total
+}
+
+// Bytes is the size of the weights, the biases and their factors.
+func (n *Network) Bytes() (total int) {
+	for _, layer := range slices.Concat(n.Filters, n.Layers) {
+		total += len(layer.Weights) + 4*len(layer.Bias) + 5*len(layer.Rescale)
+	}
+	return total + len(n.Tanh)
 }
 
 // Validate reports whether the parts fit each other, so that a Runner can

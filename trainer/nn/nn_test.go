@@ -170,3 +170,33 @@ func TestWideLayersCannotOverflow(t *testing.T) {
 		t.Errorf("margin at full scale is %g, want %g", got, want)
 	}
 }
+
+func TestSaliencyIsTheGradientOfTheMargin(t *testing.T) {
+	for name, arch := range small {
+		net := trained(t, arch, testRegions, 3)
+		exported, err := net.Export()
+		if err != nil {
+			t.Fatal(err)
+		}
+		runner, near := exported.NewRunner(), 0
+		for _, example := range separable(20, testRegions, 4) {
+			runner.Run(example.Features)
+			var gap, size float64
+			for i, slope := range runner.Gradient() {
+				const step = 1e-2
+				moved := Example{Features: slices.Clone(example.Features)}
+				moved.Features[i] += step
+				margins := net.Margins([]Example{example, moved}, Float)
+				numeric := (margins[1] - margins[0]) / step
+				gap, size = gap+math.Pow(numeric-float64(slope), 2), size+numeric*numeric
+			}
+			if gap < 0.15*0.15*size {
+				near++
+			}
+		}
+		// Rounding switches a ReLU or a maximum for some examples.
+		if near < 12 {
+			t.Errorf("%s: the gradient is right for %d of 20 examples", name, near)
+		}
+	}
+}

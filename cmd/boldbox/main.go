@@ -20,6 +20,7 @@ import (
 type commands struct {
 	Demo      demoCmd      `cmd:"" help:"Run the whole job on a simulated cohort, with nothing downloaded."`
 	Train     trainCmd     `cmd:"" help:"Train a network and write a signed pack."`
+	Evaluate  evaluateCmd  `cmd:"" help:"Cross-validate a model."`
 	Features  featuresCmd  `cmd:"" help:"Write scans' feature vectors for a pack."`
 	Score     scoreCmd     `cmd:"" help:"Score scans with a pack, as CSV on standard output."`
 	Appliance applianceCmd `cmd:"" help:"Run the appliance here, with a folder for a stick."`

@@ -41,8 +41,8 @@ func (c *CSV) Write(row Row) error {
 		pack, packID, simulated = row.Pack.Name, row.Pack.ID(), strconv.FormatBool(row.Pack.Cohort.Simulated)
 	}
 	return c.w.Write([]string{
-		text(row.File), status, probability, call, text(row.Note), outputs[0], outputs[1],
-		text(pack), packID, version.String(), row.SHA256, simulated,
+		Text(row.File), status, probability, call, Text(row.Note), outputs[0], outputs[1],
+		Text(pack), packID, version.String(), row.SHA256, simulated,
 	})
 }
 
@@ -52,9 +52,9 @@ func (c *CSV) Flush() error {
 	return c.w.Error()
 }
 
-// text keeps a cell as it is, unless a spreadsheet would run it as a formula or
+// Text keeps a cell as it is, unless a spreadsheet would run it as a formula or
 // its bytes would make the table invalid UTF-8.
-func text(cell string) string {
+func Text(cell string) string {
 	if !utf8.ValidString(cell) {
 		quoted := strconv.Quote(cell)
 		cell = quoted[1 : len(quoted)-1]

@@ -1,0 +1,48 @@
+package picture
+
+import (
+	"image"
+	"image/draw"
+	"sync"
+
+	"codeberg.org/go-fonts/liberation/liberationsansbold"
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/opentype"
+)
+
+var typeface = sync.OnceValue(func() *opentype.Font { return must(opentype.Parse(liberationsansbold.TTF)) })
+
+// must is for the built-in font, which cannot fail to load.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// lettering returns the mask of a line of text that starts at the origin.
+func lettering(text string, size float64) *image.Alpha {
+	face := must(opentype.NewFace(typeface(), &opentype.FaceOptions{Size: size, DPI: 72}))
+	box, _ := font.BoundString(face, text)
+	mask := image.NewAlpha(image.Rect(box.Min.X.Floor(), box.Min.Y.Floor(), box.Max.X.Ceil(), box.Max.Y.Ceil()))
+	(&font.Drawer{Dst: mask, Src: image.Opaque, Face: face}).DrawString(text)
+	return mask
+}
+
+func centred(text string, size float64) *image.Alpha {
+	mask := lettering(text, size)
+	mask.Rect = mask.Rect.Sub(mask.Rect.Min.Add(mask.Rect.Max).Div(2))
+	return mask
+}
+
+// Caption returns a picture with lines of text below it, for a file that must stand alone.
+func Caption(img *image.RGBA, palette Palette, lines ...string) *image.RGBA {
+	width, top := img.Rect.Dx(), img.Rect.Dy()
+	leading := max(16, width/48)
+	page := blank(width, top+leading*(len(lines)+1), palette.Background)
+	draw.Draw(page, img.Rect, img, image.Point{}, draw.Src)
+	for i, line := range lines {
+		stamp(page, lettering(line, 0.68*float64(leading)), image.Pt(leading, top+leading*(i+1)), palette.Ink)
+	}
+	return page
+}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/trainer/baseline"
 	"github.com/boldbox/boldbox/trainer/nn"
 )
 
@@ -41,6 +42,10 @@ func Models() []Model {
 		{"compact", connectome.Tangent, &nn.Architecture{}, learnCompact},
 		{"qcnn", connectome.LedoitWolf, new(nn.QCNN()), qcnnSchedule.learn},
 		{"rowcnn", connectome.Pearson, new(nn.RowCNN()), rowCNNSchedule.learn},
+		{"ridge", connectome.Tangent, nil, gridSearch(baseline.Ridge)},
+		{"svm", connectome.Pearson, nil, gridSearch(baseline.SVM)},
+		{"knn", connectome.Pearson, nil, gridSearch(baseline.KNN)},
+		{"forest", connectome.Pearson, nil, gridSearch(baseline.Forest)},
 	}
 }
 

@@ -1,0 +1,86 @@
+package baseline
+
+import (
+	"context"
+
+	"github.com/boldbox/boldbox/kernel"
+)
+
+// parts is fixed, so that sums are taken in one order on any number of cores.
+const parts = 8
+
+// tileSide bounds the memory of the partial sums.
+const tileSide = 1024
+
+// products holds the dot products of some vectors, a row each, with the training vectors.
+type products struct {
+	kernel.Matrix
+	// rowNorms and columnNorms are the vectors' squared lengths.
+	rowNorms, columnNorms []float32
+}
+
+// distance returns the squared distance between two of the vectors.
+func (p products) distance(row, column int) float64 {
+	return max(0, float64(p.rowNorms[row])+float64(p.columnNorms[column])-2*float64(p.Data[row*p.Stride+column]))
+}
+
+// gram returns the products of the training vectors with each other.
+func gram(ctx context.Context, x kernel.Matrix) (products, error) {
+	norms := make([]float32, x.Rows)
+	p := products{kernel.NewMatrix(x.Rows, x.Rows, nil), norms, norms}
+	for top := 0; top < x.Rows; top += tileSide {
+		for left := 0; left <= top; left += tileSide {
+			if err := ctx.Err(); err != nil {
+				return products{}, err
+			}
+			multiply := kernel.MulAdd
+			if left == top {
+				multiply = kernel.MulSymmetric
+			}
+			tile := dots(band(x, top), band(x, left), multiply)
+			for i := range tile.Rows {
+				for j, dot := range tile.Row(i) {
+					p.Data[(top+i)*p.Stride+left+j], p.Data[(left+j)*p.Stride+top+i] = dot, dot
+				}
+			}
+		}
+	}
+	for i := range norms {
+		norms[i] = p.Row(i)[i]
+	}
+	return p, nil
+}
+
+func band(x kernel.Matrix, top int) kernel.Matrix {
+	x.Rows, x.Data = min(tileSide, x.Rows-top), x.Data[top*x.Stride:]
+	return x
+}
+
+// dots returns a·bᵀ. Each core takes its own columns, so that it reads no
+// feature that another does.
+func dots(a, b kernel.Matrix, multiply func(c, a, b kernel.Matrix, alpha, beta float32)) kernel.Matrix {
+	var sums [parts]kernel.Matrix
+	kernel.Parallel(parts, func(_, part int) {
+		from, to := part*a.Cols/parts, (part+1)*a.Cols/parts
+		sums[part] = kernel.NewMatrix(a.Rows, b.Rows, nil)
+		multiply(sums[part], a.Columns(from, to), b.Columns(from, to).T(), 1, 0)
+	})
+	for _, sum := range sums[1:] {
+		kernel.Axpy(sums[0].Data, 1, sum.Data)
+	}
+	return sums[0]
+}
+
+// A memory holds the training vectors, for a model that compares new ones with them.
+type memory struct {
+	features kernel.Matrix
+	norms    []float32
+}
+
+func (m memory) compare(features kernel.Matrix) products {
+	norms := make([]float32, features.Rows)
+	for i := range norms {
+		norms[i] = kernel.Dot(features.Row(i), features.Row(i))
+	}
+	return products{dots(features, m.features, kernel.MulAdd), norms, m.norms}
+}

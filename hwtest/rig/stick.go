@@ -4,11 +4,13 @@ package rig
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 
 	"github.com/diskfs/go-diskfs/backend/file"
 	"github.com/diskfs/go-diskfs/filesystem/fat32"
@@ -64,15 +66,34 @@ func NewStick(tb testing.TB, files fs.FS) *Stick {
 	return &Stick{Path: f.Name()}
 }
 
-// Files returns what a stick from NewStick holds now.
+// Files returns a copy of what a stick from NewStick holds now.
 func (s *Stick) Files(tb testing.TB) fs.FS {
 	tb.Helper()
 	f, err := os.Open(s.Path)
 	check(tb, err)
-	tb.Cleanup(func() { f.Close() })
+	defer f.Close()
 	volume, err := fat32.Read(file.New(f, true), volumeSize, volumeStart, sectorSize)
 	check(tb, err)
-	return volume
+	files := fstest.MapFS{}
+	check(tb, fs.WalkDir(volume, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		r, err := volume.Open(name)
+		if err != nil {
+			return err
+		}
+		defer r.Close()
+		// One read of the exact size: go-diskfs can run past a file's end when it resumes in mid-cluster.
+		files[name] = &fstest.MapFile{Data: make([]byte, info.Size())}
+		_, err = io.ReadFull(r, files[name].Data)
+		return err
+	}))
+	return files
 }
 
 var insertions atomic.Int64

@@ -14,7 +14,7 @@ import (
 func TestAStickHoldsItsFiles(t *testing.T) {
 	want := fstest.MapFS{
 		"Pitt_0050003_rois_cc200.1D": {Data: bytes.Repeat([]byte("0.5\t"), 100_000)},
-		"Pitt_0050004_rois_cc200.1D": {Data: []byte("1")},
+		"Pitt_0050004_rois_cc200.1D": {Data: bytes.Repeat([]byte("1"), 6000)},
 		"ward 3/June/scan.csv":       {Data: []byte("1,2")},
 	}
 	files := rig.NewStick(t, want).Files(t)

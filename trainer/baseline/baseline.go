@@ -35,7 +35,8 @@ type Setting struct {
 	Name string
 	// HeldOut has each row's margin from a fit that had not seen its person.
 	HeldOut []float64
-	AUC     float64
+	// AUC is the score that the search gave it.
+	AUC float64
 }
 
 // A Tuned classifier is the best of its grid, fitted to the whole task.

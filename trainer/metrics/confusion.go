@@ -36,6 +36,9 @@ func (c Confusion) average(weight float64) (figures [3]float64) {
 	controls := Confusion{TP: c.TN, FN: c.FP, FP: c.FN, TN: c.TP}
 	for i, class := range []Confusion{c, controls} {
 		share := [...]float64{weight, 1 - weight}[i]
+		if share == 0 {
+			continue // an absent class has no figures, and needs none
+		}
 		figures[0] += share * ratio(class.TP, class.TP+class.FP)
 		figures[1] += share * ratio(class.TP, class.TP+class.FN)
 		figures[2] += share * class.f1()

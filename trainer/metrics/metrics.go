@@ -57,11 +57,12 @@ func Summarise(outcomes []Outcome) Summary {
 	bootstrap(sorted, &s)
 	for _, o := range outcomes {
 		miss := o.Probability - indicator(o.Autism)
-		s.Brier += miss * miss / float64(len(outcomes))
+		s.Brier += miss * miss
 	}
 	for _, bin := range Reliability(outcomes) {
-		s.CalibrationError += math.Abs(bin.Predicted-bin.Observed.Value) * ratio(bin.Count, len(outcomes))
+		s.CalibrationError += math.Abs(bin.Predicted-bin.Observed.Value) * float64(bin.Count)
 	}
+	s.Brier, s.CalibrationError = s.Brier/float64(len(outcomes)), s.CalibrationError/float64(len(outcomes))
 	return s
 }
 

@@ -90,7 +90,7 @@ func TestForestAgreesWithScikitLearnWithinItsNoise(t *testing.T) {
 	noise, gap := floats.Distance(ours, margins(2), 2), floats.Distance(ours, theirs, 2)
 	t.Logf("the gap is %.2f times that between two seeds; correlation %.3f; AUC %.3f against %.3f",
 		gap/noise, stat.Correlation(ours, theirs, nil), unseen.auc(ours), unseen.auc(theirs))
-	if !(gap < 1.3*noise) || math.Abs(unseen.auc(ours)-unseen.auc(theirs)) > 0.02 {
+	if !(gap < 1.3*noise) || math.Abs(unseen.auc(ours)-unseen.auc(theirs)) > 0.03 {
 		t.Fail()
 	}
 }

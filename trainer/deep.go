@@ -3,8 +3,8 @@ package trainer
 import (
 	"cmp"
 	"context"
-	"math"
 
+	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/trainer/nn"
 	"github.com/boldbox/boldbox/trainer/split"
 )
@@ -15,17 +15,17 @@ type schedule struct {
 	rate              float64
 	// warmUp is the number of float epochs before quantisation is simulated.
 	warmUp int
-	// patience, if not zero, stops after that many epochs without a lower
-	// validation loss and goes back to the best.
-	patience int
+	// decay lowers the rate in even steps towards zero.
+	decay bool
 }
 
 var (
-	qcnnSchedule   = schedule{epochs: 50, batchSize: 16, rate: 1e-3, warmUp: 5}
-	rowCNNSchedule = schedule{epochs: 300, batchSize: 32, rate: 3e-4, warmUp: 1, patience: 3}
+	qcnnSchedule = schedule{epochs: 50, batchSize: 16, rate: 1e-3, warmUp: 5}
+	// Its paper trains for 300 epochs at 0.005. Adam fits the training set in ten.
+	rowCNNSchedule = schedule{epochs: 10, batchSize: 32, rate: 1e-3, warmUp: 1, decay: true}
 )
 
-// validationFolds holds out one subject in this many, to stop and calibrate on.
+// validationFolds holds out one subject in this many, to calibrate on.
 const validationFolds = 8
 
 func (s schedule) learn(ctx context.Context, l *lesson) (*learnt, error) {
@@ -34,7 +34,11 @@ func (s schedule) learn(ctx context.Context, l *lesson) (*learnt, error) {
 		return nil, err
 	}
 	training, validation := split.Pick(l.examples, plan.Folds[0].Train), split.Pick(l.examples, plan.Folds[0].Test)
-	net := nn.New(*l.Model.Network, nn.FitInput(l.recipe.Regions, training), l.Seed)
+	input := nn.FitInput(l.recipe.Regions, training)
+	if l.recipe.Method == connectome.Pearson {
+		input.Diagonal = 1
+	}
+	net := nn.New(*l.Model.Network, input, l.Seed)
 	s.epochs, s.rate = cmp.Or(l.Epochs, s.epochs), cmp.Or(l.Rate, s.rate)
 	curve, err := s.run(ctx, l, net, training, validation)
 	if err != nil {
@@ -49,37 +53,18 @@ func (s schedule) learn(ctx context.Context, l *lesson) (*learnt, error) {
 
 func (s schedule) run(ctx context.Context, l *lesson, net *nn.Net, training, validation []nn.Example) ([]Epoch, error) {
 	trainer := nn.NewTrainer(net, float32(s.rate), s.batchSize, l.Seed)
-	warmUp := min(s.warmUp, s.epochs-1)
-	var curve []Epoch
-	var best nn.State
-	kept, lowest := warmUp, math.Inf(1)
-	for epoch := range s.epochs {
-		arithmetic := nn.Arithmetic(l.precision().quantised() && epoch >= warmUp)
+	curve := make([]Epoch, s.epochs)
+	for epoch := range curve {
+		if s.decay {
+			trainer.Rate = float32(s.rate * (1 - float64(epoch)/float64(s.epochs)))
+		}
+		arithmetic := nn.Arithmetic(l.precision().quantised() && epoch >= min(s.warmUp, s.epochs-1))
 		score, err := trainer.Epoch(ctx, training, arithmetic)
 		if err != nil {
 			return nil, err
 		}
-		margins := net.Margins(validation, arithmetic)
-		curve = append(curve, Epoch{Training: score, Validation: nn.ScoreMargins(margins, validation)})
+		curve[epoch] = Epoch{Training: score, Validation: nn.ScoreMargins(net.Margins(validation, arithmetic), validation)}
 		l.report(float64(epoch+1) / float64(s.epochs))
-		if loss := calibratedLoss(margins, validation); epoch >= warmUp && (s.patience == 0 || loss < lowest) {
-			kept, lowest = epoch, loss
-			net.Save(&best)
-		} else if s.patience > 0 && epoch-kept >= s.patience {
-			break
-		}
 	}
-	net.Restore(best)
-	curve[kept].Kept = true
 	return curve, nil
-}
-
-// calibratedLoss does not count overconfidence, which calibration will remove,
-// against an epoch that ranks subjects better.
-func calibratedLoss(margins []float64, examples []nn.Example) float64 {
-	calibration, logits := Calibrate(margins, targets(examples)), make([]float64, len(margins))
-	for i, margin := range margins {
-		logits[i] = calibration.Slope*margin + calibration.Intercept
-	}
-	return nn.ScoreMargins(logits, examples).Loss
 }

@@ -48,8 +48,6 @@ type History struct {
 // An Epoch holds the scores on the training subjects and on those held out from them.
 type Epoch struct {
 	Training, Validation nn.Score
-	// Kept marks the epoch whose weights were used.
-	Kept bool
 }
 
 // A Candidate is one setting of a model.

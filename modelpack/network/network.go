@@ -26,6 +26,8 @@ type Network struct {
 	// Filters, if any, are banks of full-width convolutions over the rows of
 	// the feature matrix. Each filter's greatest response goes through Tanh.
 	Filters []kernel.Dense
+	// Diagonal is the level on that matrix's diagonal.
+	Diagonal int8
 	// Tanh is indexed by an int8 plus 128.
 	Tanh []int8
 	// Layers are dense with ReLU, but for the last, whose accumulators are the outputs.

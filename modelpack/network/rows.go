@@ -6,10 +6,10 @@ func Positions(regions, weights int) int {
 	return regions - weights/regions + 1
 }
 
-// Unfold writes a lower-triangle vector as the full symmetric matrix. The
-// diagonal is left as it is.
-func Unfold[T any](matrix, vector []T, regions int) {
-	for row := 1; row < regions; row++ {
+// Unfold writes a lower-triangle vector as the full symmetric matrix.
+func Unfold[T any](matrix, vector []T, diagonal T, regions int) {
+	for row := range regions {
+		matrix[row*regions+row] = diagonal
 		copy(matrix[row*regions:], vector[:row])
 		for col, value := range vector[:row] {
 			matrix[col*regions+row] = value

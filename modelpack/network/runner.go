@@ -60,7 +60,7 @@ func (r *Runner) Run(features []float32) [Classes]int32 {
 // the result is the same at a fraction of the work.
 func (r *Runner) convolve() {
 	n := r.network
-	Unfold(r.matrix, r.input, n.Regions)
+	Unfold(r.matrix, r.input, n.Diagonal, n.Regions)
 	first := 0
 	for i := range n.Filters {
 		bank := &n.Filters[i]

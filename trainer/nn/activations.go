@@ -65,6 +65,8 @@ type Input struct {
 	Regions int
 	Centre  []float32
 	Scale   float32
+	// Diagonal is what a convolution sees on the feature matrix's diagonal.
+	Diagonal float32
 }
 
 // inputReach is the int8 range in standard deviations. Tangent features have
@@ -92,6 +94,15 @@ func FitInput(regions int, examples []Example) Input {
 	}
 	return NewInput(regions, mean, math.Sqrt(squares/float64(len(examples)*len(mean))))
 }
+
+// uncentred suits a convolution. The pattern that all subjects share is what
+// holds a filter's maximum to the same regions in each.
+func (in Input) uncentred() Input {
+	reach := max(kernel.MaxAbs(in.Centre)+in.Scale*127*2/3, in.Diagonal)
+	return Input{in.Regions, make([]float32, len(in.Centre)), reach / 127, in.Diagonal}
+}
+
+func (in Input) diagonalLevel() int8 { return int8(math.RoundToEven(float64(in.Diagonal / in.Scale))) }
 
 func (in Input) load(a *activations, batch []Example, arithmetic Arithmetic) {
 	width := len(in.Centre)

@@ -10,9 +10,10 @@ import (
 // rowConvolution slides full-width filters down the feature matrix, keeps each
 // filter's greatest response, and takes its tanh. It is always the first layer.
 type rowConvolution struct {
-	regions int
-	banks   []*weights
-	reach   *float32 // the range of the responses
+	regions  int
+	diagonal int8
+	banks    []*weights
+	reach    *float32 // the range of the responses
 
 	matrices  activations   // each example's features, unfolded
 	responses kernel.Matrix // the greatest of each example and filter
@@ -56,6 +57,7 @@ func (c *rowConvolution) forward(in *activations, p pass) *activations {
 		c.respond(worker, len(c.banks)-1-task/examples, task%examples, p.arithmetic)
 	})
 	if p.training() {
+		c.centre()
 		track(c.reach, kernel.MaxAbs(c.responses.Data))
 	}
 
@@ -76,6 +78,30 @@ func (c *rowConvolution) forward(in *activations, p pass) *activations {
 	return &c.out
 }
 
+// centre trains with each filter's mean response at zero, and moves the biases
+// towards doing the same: batch normalisation of the mean, folded in from the
+// start. A maximum over hundreds of positions is far from zero, where tanh is
+// flat and dropout turns the offset into noise.
+func (c *rowConvolution) centre() {
+	means := c.subtractMeans(c.responses)
+	for index, bank := range c.banks {
+		kernel.Axpy(bank.bias, -0.3, means[index*bank.outputs:][:bank.outputs])
+	}
+}
+
+// subtractMeans centres m's columns, and returns the means that they had.
+func (c *rowConvolution) subtractMeans(m kernel.Matrix) []float32 {
+	means := c.sums.get(0, m.Cols)
+	clear(means)
+	for row := range m.Rows {
+		kernel.Axpy(means, 1/float32(m.Rows), m.Row(row))
+	}
+	for row := range m.Rows {
+		kernel.Axpy(m.Row(row), -1, means)
+	}
+	return means
+}
+
 func (c *rowConvolution) unfold(in *activations, arithmetic Arithmetic) {
 	size, edges := c.regions*c.regions, in.values.Cols
 	c.matrices.resize(in.values.Rows, size)
@@ -83,11 +109,11 @@ func (c *rowConvolution) unfold(in *activations, arithmetic Arithmetic) {
 	kernel.Parallel(in.values.Rows, func(_, example int) {
 		values := c.matrices.values.Row(example)
 		if arithmetic == Float {
-			network.Unfold(values, in.values.Row(example), c.regions)
+			network.Unfold(values, in.values.Row(example), float32(c.diagonal)*in.grid.step, c.regions)
 			return
 		}
 		levels := c.matrices.levels[example*size:][:size]
-		network.Unfold(levels, in.levels[example*edges:][:edges], c.regions)
+		network.Unfold(levels, in.levels[example*edges:][:edges], c.diagonal, c.regions)
 		kernel.Dequantize(values, levels, in.grid.step, 0)
 	})
 }
@@ -124,21 +150,17 @@ func (c *rowConvolution) backward(gradient kernel.Matrix, p pass, sink gradientS
 			gradient.Data[i] *= 1 - tanh(response)*tanh(response)
 		}
 	}
+	c.subtractMeans(gradient) // which leaves the biases without a gradient
 	for index, bank := range c.banks {
 		bank.eachRows(func(worker, from, to int) {
-			buffer := c.sums.get(worker, bank.inputs+1)
-			weights, bias := buffer[:bank.inputs], buffer[bank.inputs:]
+			sum := c.sums.get(worker, bank.inputs)
 			for filter := from; filter < to; filter++ {
-				clear(buffer)
+				clear(sum)
 				for example := range gradient.Rows {
 					at := example*c.outputs() + index*bank.outputs + filter
-					if share := gradient.Data[at]; share != 0 {
-						kernel.Axpy(weights, share, c.matrices.values.Row(example)[int(c.winners[at])*c.regions:][:bank.inputs])
-						bias[0] += share
-					}
+					kernel.Axpy(sum, gradient.Data[at], c.matrices.values.Row(example)[int(c.winners[at])*c.regions:][:bank.inputs])
 				}
-				sink(bank.offset+filter*bank.inputs, weights)
-				sink(bank.biasOffset()+filter, bias)
+				sink(bank.offset+filter*bank.inputs, sum)
 			}
 		})
 	}

@@ -78,7 +78,8 @@ func New(arch Architecture, input Input, seed uint64) *Net {
 	n := &Net{input: input, dropout: dropout{rate: arch.Dropout}, stale: true}
 	width := connectome.Edges(input.Regions)
 	if arch.Filters > 0 {
-		n.filters = &rowConvolution{regions: input.Regions}
+		n.input = input.uncentred()
+		n.filters = &rowConvolution{regions: input.Regions, diagonal: n.input.diagonalLevel()}
 		for height := range min(arch.MaxHeight, input.Regions) {
 			n.filters.banks = append(n.filters.banks, n.addBlock(arch.Filters, (height+1)*input.Regions))
 		}
@@ -214,7 +215,7 @@ func (n *Net) Export() (*network.Network, error) {
 		for _, bank := range n.filters.banks {
 			out.Filters = append(out.Filters, bank.export(in, n.filters.responseGrid()))
 		}
-		out.Tanh, in = n.filters.tanhTable(), n.filters.outputGrid()
+		out.Diagonal, out.Tanh, in = n.filters.diagonal, n.filters.tanhTable(), n.filters.outputGrid()
 	}
 	hidden, last := n.layers[:len(n.layers)-1], n.layers[len(n.layers)-1]
 	for _, layer := range hidden {

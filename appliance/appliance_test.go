@@ -242,7 +242,7 @@ func TestDeviceLinksNoWorkstationCode(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", "./device")
 	list.Env = append(os.Environ(), "GOOS=linux", "GOARCH=arm64")
 	for dependency := range strings.FieldsSeq(string(must(list.Output()))) {
-		for _, barred := range []string{"boldbox/trainer", "boldbox/hwtest", "boldbox/image", "v1/plot", "testing"} {
+		for _, barred := range []string{"boldbox/trainer", "boldbox/hwtest", "boldbox/image", "modelpack/onnx", "v1/plot", "testing"} {
 			if strings.Contains(dependency, barred) {
 				t.Errorf("the device links %s", dependency)
 			}

@@ -19,12 +19,16 @@ import (
 // context.Context, which ends on an interrupt, and the *home.
 type commands struct {
 	Demo      demoCmd      `cmd:"" help:"Run the whole job on a simulated cohort, with nothing downloaded."`
+	Fetch     fetchCmd     `cmd:"" help:"Download ABIDE I, with its table and atlases."`
 	Train     trainCmd     `cmd:"" help:"Train a network and write a signed pack."`
 	Evaluate  evaluateCmd  `cmd:"" help:"Cross-validate a model."`
+	Compare   compareCmd   `cmd:"" help:"Cross-validate every model on every atlas, pipeline and strategy."`
 	Features  featuresCmd  `cmd:"" help:"Write scans' feature vectors for a pack."`
 	Score     scoreCmd     `cmd:"" help:"Score scans with a pack, as CSV on standard output."`
+	Explain   explainCmd   `cmd:"" help:"Show which regions one scan's result rests on."`
 	Appliance applianceCmd `cmd:"" help:"Run the appliance here, with a folder for a stick."`
 	Inspect   inspectCmd   `cmd:"" help:"Show a pack's model card."`
+	Export    exportCmd    `cmd:"" help:"Write a pack's network as ONNX."`
 	Image     imageCmd     `cmd:"" help:"Make the card image for one clinic's Raspberry Pi."`
 	Key       keyCmd       `cmd:"" help:"Share your public key, or trust a colleague's."`
 

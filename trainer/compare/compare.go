@@ -1,0 +1,136 @@
+// Package compare cross-validates models on every set of a tree, and writes the
+// tables as HTML and CSV. Call [Find], [Open], then [Comparison.Run] for each
+// cell of [Comparison.Pending].
+package compare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/split"
+)
+
+// Options say what to compare.
+type Options struct {
+	// Dir receives the tables, and the results that a later run resumes from.
+	Dir    string
+	Sets   []Set
+	Models []trainer.Model
+	// Precisions narrows the networks' rows, unless it is empty.
+	Precisions []trainer.Precision
+	Seed       uint64
+	// Epochs replaces each network's own, if it is not zero.
+	Epochs int
+
+	Load func(ctx context.Context, dir string, o cohort.Options) (*cohort.Cohort, error)
+	Plan func(members []cohort.Member, seed uint64) (split.Plan, error)
+	// Inputs and Settings are the files and the choices, besides scans and
+	// atlas, that results depend on. A change to either is a fresh start.
+	Inputs   []string
+	Settings string
+}
+
+// A Comparison is a table that is being filled in.
+type Comparison struct {
+	Options
+	Cells []*Cell
+
+	digests map[Set]string
+	last    reading
+}
+
+// A reading is one set, with one method's features. Only one is in memory at a time.
+type reading struct {
+	set    Set
+	method connectome.Method
+	cohort *cohort.Cohort
+	plan   split.Plan
+	err    error
+}
+
+// Open lays out the cells, fills in those that an earlier run finished with the
+// same inputs and settings, and writes the tables.
+func Open(ctx context.Context, o Options) (*Comparison, error) {
+	c := &Comparison{Options: o, Cells: layOut(o), digests: map[Set]string{}}
+	if err := os.MkdirAll(filepath.Join(o.Dir, storeDir), 0o755); err != nil {
+		return nil, err
+	}
+	unreadable := map[Set]error{}
+	for _, set := range o.Sets {
+		c.digests[set], unreadable[set] = c.digest(ctx, set)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for _, cell := range c.Cells {
+		if cell.Err = unreadable[cell.Set]; cell.Err == nil {
+			cell.Result = c.recall(cell)
+		}
+	}
+	return c, c.writeTables()
+}
+
+// Pending returns the cells that are left, cheap models first.
+func (c *Comparison) Pending() []*Cell { return schedule(c.Cells) }
+
+// Run evaluates a cell and brings the tables up to date. The cell's own failure
+// goes in its Err; an error from Run is a reason to stop.
+func (c *Comparison) Run(ctx context.Context, cell *Cell, progress func(share float64)) error {
+	result, err := c.evaluate(ctx, cell, progress)
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if cell.Result, cell.Err = result, err; err != nil {
+		return c.writeTables()
+	}
+	return errors.Join(c.remember(cell), c.writeTables())
+}
+
+func (c *Comparison) evaluate(ctx context.Context, cell *Cell, progress func(float64)) (*Result, error) {
+	r := &c.last
+	if r.set != cell.Set || r.method != cell.Model.Features {
+		*r = reading{set: cell.Set, method: cell.Model.Features}
+		r.err = c.read(ctx, r)
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	e, err := trainer.Evaluate(ctx, r.cohort, r.plan, trainer.Options{
+		Model: cell.Model, Precision: cell.Training, Seed: c.Seed, Epochs: c.Epochs, Progress: progress,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return newResult(e, cell.Training, r.cohort.Simulated), nil
+}
+
+func (c *Comparison) read(ctx context.Context, r *reading) (err error) {
+	if r.cohort, err = c.Load(ctx, r.set.Dir, cohort.Options{Method: r.method}); err != nil {
+		return err
+	}
+	if r.plan, err = c.Plan(r.cohort.Members, c.Seed); err != nil {
+		return err
+	}
+	// Hours may have passed, and a result must not be filed under inputs that it did not have.
+	if digest, err := c.digest(ctx, r.set); digest != c.digests[r.set] || err != nil {
+		return cmp.Or(err, errors.New("the inputs changed during the comparison: run it again"))
+	}
+	return nil
+}
+
+// Failure is nil unless some cell has failed.
+func (c *Comparison) Failure() error {
+	failed := slices.DeleteFunc(slices.Clone(c.Cells), func(cell *Cell) bool { return cell.Err == nil })
+	if len(failed) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%d of %d evaluations failed, first %s: %w", len(failed), len(c.Cells), failed[0], failed[0].Err)
+}

@@ -1,6 +1,7 @@
 package trainer
 
 import (
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 	"gonum.org/v1/gonum/stat"
 
@@ -32,27 +33,35 @@ func Calibrate(margins []float64, targets []float64) modelpack.Calibration {
 	return calibration
 }
 
-// fitLogistic has a weak prior towards zero, which keeps it finite and modest
-// when a few subjects are perfectly separated.
-func fitLogistic(x []float64, targets []float64) (slope, intercept float64) {
+func fitLogistic(x, targets []float64) (slope, intercept float64) {
+	rows := make([][]float64, len(x))
+	for i, value := range x {
+		rows[i] = []float64{value, 1}
+	}
+	weights := regress(rows, targets)
+	return weights[0], weights[1]
+}
+
+// regress returns the weights of a logistic regression. A weak prior towards
+// zero keeps them finite and modest when a few subjects are perfectly separated.
+func regress(rows [][]float64, targets []float64) []float64 {
 	const prior = 0.25
 	objective := func(gradient, at []float64) float64 {
-		total := prior * (at[0]*at[0] + at[1]*at[1]) / 2
-		gradient[0], gradient[1] = prior*at[0], prior*at[1]
-		for i, value := range x {
-			loss, derivative := nn.CrossEntropy(at[0]*value+at[1], targets[i])
+		total := prior * floats.Dot(at, at) / 2
+		floats.ScaleTo(gradient, prior, at)
+		for i, row := range rows {
+			loss, derivative := nn.CrossEntropy(floats.Dot(at, row), targets[i])
 			total += loss
-			gradient[0] += derivative * value
-			gradient[1] += derivative
+			floats.AddScaled(gradient, derivative, row)
 		}
 		return total
 	}
 	problem := optimize.Problem{
-		Func: func(at []float64) float64 { return objective(make([]float64, 2), at) },
+		Func: func(at []float64) float64 { return objective(make([]float64, len(at)), at) },
 		Grad: func(gradient, at []float64) { objective(gradient, at) },
 	}
 	// The problem is strictly convex, so the only error is a line search that
 	// stalls on rounding at the minimum, and the result is then still right.
-	result, _ := optimize.Minimize(problem, []float64{0, 0}, &optimize.Settings{GradientThreshold: 1e-8}, &optimize.BFGS{})
-	return result.X[0], result.X[1]
+	result, _ := optimize.Minimize(problem, make([]float64, len(rows[0])), &optimize.Settings{GradientThreshold: 1e-8}, &optimize.BFGS{})
+	return result.X
 }

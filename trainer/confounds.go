@@ -5,12 +5,10 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/optimize"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/cohort"
-	"github.com/boldbox/boldbox/trainer/nn"
 	"github.com/boldbox/boldbox/trainer/split"
 )
 
@@ -130,28 +128,4 @@ func tabulate(members []cohort.Member, columns []column) (rows [][]float64, targ
 		rows, targets = append(rows, row), append(targets, indicator(member.Autism))
 	}
 	return rows, targets
-}
-
-// regress returns the weights of a logistic regression. A weak prior towards
-// zero keeps them finite and modest when a few subjects are perfectly separated.
-func regress(rows [][]float64, targets []float64) []float64 {
-	const prior = 0.25
-	objective := func(gradient, at []float64) float64 {
-		total := prior * floats.Dot(at, at) / 2
-		floats.ScaleTo(gradient, prior, at)
-		for i, row := range rows {
-			loss, derivative := nn.CrossEntropy(floats.Dot(at, row), targets[i])
-			total += loss
-			floats.AddScaled(gradient, derivative, row)
-		}
-		return total
-	}
-	problem := optimize.Problem{
-		Func: func(at []float64) float64 { return objective(make([]float64, len(at)), at) },
-		Grad: func(gradient, at []float64) { objective(gradient, at) },
-	}
-	// The problem is strictly convex, so the only error is a line search that
-	// stalls on rounding at the minimum, and the result is then still right.
-	result, _ := optimize.Minimize(problem, make([]float64, len(rows[0])), &optimize.Settings{GradientThreshold: 1e-8}, &optimize.BFGS{})
-	return result.X
 }

@@ -41,7 +41,7 @@ func (c compareCmd) Run(ctx context.Context) error {
 	notify("%d of %d evaluations to run; %s and %s are updated after each",
 		len(pending), len(comparison.Cells), filepath.Join(c.Output, compare.HTMLFile), compare.CSVFile)
 	if slices.ContainsFunc(pending, func(cell *compare.Cell) bool { return cell.Model.Name == compare.SlowModel }) {
-		notify("%s takes long, up to hours for a large atlas, and goes last: leave it out with --model, or interrupt and resume later", compare.SlowModel)
+		notify("%s takes long, most of all on a large atlas, and goes last: leave it out with --model, or interrupt and resume later", compare.SlowModel)
 	}
 	for i, cell := range pending {
 		notify("%d/%d %s", i+1, len(pending), cell)

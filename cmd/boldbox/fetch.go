@@ -39,6 +39,9 @@ func (c fetchCmd) Run(ctx context.Context) error {
 	result, err := fetch.Run(ctx, fetch.Options{
 		Dir: c.Dir, BaseURL: *c.BaseURL, Sets: sets, Filter: fetch.Filter{Quality: c.Quality, MaxMotion: c.MaxMotion},
 		Parallel: int(c.Parallel), Stall: c.Stall, Progress: bar.count,
+		Replaced: func(path, movedTo string) {
+			notify("%s could not be read and was downloaded again; the old one is %s", path, movedTo)
+		},
 	})
 	bar.finish()
 	if err != nil {

@@ -67,7 +67,10 @@ func (d download) publish() error {
 		return err
 	}
 	// What looked damaged may be the user's own edit, so it is set aside.
-	if err := os.Rename(d.final, d.replaced); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	switch err := os.Rename(d.final, d.replaced); {
+	case err == nil && d.Replaced != nil:
+		d.Replaced(d.final, d.replaced)
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
 	defer d.discard()

@@ -44,6 +44,8 @@ type Options struct {
 	Pause time.Duration
 	// Progress, if set, is called after each file, by one goroutine at a time.
 	Progress func(done, total int)
+	// Replaced, if set, is told of each unreadable file that gives way to a download, from any goroutine.
+	Replaced func(path, movedTo string)
 }
 
 // A Result says what the tree now holds.

@@ -65,16 +65,13 @@ func checkTable(data []byte) error {
 
 // parseTable returns the rows of the subjects who have a scan.
 func parseTable(data []byte) (*table, error) {
-	if err := checkText(data); err != nil {
-		return nil, err
-	}
 	rows, err := delimited.ReadAll(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
 	start := slices.IndexFunc(rows, func(row []string) bool { return column(row, idColumn) >= 0 })
 	if start < 0 {
-		return nil, fmt.Errorf("it has no column %s", idColumn)
+		return nil, fmt.Errorf("it has no column %s, and may be an error page", idColumn)
 	}
 	t := &table{header: rows[start]}
 	if rows = rows[start+1:]; len(rows) > MaxSubjects {

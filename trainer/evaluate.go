@@ -96,12 +96,15 @@ func (e *Evaluation) At(v Variant) []Prediction {
 }
 
 // Summarise measures a set of predictions.
-func Summarise(predictions []Prediction) metrics.Summary {
+func Summarise(predictions []Prediction) metrics.Summary { return metrics.Summarise(Outcomes(predictions)) }
+
+// Outcomes pairs each prediction with the truth.
+func Outcomes(predictions []Prediction) []metrics.Outcome {
 	paired := make([]metrics.Outcome, len(predictions))
 	for i, p := range predictions {
 		paired[i] = metrics.Outcome{Probability: p.Probability, Autism: p.Autism}
 	}
-	return metrics.Summarise(paired)
+	return paired
 }
 
 // Record returns the figures that a pack carries.

@@ -1,15 +1,22 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/moby/sys/atomicwriter"
 
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/labels"
+	"github.com/boldbox/boldbox/trainer/report"
 	"github.com/boldbox/boldbox/trainer/split"
 )
 
@@ -35,16 +42,56 @@ func (f foldFlags) plan(members []cohort.Member, seed uint64) (split.Plan, error
 	return split.Fixed(members, folds.Of)
 }
 
+// resultFlags name the files that an evaluation is written to.
+type resultFlags struct {
+	Predictions string `placeholder:"CSV" help:"Write each scan's out-of-fold probability here."`
+	Report      string `placeholder:"HTML" help:"Write a self-contained report here."`
+}
+
+// check is to be called before the long work.
+func (f resultFlags) check(inputs ...string) error {
+	if f.Report != "" && filepath.Clean(f.Report) == filepath.Clean(f.Predictions) {
+		return fmt.Errorf("--predictions and --report both name %s", f.Report)
+	}
+	return cmp.Or(checkOutput(f.Predictions, inputs...), checkOutput(f.Report, inputs...))
+}
+
+// present writes the files and prints the summary, even if one of them fails.
+func (f resultFlags) present(r report.Report) error {
+	return cmp.Or(
+		writeOutput(f.Predictions, func(w io.Writer) error { return report.WritePredictions(w, r.Evaluation.Predictions) }),
+		writeOutput(f.Report, r.WriteHTML),
+		r.WriteText(os.Stdout),
+	)
+}
+
+// writeOutput writes a whole file or none. An empty path is an output that was not asked for.
+func writeOutput(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return nil
+	}
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if err := atomicwriter.WriteFile(path, content.Bytes(), 0o644); err != nil {
+		return err
+	}
+	notify("wrote %s", path)
+	return nil
+}
+
 type evaluateCmd struct {
 	modelFlags
 	foldFlags
+	resultFlags
 
 	Precision trainer.Precision `enum:"float32,float16,qat,int8" default:"int8" help:"A network's arithmetic: float32, float16, qat or int8."`
 }
 
 func (c evaluateCmd) Run(ctx context.Context) error {
 	options, err := c.options()
-	if err := cmp.Or(err); err != nil {
+	if err := cmp.Or(err, c.check(c.Scans, c.Labels, c.Folds, c.Atlas)); err != nil {
 		return err
 	}
 	cohort, err := c.cohort(ctx, options.Model)
@@ -62,9 +109,7 @@ func (c evaluateCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, variant := range evaluation.Variants {
-		s := trainer.Summarise(evaluation.At(variant))
-		fmt.Printf("%s accuracy %.4f AUC %.4f calibration error %.4f\n", variant.Precision, s.Accuracy.Value, s.AUC.Value, s.CalibrationError)
-	}
-	return nil
+	return c.present(report.Report{
+		Model: options.Model.Name, Seed: c.Seed, Cohort: cohort, Evaluation: evaluation, Confounds: trainer.Confounds(cohort, plan),
+	})
 }

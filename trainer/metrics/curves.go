@@ -1,6 +1,9 @@
 package metrics
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // ties yields the number of autistic and control subjects at each probability.
 func ties(sorted []Outcome) iter.Seq2[int, int] {
@@ -60,4 +63,23 @@ func Reliability(outcomes []Outcome) []Bin {
 		}
 	}
 	return filled
+}
+
+// A Point is where one threshold lies on the ROC curve.
+type Point struct{ FPR, Sensitivity float64 }
+
+// ROC returns the curve from (0, 0) to (1, 1), or nil unless both groups are present.
+func ROC(outcomes []Outcome) []Point {
+	c := confuse(outcomes)
+	positives, negatives := c.TP+c.FN, c.FP+c.TN
+	if positives == 0 || negatives == 0 {
+		return nil
+	}
+	curve, hits, alarms := []Point{{1, 1}}, positives, negatives
+	for autistic, controls := range ties(byProbability(outcomes)) {
+		hits, alarms = hits-autistic, alarms-controls
+		curve = append(curve, Point{ratio(alarms, negatives), ratio(hits, positives)})
+	}
+	slices.Reverse(curve)
+	return curve
 }

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"image/png"
+	"io"
+	"os"
+
+	"github.com/boldbox/boldbox/connectome/picture"
+	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/network"
+	"github.com/boldbox/boldbox/trainer/report"
+)
+
+type explainCmd struct {
+	Pack    string `arg:"" help:"A model pack."`
+	Scan    string `arg:"" help:"A file that holds one scan."`
+	By      string `enum:"contribution,saliency" default:"contribution" help:"Rank regions by contribution or by saliency."`
+	Regions int    `default:"10" placeholder:"N" help:"How many regions to list."`
+	Output  string `short:"o" placeholder:"PNG" help:"Draw the regions on views of the brain."`
+}
+
+func (c explainCmd) Run(h *home) error {
+	if c.Regions < 1 {
+		return fmt.Errorf("--regions is %d, and must be at least 1", c.Regions)
+	}
+	pack, err := h.openPack(c.Pack)
+	if err := cmp.Or(err, checkOutput(c.Output, c.Pack, c.Scan)); err != nil {
+		return err
+	}
+	result, explanation, err := explainFile(pack, c.Scan)
+	if err != nil {
+		return err
+	}
+	values := explanation.Contribution
+	if c.By == "saliency" {
+		values = explanation.Saliency
+	}
+	strongest := picture.Strongest(pack.Atlas, values, c.Regions)
+	verdict := fmt.Sprintf("Probability of the autism group %.3f: %s.", result.Probability, result.Call.Describe())
+	warning := modelpack.Disclaimer
+	if pack.Cohort.Simulated {
+		warning += " " + report.Simulated
+	}
+
+	fmt.Printf("%s, scored with %s\n%s\n", printable(c.Scan), printable(pack.Name), verdict)
+	if note := pack.Note(result); note != "" {
+		fmt.Printf("Note: %s.\n", note)
+	}
+	fmt.Println()
+	if err := report.WriteRegions(os.Stdout, pack.Atlas, strongest, explanation); err != nil {
+		return err
+	}
+	fmt.Printf("\nSaliency is how much the result depends on a region, as a multiple of the mean region's.\n"+
+		"Contribution is how far it moved this scan's log-odds: + towards the autism group, - towards the control group.\n\n%s\n", warning)
+	return writeOutput(c.Output, func(w io.Writer) error { return c.draw(w, pack, strongest, verdict, warning) })
+}
+
+// explainFile scores a file's only scan. Contributions are in log-odds.
+func explainFile(pack *modelpack.Pack, path string) (result modelpack.Result, e network.Explanation, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return result, e, err
+	}
+	defer file.Close()
+	scorer, reader, scans := pack.NewScorer(), scanfile.Reader{Atlas: pack.Atlas}, 0
+	for scan, err := range reader.Read(path, file) {
+		if scans++; scans > 1 {
+			return result, e, fmt.Errorf("%s holds several scans, and explain takes one", path)
+		}
+		if err == nil {
+			result, err = scorer.Score(scan)
+		}
+		if err != nil {
+			return result, e, fmt.Errorf("refused %s: %w", path, err)
+		}
+	}
+	if scans == 0 {
+		return result, e, fmt.Errorf("%s holds no scan", path)
+	}
+	e = scorer.Explain()
+	kernel.Scale(e.Contribution, float32(pack.Calibration.Slope))
+	return result, e, nil
+}
+
+func (c explainCmd) draw(w io.Writer, pack *modelpack.Pack, strongest []picture.Ranked, verdict, warning string) error {
+	brain := picture.NewBrain(pack.Atlas, 1600, picture.Light)
+	if brain == nil {
+		return errors.New("the pack has no atlas image to draw on: train it with --atlas IMAGE")
+	}
+	lines := []string{verdict, "Orange regions moved the result towards the autism group, and blue ones towards the control group."}
+	if c.By == "saliency" {
+		lines[1] = "The result depends most on these regions."
+	}
+	for i, region := range strongest[:min(len(strongest), picture.MaxMarked)] {
+		lines = append(lines, fmt.Sprintf("    %d. %s (%.0f, %.0f, %.0f)", i+1, printable(region.Name), region.MNI[0], region.MNI[1], region.MNI[2]))
+	}
+	return png.Encode(w, picture.Caption(brain.Draw(strongest), picture.Light, append(lines, warning)...))
+}

@@ -1,0 +1,84 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/cohort"
+)
+
+// groups returns the cohort's autism group and its control group.
+func (r Report) groups() (autism, control []cohort.Member) {
+	for _, m := range r.Cohort.Members {
+		if m.Autism {
+			autism = append(autism, m)
+		} else {
+			control = append(control, m)
+		}
+	}
+	return autism, control
+}
+
+func (r Report) cohortTable() *table {
+	t := &table{Title: "Who was in the cohort", Head: []string{"Group", "Subjects", "Scans", "Female", "Male", "Age, years", "Motion, mm", "Time points"},
+		Note: "Means over scans, with standard deviations in brackets. Motion is mean framewise displacement."}
+	autism, control := r.groups()
+	for i, members := range [][]cohort.Member{autism, control, r.Cohort.Members} {
+		who := trainer.Describe(&cohort.Cohort{Members: members})
+		female, male := count(who.Female), count(who.Male)
+		if who.Female+who.Male == 0 {
+			female, male = cell{Value: dash}, cell{Value: dash}
+		}
+		t.add([]string{"Autism", "Control", "All"}[i], count(who.Subjects), count(len(members)), female, male,
+			spread(decimals(1), members, func(m cohort.Member) float64 { return m.Age }),
+			spread(decimals(2), members, func(m cohort.Member) float64 { return m.Motion }),
+			spread(decimals(0), members, timePoints))
+	}
+	return t
+}
+
+func timePoints(m cohort.Member) float64 {
+	if m.TimePoints == 0 {
+		return math.NaN()
+	}
+	return float64(m.TimePoints)
+}
+
+// countedNote is the part of a note that comes before a list of names.
+var countedNote = regexp.MustCompile(`^left out, [^:/\\]*? \(\d+\)`)
+
+type noteKind struct {
+	pattern *regexp.Regexp
+	wording string
+}
+
+var noteKinds = []noteKind{
+	{regexp.MustCompile(`^refused `), "left out, unreadable or of too poor a quality"},
+	{regexp.MustCompile(`^left out both `), "left out, pairs of exact copies with different diagnoses"},
+	{regexp.MustCompile(`^left out .* exact copy of `), "left out, an exact copy of another scan"},
+	{regexp.MustCompile(` are nearly the same scan`), "kept on one side of every split, pairs of nearly the same scan"},
+	{regexp.MustCompile(``), "other remarks on the input"},
+}
+
+// leftOut counts the cohort's notes by cause. It repeats no name of a file or
+// subject, since a report is made to be shared.
+func (r Report) leftOut() []string {
+	var lines []string
+	counts := make([]int, len(noteKinds))
+	for _, note := range r.Cohort.Notes {
+		if counted := countedNote.FindString(note); counted != "" {
+			lines = append(lines, Printable(counted))
+		} else {
+			counts[slices.IndexFunc(noteKinds, func(k noteKind) bool { return k.pattern.MatchString(note) })]++
+		}
+	}
+	for i, n := range counts {
+		if n > 0 {
+			lines = append(lines, fmt.Sprintf("%s (%d)", noteKinds[i].wording, n))
+		}
+	}
+	return lines
+}

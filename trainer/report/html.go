@@ -1,0 +1,55 @@
+package report
+
+import (
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/nn"
+)
+
+// A section has figures and then tables, and is left out if it has neither.
+type section struct {
+	Title   string
+	Figures []*figure
+	Tables  []*table
+}
+
+// WriteHTML writes one page that needs no script and no other file. It names no subject.
+func (r Report) WriteHTML(w io.Writer) error {
+	s := trainer.Summarise(r.Evaluation.Predictions)
+	views, regions := r.saliency()
+	var sections []section
+	add := func(title string, figures []*figure, tables ...*table) {
+		if figures, tables = present(figures), present(tables); len(figures)+len(tables) > 0 {
+			sections = append(sections, section{title, figures, tables})
+		}
+	}
+	add("Results", []*figure{r.rocFigure(s), confusionFigure(s)}, r.confoundsTable(), r.metricsTable())
+	add("Calibration", []*figure{r.calibrationFigure(s), r.probabilitiesFigure()}, r.callsTable())
+	add("Training", []*figure{
+		r.curveFigure("Loss", "Cross-entropy", func(s nn.Score) float64 { return s.Loss }),
+		r.curveFigure("Accuracy", "Accuracy, %", func(s nn.Score) float64 { return 100 * s.Accuracy }),
+	}, r.candidatesTable())
+	add("Subgroups", []*figure{r.siteFigure(s)}, r.subgroupTables()...)
+	add("In the brain", []*figure{r.connectomesFigure(), views}, regions)
+
+	content := map[string]any{
+		"Method": r.method(), "Names": headlineNames, "Headlines": headlines(s),
+		"Cohort": r.cohortTable(), "LeftOut": r.leftOut(), "Sections": sections,
+	}
+	if r.Cohort.Simulated {
+		content["Warning"] = Simulated
+	}
+	var body strings.Builder
+	if err := templates.ExecuteTemplate(&body, "report.html", content); err != nil {
+		return err
+	}
+	return Page(w, r.title(), template.HTML(body.String()))
+}
+
+func present[T any](items []*T) []*T {
+	return slices.DeleteFunc(items, func(item *T) bool { return item == nil })
+}

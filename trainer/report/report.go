@@ -1,0 +1,69 @@
+package report
+
+import (
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/batch"
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/cohort"
+)
+
+// A Report is one model's evaluation on one cohort.
+type Report struct {
+	Model  string
+	Seed   uint64
+	Cohort *cohort.Cohort
+	// Evaluation needs only its Method and Predictions. What it lacks is left out.
+	Evaluation *trainer.Evaluation
+	Confounds  []trainer.Confound
+}
+
+// Simulated is the warning on all that comes of simulated data.
+const Simulated = "SIMULATED data: these figures say nothing about real people."
+
+func (r Report) title() string {
+	return Printable(fmt.Sprintf("Evaluation of %s on the %s atlas", r.Model, r.Cohort.Atlas.Name))
+}
+
+func (r Report) method() string {
+	return fmt.Sprintf("%d scans tested by %s. Features: %s, over %d regions. Seed %d.",
+		len(r.Evaluation.Predictions), r.Evaluation.Method, r.Cohort.Method.Describe(), len(r.Cohort.Atlas.Regions), r.Seed)
+}
+
+// WriteText writes the tables of figures for a terminal.
+func (r Report) WriteText(w io.Writer) error {
+	parts := []string{r.title() + "\n" + r.method() + "\nAutism is the positive class. Brackets hold 95% confidence intervals.\n"}
+	if r.Cohort.Simulated {
+		parts[0] += Simulated + "\n"
+	}
+	for _, t := range slices.Concat([]*table{r.metricsTable(), r.callsTable(), r.confoundsTable()}, r.subgroupTables()) {
+		if t != nil {
+			parts = append(parts, t.text())
+		}
+	}
+	_, err := io.WriteString(w, strings.Join(append(parts, modelpack.Disclaimer+"\n"), "\n"))
+	return err
+}
+
+// WritePredictions writes a CSV row for each scan. The label is 1 for autism,
+// and the probability is exact, so that the figures can be derived again.
+func WritePredictions(w io.Writer, predictions []trainer.Prediction) error {
+	rows := [][]string{{"subject", "site", "fold", "label", "probability"}}
+	for _, p := range predictions {
+		label := "0"
+		if p.Autism {
+			label = "1"
+		}
+		rows = append(rows, []string{
+			batch.Text(cmp.Or(p.ID, p.File)), batch.Text(p.Site), batch.Text(p.Fold), label, strconv.FormatFloat(p.Probability, 'f', -1, 64),
+		})
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}

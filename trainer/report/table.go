@@ -1,0 +1,111 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/boldbox/boldbox/trainer/metrics"
+)
+
+const dash = "–"
+
+// A table is set the same way as text and as HTML.
+type table struct {
+	Title, Note string
+	Head        []string
+	Rows        []row
+}
+
+type row struct {
+	Name  string
+	Cells []cell
+}
+
+type cell struct{ Value, Interval string }
+
+func (t *table) add(name string, cells ...cell) {
+	t.Rows = append(t.Rows, row{Printable(name), cells})
+}
+
+// Printable keeps names from a user's files from steering a terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// A format words a figure.
+type format func(float64) string
+
+func decimals(places int) format {
+	return func(v float64) string {
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return dash
+		}
+		return fmt.Sprintf("%.*f", places, v)
+	}
+}
+
+var (
+	fraction        = decimals(3)
+	percent  format = func(v float64) string { return decimals(1)(100 * v) }
+)
+
+func (f format) plain(v float64) cell { return cell{Value: f(v)} }
+
+func (f format) estimate(e metrics.Estimate) cell {
+	if math.IsNaN(e.Value + e.Low + e.High) {
+		return f.plain(e.Value)
+	}
+	between := "–"
+	if e.Low < 0 {
+		between = " to "
+	}
+	return cell{f(e.Value), "(" + f(e.Low) + between + f(e.High) + ")"}
+}
+
+func count(n int) cell { return cell{Value: fmt.Sprint(n)} }
+
+// text sets the table in columns, with each column's figures and intervals in line.
+func (t *table) text() string {
+	width := utf8.RuneCountInString
+	lines := make([]string, len(t.Rows)+1)
+	names := width(t.Head[0])
+	for _, r := range t.Rows {
+		names = max(names, width(r.Name))
+	}
+	lines[0] = fmt.Sprintf("  %-*s", names, t.Head[0])
+	for i, r := range t.Rows {
+		lines[i+1] = fmt.Sprintf("  %-*s", names, r.Name)
+	}
+	for column, head := range t.Head[1:] {
+		values, intervals := 0, 0
+		for _, r := range t.Rows {
+			values, intervals = max(values, width(r.Cells[column].Value)), max(intervals, width(r.Cells[column].Interval))
+		}
+		if intervals > 0 {
+			intervals++
+		}
+		values = max(values, width(head)-intervals)
+		if intervals > 0 {
+			lines[0] += fmt.Sprintf("  %-*s", values+intervals, head)
+		} else {
+			lines[0] += fmt.Sprintf("  %*s", values, head)
+		}
+		for i, r := range t.Rows {
+			lines[i+1] += fmt.Sprintf("  %*s%*s", values, r.Cells[column].Value, intervals, r.Cells[column].Interval)
+		}
+	}
+	var b strings.Builder
+	b.WriteString(t.Title + "\n")
+	for _, line := range lines {
+		b.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	return b.String()
+}

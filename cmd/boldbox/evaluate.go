@@ -50,10 +50,12 @@ type resultFlags struct {
 
 // check is to be called before the long work.
 func (f resultFlags) check(inputs ...string) error {
-	if f.Report != "" && filepath.Clean(f.Report) == filepath.Clean(f.Predictions) {
+	page, pageErr := filepath.Abs(f.Report)
+	table, tableErr := filepath.Abs(f.Predictions)
+	if f.Report != "" && page == table {
 		return fmt.Errorf("--predictions and --report both name %s", f.Report)
 	}
-	return cmp.Or(checkOutput(f.Predictions, inputs...), checkOutput(f.Report, inputs...))
+	return cmp.Or(pageErr, tableErr, checkOutput(f.Predictions, inputs...), checkOutput(f.Report, inputs...))
 }
 
 // present writes the files and prints the summary, even if one of them fails.

@@ -97,7 +97,8 @@ func (c explainCmd) draw(w io.Writer, pack *modelpack.Pack, strongest []picture.
 		lines[1] = "The result depends most on these regions."
 	}
 	for i, region := range strongest[:min(len(strongest), picture.MaxMarked)] {
-		lines = append(lines, fmt.Sprintf("    %d. %s (%.0f, %.0f, %.0f)", i+1, printable(region.Name), region.MNI[0], region.MNI[1], region.MNI[2]))
+		mni := region.Millimetres()
+		lines = append(lines, fmt.Sprintf("    %d. %s, at MNI %d, %d, %d", i+1, printable(region.Name), mni[0], mni[1], mni[2]))
 	}
 	return png.Encode(w, picture.Caption(brain.Draw(strongest), picture.Light, append(lines, warning)...))
 }

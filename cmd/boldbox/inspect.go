@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/signed"
+	"github.com/boldbox/boldbox/trainer/report"
 )
 
 type inspectCmd struct {
@@ -93,11 +93,4 @@ func describeCohort(c modelpack.Cohort) []string {
 }
 
 // printable keeps names from a user's files from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
+var printable = report.Printable

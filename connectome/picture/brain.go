@@ -66,7 +66,7 @@ const sparseBelow = 0.12
 func (b *Brain) stroke() float64 { return max(1, float64(b.glass.Rect.Dx())/900) }
 
 func (b *Brain) drawGlass(v *view, g grid, voxels []int32, sparse bool) {
-	grow, blur := 0, max(1, v.frame.Dy()/70)
+	grow, blur := 0, max(1, v.frame.Dy()/48)
 	if sparse {
 		grow, blur = v.frame.Dy()/28, max(1, v.frame.Dy()/32)
 	}
@@ -81,14 +81,14 @@ func (b *Brain) drawGlass(v *view, g grid, voxels []int32, sparse bool) {
 	}
 	stamp(b.glass, inside, image.Point{}, b.palette.Tissue)
 	stamp(b.glass, edge, image.Point{}, b.palette.Outline)
-	inset, size := 2*b.badges.radius, 1.9*float64(b.badges.radius)
-	stamp(b.glass, centred(v.left, size), image.Pt(v.frame.Min.X+inset, inset), b.palette.Outline)
-	stamp(b.glass, centred(v.right, size), image.Pt(v.frame.Max.X-inset, inset), b.palette.Outline)
+	inset, size := v.frame.Dy()/7, 1.6*float64(b.badges.radius)
+	stamp(b.glass, centred(v.left, size), image.Pt(v.frame.Min.X+inset, inset*3/4), b.palette.Outline)
+	stamp(b.glass, centred(v.right, size), image.Pt(v.frame.Max.X-inset, inset*3/4), b.palette.Outline)
 }
 
 func (b *Brain) trace(g grid, voxels []int32) (shapes [3]shape) {
 	for i, v := range b.views {
-		blur := max(1, v.frame.Dy()/120)
+		blur := max(1, v.frame.Dy()/100)
 		f := v.shadow(g, voxels, 0, blur)
 		for j, depth := range f.values {
 			f.values[j] = min(depth, 1)
@@ -114,11 +114,13 @@ func (b *Brain) Draw(strongest []Ranked) *image.RGBA {
 			if region.Value < 0 {
 				colour = b.palette.Negative
 			}
-			opacity := 0.1 + 0.4*unit(region.strength()/strongest[0].strength())
+			opacity := 0.08 + 0.27*unit(region.strength()/strongest[0].strength())
 			stamp(&img, s.inside, image.Point{}, color.NRGBA{colour.R, colour.G, colour.B, uint8(255 * opacity)})
 			stamp(&img, s.edge, image.Point{}, colour)
 			centre := place{float64(region.MNI[0]), float64(region.MNI[1]), float64(region.MNI[2])}
-			marks = append(marks, mark{rank, v.project(centre, place{}, 0), colour})
+			if at := v.project(centre, place{}, 0); at.In(v.frame) {
+				marks = append(marks, mark{rank, at, colour})
+			}
 		}
 		slices.Reverse(marks)
 		b.badges.draw(&img, marks, b.palette)

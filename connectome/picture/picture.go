@@ -77,4 +77,12 @@ func Strongest(atlas *connectome.Atlas, values []float32, n int) []Ranked {
 	return ranked[:min(n, len(ranked))]
 }
 
+// Millimetres returns the MNI coordinates as whole numbers.
+func (r Ranked) Millimetres() (mni [3]int) {
+	for axis, v := range r.MNI {
+		mni[axis] = int(math.Round(float64(v)))
+	}
+	return mni
+}
+
 func (r Ranked) strength() float64 { return math.Abs(float64(r.Value)) }

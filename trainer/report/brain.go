@@ -8,7 +8,6 @@ import (
 	"image"
 	"image/png"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
@@ -87,7 +86,7 @@ func nearlyGreatest(values []float32) float32 {
 
 // saliency is nil without an int8 network, and has no figure without a volume.
 func (r Report) saliency() (*figure, *table) {
-	strongest := picture.Strongest(r.Cohort.Atlas, r.Evaluation.Saliency, 15)
+	strongest := picture.Strongest(r.Cohort.Atlas, r.Evaluation.Saliency, 10)
 	if len(strongest) == 0 {
 		return nil, nil
 	}
@@ -117,8 +116,8 @@ func regionsTable(atlas *connectome.Atlas, strongest []picture.Ranked, saliency 
 	for i, region := range strongest {
 		cells := []cell{count(region.Label)}
 		if atlas.Volume != nil {
-			for _, millimetres := range region.MNI {
-				cells = append(cells, count(int(math.Round(float64(millimetres)))))
+			for _, millimetres := range region.Millimetres() {
+				cells = append(cells, count(millimetres))
 			}
 		}
 		t.add(fmt.Sprintf("%2d. %s", i+1, region.Name), append(cells, decimals(2).plain(float64(saliency[region.Index])/mean))...)

@@ -66,6 +66,16 @@ func span(axis *plot.Axis, top float64, f format) {
 	axis.Min, axis.Max, axis.Tick.Marker = 0, top, ticks
 }
 
+// roundUp returns a top for an axis of counts whose fifth is a round number.
+func roundUp(top float64) float64 {
+	step := max(top/5, 1)
+	unit := math.Pow(10, math.Floor(math.Log10(step)))
+	if unit > 1 {
+		unit /= 2
+	}
+	return 5 * unit * math.Ceil(step/unit)
+}
+
 func defined(points []plotter.XY) (kept plotter.XYs) {
 	for _, p := range points {
 		if sum := p.X + p.Y; !math.IsNaN(sum) && !math.IsInf(sum, 0) {

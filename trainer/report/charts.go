@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"html/template"
-	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -84,7 +83,7 @@ func (r Report) calibrationFigure(s metrics.Summary) *figure {
 	}
 	c.line(solid(palette.Negative, 1.4), points...)
 	c.dots(palette.Negative, points...)
-	return c.half("Calibration", "Ten bins of equal width, with 95% intervals. True probabilities lie on the dashed line; "+
+	return c.half("Calibration", "Ten bins of equal width, with 95% intervals. Well-calibrated probabilities lie on the dashed line; "+
 		"the mean gap is "+fraction(s.CalibrationError)+".")
 }
 
@@ -108,7 +107,7 @@ func (r Report) probabilitiesFigure() *figure {
 	c.key("autism group", solid(palette.Positive, 5))
 	c.Legend.Top = true
 	span(&c.X, 1, decimals(1))
-	span(&c.Y, 5*math.Ceil(1.2*c.Y.Max/5), decimals(0))
+	span(&c.Y, roundUp(1.15*c.Y.Max), decimals(0))
 	return c.half("Probabilities by true group", "The less the two groups overlap, the better the model tells them apart.")
 }
 
@@ -156,8 +155,8 @@ func (r Report) curveFigure(title, axis string, value func(nn.Score) float64) *f
 	}
 	c.key("training", trainingStyle)
 	c.key("validation", validationStyle)
-	c.Legend.Top = true
-	c.Y.Max += 0.25 * (c.Y.Max - c.Y.Min) // room for the legend
-	span(&c.X, 5*math.Ceil(max(c.X.Max, 1)/5), decimals(0))
+	c.Legend.Left, c.Legend.XOffs, c.Legend.YOffs = true, 4, 6
+	span(&c.Y, roundUp(100*c.Y.Max)/100, func(v float64) string { return fmt.Sprintf("%.3g", v) })
+	span(&c.X, roundUp(c.X.Max), decimals(0))
 	return c.half(title, "A line for each fold. The validation subjects are held out of the training fold, and are not those tested.")
 }

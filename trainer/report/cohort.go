@@ -23,16 +23,20 @@ func (r Report) groups() (autism, control []cohort.Member) {
 }
 
 func (r Report) cohortTable() *table {
-	t := &table{Title: "Who was in the cohort", Head: []string{"Group", "Subjects", "Scans", "Female", "Male", "Age, years", "Motion, mm", "Time points"},
-		Note: "Means over scans, with standard deviations in brackets. Motion is mean framewise displacement."}
+	t := &table{Title: "Who was in the cohort", Head: []string{"Group", "Scans", "Female", "Male", "Age, years", "Motion, mm", "Time points"},
+		Note: fmt.Sprintf("Counts and means are over the scans of %d subjects, with standard deviations in brackets. Motion is mean framewise displacement.",
+			trainer.Describe(r.Cohort).Subjects)}
 	autism, control := r.groups()
 	for i, members := range [][]cohort.Member{autism, control, r.Cohort.Members} {
-		who := trainer.Describe(&cohort.Cohort{Members: members})
-		female, male := count(who.Female), count(who.Male)
-		if who.Female+who.Male == 0 {
+		sexes := map[string]int{}
+		for _, m := range members {
+			sexes[m.Sex]++
+		}
+		female, male := count(sexes["female"]), count(sexes["male"])
+		if sexes[""] == len(members) {
 			female, male = cell{Value: dash}, cell{Value: dash}
 		}
-		t.add([]string{"Autism", "Control", "All"}[i], count(who.Subjects), count(len(members)), female, male,
+		t.add([]string{"Autism", "Control", "All"}[i], count(len(members)), female, male,
 			spread(decimals(1), members, func(m cohort.Member) float64 { return m.Age }),
 			spread(decimals(2), members, func(m cohort.Member) float64 { return m.Motion }),
 			spread(decimals(0), members, timePoints))

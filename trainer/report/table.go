@@ -72,6 +72,17 @@ func (f format) estimate(e metrics.Estimate) cell {
 
 func count(n int) cell { return cell{Value: fmt.Sprint(n)} }
 
+// IntervalWidths gives each column's longest interval, in characters.
+func (t *table) IntervalWidths() []int {
+	widths := make([]int, len(t.Head)-1)
+	for _, r := range t.Rows {
+		for column, c := range r.Cells {
+			widths[column] = max(widths[column], utf8.RuneCountInString(c.Interval))
+		}
+	}
+	return widths
+}
+
 // text sets the table in columns, with each column's figures and intervals in line.
 func (t *table) text() string {
 	width := utf8.RuneCountInString
@@ -84,10 +95,10 @@ func (t *table) text() string {
 	for i, r := range t.Rows {
 		lines[i+1] = fmt.Sprintf("  %-*s", names, r.Name)
 	}
-	for column, head := range t.Head[1:] {
-		values, intervals := 0, 0
+	for column, intervals := range t.IntervalWidths() {
+		head, values := t.Head[column+1], 0
 		for _, r := range t.Rows {
-			values, intervals = max(values, width(r.Cells[column].Value)), max(intervals, width(r.Cells[column].Interval))
+			values = max(values, width(r.Cells[column].Value))
 		}
 		if intervals > 0 {
 			intervals++

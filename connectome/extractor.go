@@ -33,6 +33,9 @@ func (e *Extractor) Extract(dst []float32, s *Scan) error {
 	if s.Kind == Vector {
 		return e.copyVector(dst, s)
 	}
+	if e.recipe.Method == Given {
+		return fmt.Errorf("is a %v, but this model was trained on feature vectors and takes only those", s.Kind)
+	}
 	if err := e.estimator.estimate(&e.last, e.recipe.Method, s); err != nil {
 		return err
 	}

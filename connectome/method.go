@@ -17,9 +17,11 @@ const (
 	// LedoitWolf features are nilearn's tangent: C is the Ledoit-Wolf covariance
 	// and G is the geometric mean.
 	LedoitWolf Method = "ledoit-wolf"
+	// Given features were made elsewhere, and cannot be made from a scan.
+	Given Method = "given"
 )
 
-// Methods lists every method, the default first.
+// Methods lists every method that measures a scan, the default first.
 func Methods() []Method {
 	return []Method{Tangent, Pearson, LedoitWolf}
 }
@@ -33,6 +35,8 @@ func (m Method) Describe() string {
 		return "tangent space of shrunk correlations"
 	case LedoitWolf:
 		return "tangent space of Ledoit-Wolf covariances"
+	case Given:
+		return "vectors made elsewhere"
 	}
 	return string(m)
 }

@@ -26,6 +26,8 @@ type Recipe struct {
 	// Whitener is the reference G, kept as G^-½ by rows so that no machine need
 	// derive that again. It is empty for Pearson.
 	Whitener []float32
+	// Source is the fingerprint that Given vectors carried, if any.
+	Source string
 }
 
 var errNoTraining = errors.New("no scans to fit the features on")
@@ -137,6 +139,9 @@ func (r *Recipe) Validate() error {
 	if r == nil {
 		return errors.New("no feature recipe")
 	}
+	if r.Method == Given {
+		return checkRegions(r.Regions)
+	}
 	if err := errors.Join(r.Method.validate(), checkRegions(r.Regions)); err != nil {
 		return fmt.Errorf("feature recipe: %w", err)
 	}
@@ -160,6 +165,9 @@ func (r *Recipe) Validate() error {
 
 // Fingerprint is a short name that two recipes share only if they make the same features.
 func (r *Recipe) Fingerprint() string {
+	if r.Source != "" {
+		return r.Source
+	}
 	data := fmt.Appendf(nil, "%s %d %x\n", r.Method, r.Regions, math.Float64bits(r.Shrinkage))
 	for _, v := range r.Whitener {
 		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(v))

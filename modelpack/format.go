@@ -52,7 +52,7 @@ func (p *Pack) Encode(key ed25519.PrivateKey) ([]byte, error) {
 		return nil, fmt.Errorf("the pack is unsound: %w", err)
 	}
 	hash := sha256.New()
-	if err := encoding.NewEncoder(hash).Encode([]any{p.Atlas, p.Recipe, p.Network, p.Calibration}); err != nil {
+	if err := encoding.NewEncoder(hash).Encode([]any{p.Atlas, p.Recipe, p.Network, p.Calibration, p.Profile}); err != nil {
 		return nil, err
 	}
 	p.id = hex.EncodeToString(hash.Sum(nil)[:6])

@@ -11,6 +11,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/modelpack/network"
+	"github.com/boldbox/boldbox/modelpack/profile"
 )
 
 // Disclaimer goes on every screen and report.
@@ -27,6 +28,7 @@ type Pack struct {
 	Recipe      *connectome.Recipe
 	Network     *network.Network
 	Calibration Calibration
+	Profile     *profile.Profile
 	Cohort      Cohort
 	Record      Record
 
@@ -104,5 +106,5 @@ func (p *Pack) validate() error {
 	if regions := len(p.Atlas.Regions); p.Recipe.Regions != regions || p.Network.Regions != regions {
 		return fmt.Errorf("its atlas has %d regions, its recipe %d and its network %d", regions, p.Recipe.Regions, p.Network.Regions)
 	}
-	return nil
+	return p.Profile.Validate(len(p.Network.Centre))
 }

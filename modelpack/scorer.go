@@ -7,6 +7,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/modelpack/network"
+	"github.com/boldbox/boldbox/modelpack/profile"
 )
 
 // A Result is what a pack makes of one scan.
@@ -26,6 +27,7 @@ type Scorer struct {
 	pack        *Pack
 	fingerprint string
 	extractor   *connectome.Extractor
+	checker     *profile.Checker
 	runner      *network.Runner
 	features    []float32
 	empty       []int
@@ -37,6 +39,7 @@ func (p *Pack) NewScorer() *Scorer {
 		pack:        p,
 		fingerprint: p.Recipe.Fingerprint(),
 		extractor:   p.Recipe.NewExtractor(),
+		checker:     p.Profile.NewChecker(),
 		runner:      p.Network.NewRunner(),
 		features:    make([]float32, connectome.Edges(p.Recipe.Regions)),
 	}
@@ -57,7 +60,23 @@ func (s *Scorer) Features(scan *connectome.Scan) ([]float32, error) {
 	if err := s.extractor.Extract(s.features, scan); err != nil {
 		return nil, err
 	}
+	if err := s.checkResemblance(scan); err != nil {
+		return nil, err
+	}
 	return s.features, nil
+}
+
+func (s *Scorer) checkResemblance(scan *connectome.Scan) error {
+	switch {
+	case scan.Kind != connectome.Vector:
+		return s.checker.Correlations(s.extractor.Correlations())
+	case scan.Fingerprint == "":
+		return s.checker.Vector(s.features)
+	case s.pack.Recipe.Method == connectome.Pearson:
+		// Without a reference, all atlases of one size share a fingerprint.
+		return s.checker.Correlations(s.features)
+	}
+	return nil
 }
 
 // Score returns a scan's result, which depends on nothing but the scan and the
@@ -80,7 +99,7 @@ func (s *Scorer) Score(scan *connectome.Scan) (Result, error) {
 }
 
 // Explain says what each region had to do with the last result.
-func (s *Scorer) Explain() network.Explanation { return s.runner.Explain() }
+func (s *Scorer) Explain() network.Explanation { return s.runner.Explain(s.pack.Profile.Features.Mean) }
 
 // Correlations returns the last scan's Pearson correlations in feature order,
 // or nil if it was a feature vector. They are valid until the next scan.

@@ -3,21 +3,22 @@ package trainer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 func fitRecipe(c *cohort.Cohort) (*connectome.Recipe, error) {
+	if c.Members[0].Vector != nil {
+		return &connectome.Recipe{Method: connectome.Given, Regions: len(c.Atlas.Regions), Source: c.Fingerprint}, nil
+	}
 	connectivities := make([]*connectome.Connectivity, len(c.Members))
 	for i, member := range c.Members {
-		if connectivities[i] = member.Connectivity; member.Connectivity == nil {
-			return nil, errors.New("training needs scans, not feature vectors")
-		}
+		connectivities[i] = member.Connectivity
 	}
 	return connectome.Fit(c.Method, connectivities)
 }
@@ -33,11 +34,23 @@ func Embed(ctx context.Context, recipe *connectome.Recipe, members []cohort.Memb
 		if failures[i] = ctx.Err(); failures[i] != nil {
 			return
 		}
-		if err := extractors[worker].Embed(features.Row(i), members[i].Connectivity); err != nil {
+		if recipe.Method == connectome.Given {
+			copy(features.Row(i), members[i].Vector)
+		} else if err := extractors[worker].Embed(features.Row(i), members[i].Connectivity); err != nil {
 			failures[i] = fmt.Errorf("%s: %w", members[i].File, err)
 		}
 	})
 	return features, cmp.Or(failures...)
+}
+
+func learnProfile(features kernel.Matrix, members []cohort.Member) *profile.Profile {
+	if members[0].Connectivity == nil {
+		return profile.Learn(features, nil)
+	}
+	return profile.Learn(features, func(i int, scratch []float32) []float32 {
+		members[i].Connectivity.Correlations(scratch)
+		return scratch
+	})
 }
 
 // unlabelled wraps feature vectors for a network that is only to be run.

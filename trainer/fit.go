@@ -66,6 +66,8 @@ type Fitted struct {
 	History
 
 	classifier classifier
+	// training holds the features that were fitted to.
+	training kernel.Matrix
 }
 
 // Fit learns a model, with its feature recipe and its calibration.
@@ -88,7 +90,7 @@ func Fit(ctx context.Context, c *cohort.Cohort, o Options) (*Fitted, error) {
 		return nil, err
 	}
 	o.report(1)
-	return &Fitted{recipe, Calibrate(result.heldOut, result.heldOutTargets), result.History, result.classifier}, nil
+	return &Fitted{recipe, Calibrate(result.heldOut, result.heldOutTargets), result.History, result.classifier, features}, nil
 }
 
 func (f *Fitted) calibrated(margins []float64) []float64 {

@@ -41,6 +41,7 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*modelpack.Pack, *
 		Recipe:      fitted.Recipe,
 		Network:     fitted.Network(),
 		Calibration: fitted.Calibration,
+		Profile:     learnProfile(fitted.training, c.Members),
 		Cohort:      Describe(c),
 		Record:      evaluation.Record(),
 	}, evaluation, nil

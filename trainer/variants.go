@@ -46,7 +46,7 @@ func (f *Fitted) variants(features kernel.Matrix) []Variant {
 func saliency(n *network.Network, examples []nn.Example) []float32 {
 	each := kernel.NewMatrix(len(examples), n.Regions, nil)
 	runEach(n, examples, func(i int, runner *network.Runner, _ [network.Classes]int32) {
-		copy(each.Row(i), runner.Explain().Saliency)
+		copy(each.Row(i), runner.Explain(n.Centre).Saliency)
 	})
 	sum := make([]float32, n.Regions)
 	for i := range each.Rows {

@@ -36,6 +36,9 @@ func (f tableFlags) load(ctx context.Context, scans string, o cohort.Options) (*
 	for _, note := range c.Notes {
 		notify("%s", note)
 	}
+	if c.Method == connectome.Given {
+		notify("these vectors were made elsewhere: whatever was fitted to make them was fitted outside the folds")
+	}
 	who := trainer.Describe(c)
 	notify("%d scans of %d subjects (%d autism, %d control) on the %s atlas", len(c.Members), who.Subjects, who.Autism, who.Subjects-who.Autism, c.Atlas.Name)
 	return c, nil
@@ -67,5 +70,9 @@ func (f modelFlags) cohort(ctx context.Context, model trainer.Model) (*cohort.Co
 	if !slices.Contains(connectome.Methods(), method) {
 		return nil, fmt.Errorf("there are no %q features: choose from %q", f.Features, connectome.Methods())
 	}
-	return f.load(ctx, f.Scans, cohort.Options{Atlas: f.Atlas, Method: method})
+	c, err := f.load(ctx, f.Scans, cohort.Options{Atlas: f.Atlas, Method: method})
+	if err == nil && f.Features != "" && c.Method == connectome.Given {
+		return nil, fmt.Errorf("%s holds finished feature vectors, so --features cannot apply", f.Scans)
+	}
+	return c, err
 }

@@ -11,19 +11,21 @@ import (
 type Explanation struct {
 	// Saliency is the mean magnitude of the margin's gradient over a region's edges.
 	Saliency []float32
-	// Contribution is the gradient times the centred feature, shared between an
-	// edge's two regions. A positive one pushed towards the autism group.
+	// Contribution is the gradient times the feature's departure from the
+	// typical, shared between an edge's two regions.
+	// A positive one pushed towards the autism group.
 	Contribution []float32
 }
 
-// Explain returns the Explanation of the last Run.
-func (r *Runner) Explain() Explanation {
+// Explain returns the Explanation of the last Run, against typical features.
+func (r *Runner) Explain(typical []float32) Explanation {
 	regions := r.network.Regions
 	e := Explanation{make([]float32, regions), make([]float32, regions)}
 	gradient, edge := r.Gradient(), 0
 	for row := range regions {
 		for col := range row {
-			size, share := float32(math.Abs(float64(gradient[edge])))/float32(regions-1), gradient[edge]*r.centred[edge]/2
+			size := float32(math.Abs(float64(gradient[edge]))) / float32(regions-1)
+			share := gradient[edge] * (r.centred[edge] + r.network.Centre[edge] - typical[edge]) / 2
 			e.Saliency[row] += size
 			e.Saliency[col] += size
 			e.Contribution[row] += share

@@ -195,6 +195,9 @@ func (l *loader) oneKind(entries []entry) error {
 			return fmt.Errorf("%s and %s do not name the same recipe: make all the vectors with one pack", first.File, e.File)
 		}
 		l.Cohort.Fingerprint = e.fingerprint
+		if e.Vector != nil {
+			l.Cohort.Method = connectome.Given
+		}
 	}
 	return nil
 }

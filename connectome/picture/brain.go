@@ -81,7 +81,7 @@ func (b *Brain) drawGlass(v *view, g grid, voxels []int32, sparse bool) {
 	}
 	stamp(b.glass, inside, image.Point{}, b.palette.Tissue)
 	stamp(b.glass, edge, image.Point{}, b.palette.Outline)
-	inset, size := v.frame.Dy()/7, 1.6*float64(b.badges.radius)
+	inset, size := v.frame.Dy()/10, 1.6*float64(b.badges.radius)
 	stamp(b.glass, centred(v.left, size), image.Pt(v.frame.Min.X+inset, inset*3/4), b.palette.Outline)
 	stamp(b.glass, centred(v.right, size), image.Pt(v.frame.Max.X-inset, inset*3/4), b.palette.Outline)
 }

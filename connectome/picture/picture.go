@@ -16,7 +16,7 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 )
 
-// A Palette's Positive is orange and its Negative blue, which stay apart in
+// A Palette has orange for Positive and blue for Negative, which stay apart in
 // every common kind of colour blindness.
 type Palette struct{ Background, Tissue, Outline, Ink, Positive, Negative color.RGBA }
 

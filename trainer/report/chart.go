@@ -89,10 +89,8 @@ func (c chart) line(style draw.LineStyle, points ...plotter.XY) {
 	c.Add(&plotter.Line{XYs: defined(points), LineStyle: style})
 }
 
-func (c chart) dots(colour color.Color, points ...plotter.XY) *plotter.Scatter {
-	dots := &plotter.Scatter{XYs: defined(points), GlyphStyle: draw.GlyphStyle{Color: colour, Radius: 2.8, Shape: draw.CircleGlyph{}}}
-	c.Add(dots)
-	return dots
+func (c chart) dots(colour color.Color, points ...plotter.XY) {
+	c.Add(&plotter.Scatter{XYs: defined(points), GlyphStyle: draw.GlyphStyle{Color: colour, Radius: 2.8, Shape: draw.CircleGlyph{}}})
 }
 
 func (c chart) key(name string, style draw.LineStyle) {

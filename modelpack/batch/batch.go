@@ -17,6 +17,8 @@ import (
 type Input struct {
 	Name string // as shown to the user; its extension hints at the format
 	Open func() (io.ReadCloser, error)
+	// Detailed asks for each result's Detail.
+	Detailed bool
 }
 
 // A Row is the outcome for one scan.
@@ -33,6 +35,7 @@ type Row struct {
 	// Note is the cause of a refusal, or a remark on a result.
 	Note   string
 	Result modelpack.Result
+	Detail *Detail
 }
 
 // readAhead is how many files each core may finish beyond a slow one.

@@ -98,7 +98,7 @@ func (j *judge) try(ctx context.Context, input Input) (v verdict) {
 	defer file.Close()
 
 	src := &source{ctx: ctx, file: file, hash: sha256.New()}
-	if v = j.scoreScans(input.Name, src); len(v.rows) == 0 {
+	if v = j.scoreScans(input, src); len(v.rows) == 0 {
 		v = refuse("holds no scan")
 	}
 	sum := src.finish(v.accepted > 0)
@@ -112,12 +112,12 @@ func (j *judge) try(ctx context.Context, input Input) (v verdict) {
 	return v
 }
 
-func (j *judge) scoreScans(name string, src io.Reader) (v verdict) {
+func (j *judge) scoreScans(input Input, src io.Reader) (v verdict) {
 	if j.scorer == nil {
 		j.reader, j.scorer = &scanfile.Reader{Atlas: j.pack.Atlas}, j.pack.NewScorer()
 	}
-	for scan, err := range j.reader.Read(name, src) {
-		row := Row{File: name, Pack: j.pack}
+	for scan, err := range j.reader.Read(input.Name, src) {
+		row := Row{File: input.Name, Pack: j.pack}
 		if scan != nil && scan.Name != "" {
 			row.File += "#" + scan.Name
 		}
@@ -131,6 +131,9 @@ func (j *judge) scoreScans(name string, src io.Reader) (v verdict) {
 			v.accepted++
 			row.Note = j.pack.Note(row.Result)
 			row.Result.EmptyRegions = slices.Clone(row.Result.EmptyRegions)
+			if input.Detailed {
+				row.Detail = newDetail(j.scorer)
+			}
 		}
 		v.rows = append(v.rows, row)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/boldbox/boldbox/appliance/printout"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/modelpack"
@@ -103,7 +104,7 @@ func (j *job) serve(ctx context.Context, volume *stick.Volume, inputs []batch.In
 		return
 	}
 	j.report(ctx, display.Progress{Step: stepSaving, Done: j.done, Total: j.total})
-	dir, err := save(volume, rows)
+	dir, err := save(ctx, volume, printout.Run{Rows: rows}, func(int, int) {})
 	if closeErr := volume.Close(); closeErr != nil {
 		j.outcome.Unmounted = false
 		if err == nil {

@@ -2,6 +2,7 @@ package appliance
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/boldbox/boldbox/appliance/printout"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
@@ -54,8 +56,8 @@ func resultFiles(rows []batch.Row) ([]resultFile, error) {
 
 // save writes the results into a new run folder, and returns its path. If it
 // fails, it takes the folder away again.
-func save(volume *stick.Volume, rows []batch.Row) (string, error) {
-	files, err := resultFiles(rows)
+func save(_ context.Context, volume *stick.Volume, run printout.Run, _ func(done, total int)) (string, error) {
+	files, err := resultFiles(run.Rows)
 	if err != nil {
 		return "", err
 	}

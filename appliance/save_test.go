@@ -1,6 +1,7 @@
 package appliance
 
 import (
+	"context"
 	"io/fs"
 	"maps"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/boldbox/boldbox/appliance/printout"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
@@ -52,7 +54,7 @@ func filesIn(t *testing.T, dir string) map[string]string {
 func saveName(dir, name string) (string, error) {
 	volume := must(stick.Folder(dir).Mount())[0]
 	defer volume.Close()
-	return save(volume, []batch.Row{{File: name, Refused: true}})
+	return save(context.Background(), volume, printout.Run{Rows: []batch.Row{{File: name, Refused: true}}}, func(int, int) {})
 }
 
 func TestSaveAddsOneFileAfterTheLastRun(t *testing.T) {

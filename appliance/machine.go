@@ -6,6 +6,7 @@ import (
 
 	"github.com/boldbox/boldbox/appliance/keyboard"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/version"
 	"github.com/boldbox/boldbox/sensors"
 )
@@ -41,20 +42,15 @@ type visit struct {
 func (v visit) safeToRemove() bool { return v.outcome != nil && v.outcome.Unmounted }
 
 func newMachine(c Config) machine {
-	idle := display.State{Screen: display.Ready, Site: c.Site, Version: version.String()}
-	for _, p := range c.Packs {
-		idle.Packs = append(idle.Packs, display.Pack{
-			Name: p.Name, Atlas: p.Atlas.Name, Subjects: p.Cohort.Subjects,
-			Accuracy: p.Record.Accuracy, AUC: p.Record.AUC, Simulated: p.Cohort.Simulated,
-		})
+	m := machine{idle: display.State{Site: c.Site, Version: version.String()}}
+	packsChanged{c.Packs}.apply(&m)
+	if len(c.Packs) == 0 {
+		m.idle.Fault = noPackFault(c.PackError)
 	}
 	if c.Meter != nil || c.MeterError != nil {
-		idle.Sensor = sensorStatus(c.MeterError)
+		m.idle.Sensor = sensorStatus(c.MeterError)
 	}
-	if len(c.Packs) == 0 {
-		idle.Screen, idle.Fault = display.Faulted, noPackFault(c.PackError)
-	}
-	return machine{idle: idle}
+	return m
 }
 
 func sensorStatus(err error) display.Status {
@@ -150,6 +146,31 @@ func (e removed) apply(m *machine) {
 type metered struct{ failure error }
 
 func (e metered) apply(m *machine) { m.idle.Sensor = sensorStatus(e.failure) }
+
+// packsChanged tells which packs will score the next stick.
+type packsChanged struct{ packs []*modelpack.Pack }
+
+func (e packsChanged) apply(m *machine) {
+	m.idle.Screen, m.idle.Fault, m.idle.Packs = display.Ready, display.Fault{}, nil
+	for _, p := range e.packs {
+		m.idle.Packs = append(m.idle.Packs, describePack(p))
+	}
+	if len(e.packs) == 0 {
+		m.idle = faulted(m.idle, noPackFault(nil))
+	}
+}
+
+func describePack(p *modelpack.Pack) display.Pack {
+	return display.Pack{
+		Name: p.Name, Atlas: p.Atlas.Name, Subjects: p.Cohort.Subjects,
+		Accuracy: p.Record.Accuracy, AUC: p.Record.AUC, Simulated: p.Cohort.Simulated,
+	}
+}
+
+// cardStatus tells whether the card can keep packs and the log.
+type cardStatus struct{ display.Status }
+
+func (e cardStatus) apply(m *machine) { m.idle.Card = e.Status }
 
 type ticked struct{}
 

@@ -25,6 +25,8 @@ type State struct {
 	Packs   []Pack
 
 	Uplink, Sensor Status
+	Card           Status // shown only when Failing
+	Notices        []Notice
 	Progress       Progress
 	Run            Run
 	Fault          Fault
@@ -46,6 +48,12 @@ type Pack struct {
 type Status struct {
 	Health Health
 	Text   string // a few words, such as "connected"
+}
+
+// A Notice tells of something else that a stick brought about, such as a new pack.
+type Notice struct {
+	Health        Health
+	Title, Detail string
 }
 
 // Health chooses the symbol beside a Status.

@@ -18,8 +18,10 @@ import (
 // An Outcome is what became of one stick.
 type Outcome struct {
 	Run       display.Run
-	Fault     *display.Fault // why there is no run, or nil
-	Unmounted bool           // cleanly, so the stick is safe to remove
+	Rows      []batch.Row      // of every volume, in order
+	Notices   []display.Notice // what became of packs and other special contents
+	Fault     *display.Fault   // why there is no run, or nil
+	Unmounted bool             // cleanly, so the stick is safe to remove
 }
 
 // Err is nil if there were results and all were saved.
@@ -44,6 +46,7 @@ type job struct {
 	outcome     Outcome
 	savedTo     []string
 	done, total int // files, over all volumes
+	details     detailBudget
 }
 
 // run ends early, and silently, when ctx does: the stick has gone.
@@ -120,15 +123,44 @@ func (j *job) serve(ctx context.Context, volume *stick.Volume, inputs []batch.In
 
 func (j *job) score(ctx context.Context, inputs []batch.Input) []batch.Row {
 	var rows []batch.Row
+	for i := range inputs {
+		inputs[i].Detailed = true
+	}
 	before := j.done
 	j.report(ctx, display.Progress{Done: j.done, Total: j.total})
 	for row := range batch.Score(ctx, j.packs, inputs) {
+		row.Detail = j.details.keep(row.Detail)
 		rows = append(rows, row)
 		addRow(&j.outcome.Run, row)
 		j.done = before + row.Input + 1
 		j.report(ctx, display.Progress{Done: j.done, Total: j.total, File: row.File})
 	}
+	j.outcome.Rows = append(j.outcome.Rows, rows...)
 	return rows
+}
+
+// What one stick's details may take: about 1,200 connectomes of 200 regions,
+// and the regions' contributions for 10,000 scans.
+const (
+	correlationBytes  = 24 << 20
+	contributionBytes = 8 << 20
+)
+
+// A detailBudget counts the bytes of details that have been offered.
+type detailBudget struct{ correlations, contributions int }
+
+// keep returns as much of a detail as there is room for.
+func (b *detailBudget) keep(detail *batch.Detail) *batch.Detail {
+	if detail == nil {
+		return nil
+	}
+	if b.contributions += 4 * len(detail.Contribution); b.contributions > contributionBytes {
+		return nil
+	}
+	if b.correlations += len(detail.Correlations); b.correlations > correlationBytes {
+		detail.Correlations = nil
+	}
+	return detail
 }
 
 var displayCalls = map[modelpack.Call]display.Call{

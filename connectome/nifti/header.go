@@ -17,7 +17,7 @@ import (
 const (
 	MaxVoxels  = 1 << 26 // in one volume
 	MaxVolumes = 1 << 15
-	MaxBytes   = 1 << 36 // of voxel data, unpacked
+	MaxBytes   = 1 << 34 // of voxel data, unpacked
 	maxOffset  = 1 << 26 // of the voxel data, after the header's extensions
 )
 
@@ -121,6 +121,12 @@ func (h *version1) widen() *version2 {
 	return wide
 }
 
+// Detect says whether a file, once unpacked, opens as a NIfTI header does.
+func Detect(start []byte) bool {
+	isLength := func(n uint32) bool { return n == length1 || n == length2 }
+	return len(start) >= 4 && (isLength(binary.LittleEndian.Uint32(start)) || isLength(binary.BigEndian.Uint32(start)))
+}
+
 // readFields tells version and byte order from the header's own length.
 func readFields(src io.Reader) (*version2, binary.ByteOrder, error) {
 	var length [4]byte
@@ -157,12 +163,7 @@ func (h *version2) header() (Header, error) {
 	}
 	header := Header{Size: [3]int(dim[:3]), Volumes: dim[3]}
 	header.Affine, header.Space = h.affine()
-	square := mat.NewDense(4, 4, nil)
-	for i, row := range header.Affine {
-		square.SetRow(i, row[:])
-	}
-	square.Set(3, 3, 1)
-	if !finite(mat.Sum(square)) || mat.Det(square) == 0 {
+	if m := square(header.Affine); !finite(mat.Sum(m)) || mat.Det(m) == 0 {
 		return Header{}, errors.New("the image's affine is not finite and invertible")
 	}
 	return header, nil

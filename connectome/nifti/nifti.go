@@ -1,5 +1,6 @@
 // Package nifti reads single-file NIfTI-1 and NIfTI-2 images, gzipped or not,
-// one volume at a time. Call [NewReader], then [Reader.Next] until io.EOF.
+// one volume at a time. Call [NewReader], then [Reader.Next] until io.EOF,
+// or [Reader.RegionMeans] for a scan's time series.
 package nifti
 
 import (
@@ -8,45 +9,47 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/boldbox/boldbox/connectome/internal/element"
 )
 
-// A Reader streams an image. It holds one volume in memory.
+const bufferBytes = 1 << 16
+
+// A Reader streams an image. It holds at most one volume in memory.
 type Reader struct {
 	Header
-	src              io.Reader
-	format           format
-	bigEndian        bool
+	src              *bufio.Reader
+	format           element.Format
 	slope, intercept float64
 	done             int
-	raw              []byte
-	volume           []float64
+	values           []float64
 }
 
 // NewReader reads an image's header.
-func NewReader(src io.Reader) (*Reader, error) {
-	buffered := bufio.NewReaderSize(src, 1<<16)
-	src = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		var err error
-		if src, err = gzip.NewReader(buffered); err != nil {
+func NewReader(file io.Reader) (*Reader, error) {
+	src := bufio.NewReaderSize(file, bufferBytes)
+	if magic, _ := src.Peek(2); string(magic) == "\x1f\x8b" {
+		unzipped, err := gzip.NewReader(src)
+		if err != nil {
 			return nil, cutShort("the header", err)
 		}
+		src = bufio.NewReaderSize(unzipped, bufferBytes)
 	}
 	fields, order, err := readFields(src)
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{src: src, format: formats[fields.Datatype], bigEndian: order == binary.BigEndian, slope: 1}
+	r := &Reader{src: src, format: formats[fields.Datatype], slope: 1}
+	r.format.BigEndian = order == binary.BigEndian
 	if r.Header, err = fields.header(); err != nil {
 		return nil, err
 	}
-	if r.format.decode == nil {
+	if r.format.Size == 0 {
 		return nil, fmt.Errorf("NIfTI data type %d is not an integer, float32 or float64", fields.Datatype)
 	}
-	if size := int64(r.Voxels()) * int64(r.Volumes) * int64(r.format.bytes); size > MaxBytes {
+	if size := int64(r.Voxels()) * int64(r.Volumes) * int64(r.format.Size); size > MaxBytes {
 		return nil, fmt.Errorf("the image holds %d GiB, and the limit is %d GiB", size>>30, MaxBytes>>30)
 	}
 	if fields.Slope != 0 && finite(fields.Slope) {
@@ -72,44 +75,35 @@ func (r *Reader) Next() ([]float64, error) {
 	if r.done == r.Volumes {
 		return nil, io.EOF
 	}
-	// Memory follows the data that arrives, not the size that the header claims.
-	const chunk = 1 << 13
-	r.volume = r.volume[:0]
-	for len(r.volume) < r.Voxels() {
-		start, n := len(r.volume), min(chunk, r.Voxels()-len(r.volume))
-		r.volume = slices.Grow(r.volume, n)[:start+n]
-		if err := r.read(r.volume[start:]); err != nil {
-			return nil, cutShort(fmt.Sprintf("volume %d of %d", r.done+1, r.Volumes), err)
-		}
+	if err := r.endVolume(r.read(r.Voxels())); err != nil {
+		return nil, err
 	}
-	if r.done++; r.done == r.Volumes {
-		// Only reading to its end makes gzip compare the checksum.
-		const padding = 1 << 20
-		if _, err := io.Copy(io.Discard, io.LimitReader(r.src, padding)); err != nil {
-			return nil, cutShort("the checksum", err)
-		}
-	}
-	return r.volume, nil
+	return r.values, nil
 }
 
-func (r *Reader) read(dst []float64) error {
-	size := len(dst) * r.format.bytes
-	r.raw = slices.Grow(r.raw[:0], size)[:size]
-	if _, err := io.ReadFull(r.src, r.raw); err != nil {
-		return err
+// endVolume takes the outcome of reading a volume, and counts it.
+func (r *Reader) endVolume(err error) error {
+	if err != nil {
+		return cutShort(fmt.Sprintf("volume %d of %d", r.done+1, r.Volumes), err)
 	}
-	if r.bigEndian {
-		for value := range slices.Chunk(r.raw, r.format.bytes) {
-			slices.Reverse(value)
-		}
+	if r.done++; r.done < r.Volumes {
+		return nil
 	}
-	r.format.decode(dst, r.raw)
+	// Only reading to its end makes gzip compare the checksum.
+	const padding = 1 << 20
+	_, err = io.Copy(io.Discard, io.LimitReader(r.src, padding))
+	return cutShort("the checksum", err)
+}
+
+// read puts the next n voxels, scaled, in r.values.
+func (r *Reader) read(n int) (err error) {
+	r.values, err = r.format.Append(r.values[:0], r.src, n)
 	if r.slope != 1 || r.intercept != 0 {
-		for i, v := range dst {
-			dst[i] = v*r.slope + r.intercept
+		for i, v := range r.values {
+			r.values[i] = v*r.slope + r.intercept
 		}
 	}
-	return nil
+	return err
 }
 
 // cutShort keeps an early end from passing for the io.EOF of a whole image.

@@ -46,11 +46,11 @@ func edited(tb testing.TB, edit func(*version1)) []byte {
 	tb.Helper()
 	image := encode[int16](tb)
 	var h version1
-	if _, err := binary.Decode(image, le, &h); err != nil {
+	if _, err := binary.Decode(image, binary.LittleEndian, &h); err != nil {
 		tb.Fatal(err)
 	}
 	edit(&h)
-	if _, err := binary.Encode(image, le, &h); err != nil {
+	if _, err := binary.Encode(image, binary.LittleEndian, &h); err != nil {
 		tb.Fatal(err)
 	}
 	return image

@@ -40,7 +40,7 @@ func Write[T int16 | int32 | float32](w io.Writer, h Header, values []T) error {
 		fields.Pixdim[1+i] = float32(math.Hypot(math.Hypot(h.Affine[0][i], h.Affine[1][i]), h.Affine[2][i]))
 	}
 	for _, part := range []any{&fields, []byte(noExtensions), values} {
-		if err := binary.Write(w, le, part); err != nil {
+		if err := binary.Write(w, binary.LittleEndian, part); err != nil {
 			return err
 		}
 	}

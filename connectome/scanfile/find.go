@@ -21,8 +21,8 @@ var (
 
 	// passedOver matches hidden files, systems' folders, our results, and the
 	// tables of numbers that pipelines write beside scans.
-	passedOver = regexp.MustCompile(`^(\.|~\$|rp_.*\.txt$)|^(boldbox-results|system volume information|\$recycle\.bin|recycler|__macosx|lost\+found)$` +
-		`|_(desc-confounds_\w+|events|motion|outliers|physio|design|coverage|scans|sessions)\.tsv(\.gz)?$`)
+	passedOver = regexp.MustCompile(`^(\.|~\$|rp_.*\.txt$|roi_(orderkey|centerofmass)_)|^(boldbox-results|system volume information|\$recycle\.bin|recycler|__macosx|lost\+found)$` +
+		`|_(desc-confounds_\w+|events|motion|outliers|physio|design|coverage|scans|sessions|qc|dseg|reho|alff|stat-(coverage|reho|alff)\w*(-\w+)*)\.tsv(\.gz)?$`)
 )
 
 // Find returns the paths of the likely scans, sorted. It follows no links.

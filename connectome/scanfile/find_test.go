@@ -38,6 +38,8 @@ func TestFind(t *testing.T) {
 		"atlas.nii":        niftiHeader(3, 1),
 
 		"sub-1_desc-confounds_timeseries.tsv": series.join("\t"),
+		"sub-1_seg-A_stat-coverage_bold.tsv":  series.join("\t"),
+		"ROI_CenterOfMass_Sub_001.mat":        "",
 	}
 	fsys := fstest.MapFS{"link.1D": {Data: []byte("a.1D"), Mode: fs.ModeSymlink}}
 	maps.Copy(others, scans)

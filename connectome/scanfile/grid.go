@@ -125,6 +125,8 @@ func (r *Reader) putRegionsInColumns() error {
 	case r.isRegions(g.cols) && r.isRegions(g.rows) && inColumns == inRows && !g.timeInRows:
 		return fmt.Errorf("%d rows and as many columns, so either could be the regions: add a header with the regions' labels, such as #%d",
 			g.rows, r.Atlas.Regions[0].Label)
+	case r.isRegions(g.cols) && g.rows == connectome.Edges(g.cols) && g.rows > connectome.MaxRegions && !inColumns && len(g.colNames) == 0:
+		return fmt.Errorf("%d columns of %d values could be regions or feature vectors: save them as text, headed by the regions' labels", g.cols, g.rows)
 	case r.isRegions(g.cols) && (inColumns || !inRows || !r.isRegions(g.rows)):
 		return nil
 	case r.isRegions(g.rows) && g.cols == connectome.Edges(g.rows) && !inRows:

@@ -18,7 +18,9 @@ const (
 	MaxEntries       = 1_000_000 // files and folders searched
 	MaxDepth         = 32        // of folders
 
-	maxColumns = 1 << 21
+	maxColumns      = 1 << 21
+	maxArrays       = 1024      // in an .npz or MATLAB file
+	maxArchiveBytes = 256 << 20 // of an .npz file
 )
 
 var (
@@ -26,6 +28,8 @@ var (
 	errUnpackedSize = fmt.Errorf("the file unpacks to more than the limit of %d GiB", MaxUnpackedBytes>>30)
 	errValues       = fmt.Errorf("more values than the limit of %d in one scan", MaxValues)
 	errColumns      = fmt.Errorf("more columns than the limit of %d", maxColumns)
+	errArrays       = fmt.Errorf("more arrays than the limit of %d in one file", maxArrays)
+	errArchiveSize  = fmt.Errorf("the .npz file is larger than the limit of %d MiB: save the array alone, as .npy", maxArchiveBytes>>20)
 	errRows         = fmt.Errorf("more rows than the limit of %d in one table", MaxScans)
 )
 

@@ -115,7 +115,7 @@ func (g *grid) isFisherZ() (bool, error) {
 	case blank && strongest == 0:
 		return false, nil
 	case blank && !pastOne:
-		return false, errors.New("the matrix has a blank diagonal, so it could be plain r or Fisher z: put 1 on the diagonal for r, or Inf for z")
+		return false, errors.New("the matrix has a blank diagonal, so it could be plain r or Fisher z: put 1 on the diagonal for r, or Inf for z, as with np.fill_diagonal(m, 1)")
 	case strongest > largest:
 	case blank || lowest > 1-rounding && highest < 1+rounding:
 		return pastOne, nil

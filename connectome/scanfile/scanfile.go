@@ -4,22 +4,23 @@
 // file, and WriteVector to save a feature vector. What a file holds is decided
 // from its contents, and a file that could mean two things is refused.
 //
-// Reading has two stages. A container (text.go, npy.go) yields a grid of
-// numbers with any names along its edges, and knows nothing of atlases. Then
-// grid.go decides what the grid is and fits it to the atlas.
+// Reading has two stages. A container (text.go, npy.go, archive.go) yields a grid
+// of numbers with any names along its edges. Then grid.go decides what the grid
+// is and fits it to the atlas. An image (image.go) is always a series.
 package scanfile
 
 import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/matfile"
+	"github.com/boldbox/boldbox/connectome/nifti"
 )
 
 // A Reader reads one file at a time. It reuses its buffers, so a scan is valid
@@ -29,11 +30,12 @@ type Reader struct {
 	// does not fit is refused. Otherwise scans come as they are stored.
 	Atlas *connectome.Atlas
 
-	file, unpacked *bufio.Reader
-	text           textFile
-	grid           grid
-	spare          []float64
-	scan           connectome.Scan
+	file, unpacked, member *bufio.Reader
+	unzipped               limited
+	text                   textFile
+	grid                   grid
+	spare                  []float64
+	scan                   connectome.Scan
 }
 
 // A sink takes each scan of a file, or the cause of its refusal, and says whether to go on.
@@ -81,7 +83,8 @@ func (r *Reader) open(src io.Reader) (*bufio.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.unpacked = rebuffer(r.unpacked, &limited{unzipped, MaxUnpackedBytes, errUnpackedSize})
+	r.unzipped = limited{unzipped, MaxUnpackedBytes, errUnpackedSize}
+	r.unpacked = rebuffer(r.unpacked, &r.unzipped)
 	return r.unpacked, nil
 }
 
@@ -93,31 +96,17 @@ func rebuffer(buffer *bufio.Reader, src io.Reader) *bufio.Reader {
 	return buffer
 }
 
-// containers lists the binary formats by the bytes that mark them.
-var containers = []struct {
-	offset int
-	magic  string
-	read   container
-}{
-	{0, npyMagic, (*Reader).readNPY},
-	{0, "PK\x03\x04", unsupported("a zip archive (.npz, .xlsx)")},
-	{0, "MATLAB ", unsupported("a MATLAB file")},
-	{344, "n+1\x00", unsupported("a NIfTI image")},
-	{4, "n+2\x00", unsupported("a NIfTI image")},
-}
-
 func containerOf(src *bufio.Reader) container {
-	start, _ := src.Peek(512) // a failure to read repeats for the container
-	for _, c := range containers {
-		if c.offset < len(start) && bytes.HasPrefix(start[c.offset:], []byte(c.magic)) {
-			return c.read
-		}
+	start, _ := src.Peek(128) // a failure to read repeats for the container
+	switch {
+	case bytes.HasPrefix(start, []byte(npyMagic)):
+		return (*Reader).readNPY
+	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
+		return (*Reader).readNPZ
+	case nifti.Detect(start):
+		return (*Reader).readImage
+	case matfile.Detect(start):
+		return (*Reader).readMAT
 	}
 	return (*Reader).readText
-}
-
-func unsupported(format string) container {
-	return func(*Reader, *bufio.Reader, sink) error {
-		return fmt.Errorf("%s cannot be read: save the regions' time series as text or .npy", format)
-	}
 }

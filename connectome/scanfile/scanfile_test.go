@@ -102,7 +102,7 @@ func TestNoAllocationPerValue(t *testing.T) {
 type shapeChecker [2]Reader
 
 func newShapeChecker() *shapeChecker {
-	return &shapeChecker{{}, {Atlas: connectome.NumberedAtlas("three", 3, nil)}}
+	return &shapeChecker{{}, {Atlas: withVolume(connectome.NumberedAtlas("three", 3, nil))}}
 }
 
 func (c *shapeChecker) check(t *testing.T, file string) {

@@ -82,6 +82,36 @@ func (t *textFile) opensWithID(v *table, atlas *connectome.Atlas) bool {
 	return misfit == nil && v.features > connectome.MaxRegions && !slices.Contains(v.except, 0) && isWhole(&t.row) && isWhole(&t.sample)
 }
 
+// hasRowPerRegion reads ahead in a table that does not say what its rows are.
+// With just as many rows as the atlas has regions, it could be a long series.
+func (t *textFile) hasRowPerRegion(v *table, atlas *connectome.Atlas) (bool, error) {
+	const lookAheadBytes = 128 << 20 // room for the longest such series, at 32 bytes a value
+	if v.declared || atlas == nil || v.features > MaxTimePoints {
+		return false, nil
+	}
+	rows, size := 0, 0
+	for i := 0; rows <= len(atlas.Regions) && size < lookAheadBytes; i++ {
+		if i == len(t.head) {
+			line, err := t.lines.Next()
+			if errors.Is(err, io.EOF) {
+				return rows == len(atlas.Regions), nil
+			} else if err != nil {
+				return false, err
+			}
+			line.Text = bytes.Clone(line.Text)
+			t.head = append(t.head, line)
+		}
+		if size += max(len(t.head[i].Text), t.width); t.mayBeRow(t.head[i]) {
+			rows++
+		}
+	}
+	return false, nil
+}
+
+func (t *textFile) mayBeRow(line delimited.Line) bool {
+	return 2*len(line.Text) > t.width && !bytes.HasPrefix(line.Text, []byte("# "))
+}
+
 // readTable streams the rows. One that is damaged does not stop the others.
 func (r *Reader) readTable(v *table, yield sink) error {
 	t := &r.text
@@ -96,9 +126,7 @@ func (r *Reader) readTable(v *table, yield sink) error {
 	if len(t.headers) > 0 {
 		order = numberedOrder(appendExcept(nil, t.headers[len(t.headers)-1], v.except))
 	}
-	several := slices.ContainsFunc(t.head[1:], func(line delimited.Line) bool {
-		return 2*len(line.Text) > t.width && !bytes.HasPrefix(line.Text, []byte("# "))
-	})
+	several := slices.ContainsFunc(t.head[1:], t.mayBeRow)
 	var err error
 	for number := 1; err == nil; number++ {
 		if number > MaxScans {

@@ -30,7 +30,11 @@ func (r *Reader) readText(src *bufio.Reader, yield sink) error {
 		return err
 	}
 	if table := t.vectorTable(r.Atlas); table != nil {
-		return r.readTable(table, yield)
+		if either, err := t.hasRowPerRegion(table, r.Atlas); err != nil {
+			return err
+		} else if !either {
+			return r.readTable(table, yield)
+		}
 	}
 	if err := t.readGrid(&r.grid, r.Atlas); err != nil {
 		return err

@@ -33,6 +33,7 @@ var (
 		atlasFacet,
 		{"pipelines", regexp.MustCompile(`(?i)(?:^|[/_])(ccs|cpac|dparsf|niak)[/_]`), oneFolder},
 		{"strategies", regexp.MustCompile(`(?i)(?:^|[/_])((?:no)?filt_(?:no)?global)[/_.]`), oneFolder},
+		{"spaces", regexp.MustCompile(`(?i)_space-([a-z0-9]+)`), oneFolder},
 		{"denoising strategies", regexp.MustCompile(`(?i)_feature-([a-z0-9]+)`), oneFolder},
 		{"kinds of derivative", regexp.MustCompile(`(?i)_desc-([a-z0-9]+)`), oneFolder},
 	}

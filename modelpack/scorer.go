@@ -7,7 +7,6 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/modelpack/network"
-	"github.com/boldbox/boldbox/modelpack/profile"
 )
 
 // A Result is what a pack makes of one scan.
@@ -27,9 +26,9 @@ type Scorer struct {
 	pack        *Pack
 	fingerprint string
 	extractor   *connectome.Extractor
-	checker     *profile.Checker
 	runner      *network.Runner
 	features    []float32
+	scratch     []float32
 	empty       []int
 }
 
@@ -39,8 +38,8 @@ func (p *Pack) NewScorer() *Scorer {
 		pack:        p,
 		fingerprint: p.Recipe.Fingerprint(),
 		extractor:   p.Recipe.NewExtractor(),
-		checker:     p.Profile.NewChecker(),
 		runner:      p.Network.NewRunner(),
+		scratch:     make([]float32, connectome.Edges(p.Recipe.Regions)),
 		features:    make([]float32, connectome.Edges(p.Recipe.Regions)),
 	}
 }
@@ -69,12 +68,12 @@ func (s *Scorer) Features(scan *connectome.Scan) ([]float32, error) {
 func (s *Scorer) checkResemblance(scan *connectome.Scan) error {
 	switch {
 	case scan.Kind != connectome.Vector:
-		return s.checker.Correlations(s.extractor.Correlations())
+		return s.pack.Profile.CheckCorrelations(s.extractor.Correlations())
 	case scan.Fingerprint == "":
-		return s.checker.Vector(s.features)
+		return s.pack.Profile.CheckVector(s.features, s.scratch)
 	case s.pack.Recipe.Method == connectome.Pearson:
 		// Without a reference, all atlases of one size share a fingerprint.
-		return s.checker.Correlations(s.features)
+		return s.pack.Profile.CheckCorrelations(s.features)
 	}
 	return nil
 }

@@ -96,7 +96,9 @@ func (e *Evaluation) At(v Variant) []Prediction {
 }
 
 // Summarise measures a set of predictions.
-func Summarise(predictions []Prediction) metrics.Summary { return metrics.Summarise(Outcomes(predictions)) }
+func Summarise(predictions []Prediction) metrics.Summary {
+	return metrics.Summarise(Outcomes(predictions))
+}
 
 // Outcomes pairs each prediction with the truth.
 func Outcomes(predictions []Prediction) []metrics.Outcome {

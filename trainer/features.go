@@ -43,14 +43,13 @@ func Embed(ctx context.Context, recipe *connectome.Recipe, members []cohort.Memb
 	return features, cmp.Or(failures...)
 }
 
-func learnProfile(features kernel.Matrix, members []cohort.Member) *profile.Profile {
-	if members[0].Connectivity == nil {
-		return profile.Learn(features, nil)
+// Sample returns what a profile is learnt from.
+func Sample(features kernel.Matrix, members []cohort.Member) profile.Sample {
+	sample := profile.Sample{Features: features}
+	if members[0].Connectivity != nil {
+		sample.Correlations = func(scan int, dst []float32) { members[scan].Connectivity.Correlations(dst) }
 	}
-	return profile.Learn(features, func(i int, scratch []float32) []float32 {
-		members[i].Connectivity.Correlations(scratch)
-		return scratch
-	})
+	return sample
 }
 
 // unlabelled wraps feature vectors for a network that is only to be run.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/split"
 )
@@ -41,7 +42,7 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*modelpack.Pack, *
 		Recipe:      fitted.Recipe,
 		Network:     fitted.Network(),
 		Calibration: fitted.Calibration,
-		Profile:     learnProfile(fitted.training, c.Members),
+		Profile:     profile.Learn(Sample(fitted.training, c.Members)),
 		Cohort:      Describe(c),
 		Record:      evaluation.Record(),
 	}, evaluation, nil

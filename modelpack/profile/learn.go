@@ -1,55 +1,111 @@
 package profile
 
 import (
-	"gonum.org/v1/gonum/stat"
+	"math"
 
 	"github.com/boldbox/boldbox/kernel"
 )
 
-// Rows gives the vector of each training subject. It may fill and return scratch.
-type Rows func(subject int, scratch []float32) []float32
+// A Sample is some of a cohort's scans.
+type Sample struct {
+	Features kernel.Matrix
+	// Correlations fills dst with a scan's own. It is nil if they came as feature vectors.
+	Correlations func(scan int, dst []float32)
+}
 
-// Learn profiles a cohort of at least two subjects. correlations is nil if they
-// came as feature vectors.
-func Learn(features kernel.Matrix, correlations Rows) *Profile {
-	subjects, edges := features.Rows, features.Cols
+// Passes is the number of times that a profile goes through the cohort. Each
+// pass yields only sums, so the cohort may be spread over many sites.
+const Passes = 3
+
+// Learn profiles a cohort of at least two scans.
+func Learn(cohort Sample) *Profile {
 	p := new(Profile)
-	if correlations != nil {
-		p.Correlations, _ = learnPattern(subjects, edges, correlations)
+	for pass := range Passes {
+		p.Absorb(pass, p.Measure(pass, cohort))
 	}
-	p.Features = ifTelling(learnPattern(subjects, edges, func(i int, _ []float32) []float32 { return features.Row(i) }))
-	sizes := make([]float64, subjects)
-	p.Deviations = ifTelling(learnPattern(subjects, edges, func(i int, scratch []float32) []float32 {
-		sizes[i] = deviate(scratch, features.Row(i), p.Features.Mean)
-		return scratch
-	}))
-	p.Size, p.SizeSpread = stat.MeanStdDev(sizes, nil)
 	return p
 }
 
-// learnPattern compares each half of the cohort with the other half's average,
-// since a subject always resembles an average that it is part of.
-func learnPattern(subjects, edges int, row Rows) (pattern Pattern, spread float64) {
-	scratch, mean := make([]float32, edges), make([]float32, edges)
-	halves := [2][]float32{make([]float32, edges), make([]float32, edges)}
-	for i := range subjects {
-		kernel.Axpy(halves[i%2], 1/float32(subjects), row(i, scratch))
+// Length returns the number of sums in a pass.
+func Length(pass, edges int) int { return [Passes]int{1 + 2*edges, 3 + edges, 7}[pass] }
+
+// Measure returns a sample's sums for a pass. The first is the number of scans.
+func (p *Profile) Measure(pass int, s Sample) []float64 {
+	edges := s.Features.Cols
+	sums := make([]float64, Length(pass, edges))
+	correlations, deviations, others := make([]float32, edges), make([]float32, edges), make([]float32, edges)
+	for scan := range s.Features.Rows {
+		sums[0]++
+		features := s.Features.Row(scan)
+		if s.Correlations != nil && pass != 1 {
+			s.Correlations(scan, correlations)
+		}
+		switch pass {
+		case 0:
+			add(sums[1:], correlations)
+			add(sums[1+edges:], features)
+		case 1:
+			addMoments(sums[1:], deviate(deviations, features, p.Features.Mean))
+			add(sums[3:], deviations)
+		case 2:
+			deviate(deviations, features, p.Features.Mean)
+			for i, own := range [][]float32{correlations, features, deviations} {
+				// A scan always resembles an average that it is part of, so it is taken out.
+				copy(others, p.patterns()[i].Mean)
+				kernel.Axpy(others, -1/float32(p.Scans), own)
+				addMoments(sums[1+2*i:], correlation(own, others))
+			}
+		}
 	}
-	kernel.Axpy(mean, 1, halves[0])
-	kernel.Axpy(mean, 1, halves[1])
-	others, likeness := [2]template{newTemplate(halves[1]), newTemplate(halves[0])}, make([]float64, subjects)
-	for i := range likeness {
-		likeness[i] = others[i%2].likeness(row(i, scratch))
-	}
-	typical, spread := stat.MeanStdDev(likeness, nil)
-	return Pattern{mean, max(typical, 0)}, spread
+	return sums
 }
 
-// ifTelling turns a pattern's check off unless real inputs clear its floor by a
-// wide margin. Some recipes have a mean of zero, and some no pattern in their deviations.
-func ifTelling(pattern Pattern, spread float64) Pattern {
-	if (1-floorShare)*pattern.Typical < 2.75*spread {
-		pattern.Typical = 0
+// Absorb takes in a pass's sums over the whole cohort.
+func (p *Profile) Absorb(pass int, sums []float64) {
+	count := sums[0]
+	switch pass {
+	case 0:
+		edges := len(sums) / 2
+		p.Scans, p.Correlations.Mean, p.Features.Mean = int(math.Round(count)), means(sums[1:1+edges], count), means(sums[1+edges:], count)
+	case 1:
+		p.Size, p.SizeSpread = moments(sums[1:], count)
+		p.Deviations.Mean = means(sums[3:], count)
+	case 2:
+		for i, pattern := range p.patterns() {
+			typical, spread := moments(sums[1+2*i:], count)
+			// Some recipes have a mean of zero, and some no pattern in their
+			// deviations. Those are checked only if real vectors clear the floor well.
+			if pattern == &p.Correlations || (1-floorShare)*typical > 2.75*spread {
+				pattern.Typical = max(typical, 0)
+			}
+		}
 	}
-	return pattern
+}
+
+func (p *Profile) patterns() [3]*Pattern {
+	return [3]*Pattern{&p.Correlations, &p.Features, &p.Deviations}
+}
+
+func add(sums []float64, values []float32) {
+	for i, value := range values {
+		sums[i] += float64(value)
+	}
+}
+
+func means(sums []float64, count float64) []float32 {
+	values := make([]float32, len(sums))
+	for i, sum := range sums {
+		values[i] = float32(sum / count)
+	}
+	return values
+}
+
+func addMoments(sums []float64, value float64) {
+	sums[0] += value
+	sums[1] += value * value
+}
+
+func moments(sums []float64, count float64) (mean, spread float64) {
+	mean = sums[0] / count
+	return mean, math.Sqrt(max(sums[1]/count-mean*mean, 0))
 }

@@ -1,5 +1,5 @@
 // Package profile tells whether an input resembles a pack's training data.
-// Call [Learn], and then [Profile.NewChecker] on each goroutine.
+// Call [Learn], then [Profile.CheckCorrelations] or [Profile.CheckVector].
 //
 // A profile holds averages over the cohort, and nothing of any one subject.
 package profile
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/boldbox/boldbox/kernel"
 )
@@ -23,7 +24,8 @@ type Pattern struct {
 
 // A Profile is what a pack's training data looked like.
 type Profile struct {
-	// Correlations is empty if the pack was trained on feature vectors.
+	Scans int
+	// Correlations is all zero if the pack was trained on feature vectors.
 	Correlations Pattern
 	Features     Pattern
 	// Deviations is how far each feature tends to lie from its mean. It tells
@@ -45,48 +47,35 @@ const (
 
 // Validate reports whether a stored profile fits vectors of that length.
 func (p *Profile) Validate(edges int) error {
-	if p == nil || len(p.Features.Mean) != edges || len(p.Deviations.Mean) != edges ||
-		len(p.Correlations.Mean) != edges && len(p.Correlations.Mean) != 0 {
+	if p == nil || len(p.Features.Mean) != edges || len(p.Deviations.Mean) != edges || len(p.Correlations.Mean) != edges {
 		return errors.New("its profile of the training data does not fit its regions")
 	}
 	return nil
-}
-
-// A Checker holds one goroutine's working memory.
-type Checker struct {
-	profile                            *Profile
-	correlations, features, deviations template
-	scratch                            []float32
-}
-
-// NewChecker returns a Checker for a valid profile.
-func (p *Profile) NewChecker() *Checker {
-	return &Checker{p, newTemplate(p.Correlations.Mean), newTemplate(p.Features.Mean), newTemplate(p.Deviations.Mean), make([]float32, len(p.Features.Mean))}
 }
 
 func (p Pattern) admits(likeness float64) bool {
 	return p.Typical == 0 || likeness >= floorShare*p.Typical
 }
 
-// Correlations refuses a scan's Pearson correlations if they are not a brain's on this atlas.
-func (c *Checker) Correlations(correlations []float32) error {
-	pattern := c.profile.Correlations
-	if likeness := c.correlations.likeness(correlations); !pattern.admits(likeness) {
+// CheckCorrelations refuses a scan's Pearson correlations if they are not a brain's on this atlas.
+func (p *Profile) CheckCorrelations(correlations []float32) error {
+	pattern := p.Correlations
+	if likeness := correlation(correlations, pattern.Mean); !pattern.admits(likeness) {
 		return fmt.Errorf("does not resemble a brain scan on this atlas (likeness %.2f, where %.2f is typical): "+
 			"it may be noise, another atlas, or regions in another order", likeness, pattern.Typical)
 	}
 	return nil
 }
 
-// Vector refuses a feature vector that was probably made in another way.
-func (c *Checker) Vector(features []float32) error {
+// CheckVector refuses a feature vector that was probably made in another way.
+// It overwrites scratch, which is of the same length.
+func (p *Profile) CheckVector(features, scratch []float32) error {
 	const unlike, remedy = "does not resemble this pack's feature vectors", "give the scan itself, or make the vector with boldbox features"
-	p := c.profile
-	size := deviate(c.scratch, features, p.Features.Mean)
+	size := deviate(scratch, features, p.Features.Mean)
 	if gap := size - p.Size; !(math.Abs(gap) <= sizeReach*max(p.SizeSpread, leastSizeSpread)) {
 		return fmt.Errorf("%s (it varies %.2g times as much), so another recipe or reference made it: %s", unlike, math.Exp(gap), remedy)
 	}
-	if !p.Features.admits(c.features.likeness(features)) || !p.Deviations.admits(c.deviations.likeness(c.scratch)) {
+	if !p.Features.admits(correlation(features, p.Features.Mean)) || !p.Deviations.admits(correlation(scratch, p.Deviations.Mean)) {
 		return fmt.Errorf("%s: it may be in another triangle order, or from another atlas, recipe or reference; %s", unlike, remedy)
 	}
 	if patternless := p.Features.Typical == 0 && p.Deviations.Typical == 0; patternless && inUpperOrder(features) {
@@ -105,31 +94,21 @@ func deviate(dst, features, mean []float32) (size float64) {
 	return math.Log(max(float64(sum)/float64(len(dst)), 1e-30))
 }
 
-// A template makes a correlation with one fixed vector three dot products.
-type template struct{ unit, ones []float32 }
-
-func newTemplate(mean []float32) template {
-	t := template{make([]float32, len(mean)), make([]float32, len(mean))}
-	for i := range t.ones {
-		t.ones[i] = 1
+// correlation is Pearson's, and zero where that is undefined.
+func correlation(x, y []float32) float64 {
+	var sumX, sumY float64
+	for from := 0; from < len(x); from += len(ones) {
+		n := min(len(ones), len(x)-from)
+		sumX += float64(kernel.Dot(x[from:from+n], ones[:n]))
+		sumY += float64(kernel.Dot(y[from:from+n], ones[:n]))
 	}
-	copy(t.unit, mean)
-	kernel.Axpy(t.unit, -kernel.Dot(mean, t.ones)/float32(max(len(mean), 1)), t.ones)
-	if length := math.Sqrt(float64(kernel.Dot(t.unit, t.unit))); length > 0 {
-		kernel.Scale(t.unit, float32(1/length))
-	}
-	return t
-}
-
-// likeness is Pearson's correlation, and zero where that is undefined.
-func (t template) likeness(x []float32) float64 {
-	if len(t.unit) == 0 {
-		return 0
-	}
-	sum, squares := float64(kernel.Dot(x, t.ones)), float64(kernel.Dot(x, x))
-	spread := squares - sum*sum/float64(len(x))
-	if spread <= 1e-5*squares {
+	n, squaresX, squaresY := float64(len(x)), float64(kernel.Dot(x, x)), float64(kernel.Dot(y, y))
+	spreadX, spreadY := squaresX-sumX*sumX/n, squaresY-sumY*sumY/n
+	if spreadX <= 1e-5*squaresX || spreadY <= 1e-5*squaresY {
 		return 0 // constant, but for rounding
 	}
-	return float64(kernel.Dot(x, t.unit)) / math.Sqrt(spread)
+	return (float64(kernel.Dot(x, y)) - sumX*sumY/n) / math.Sqrt(spreadX*spreadY)
 }
+
+// ones makes a sum a dot product.
+var ones = slices.Repeat([]float32{1}, 1024)

@@ -2,18 +2,21 @@ package appliance
 
 import (
 	"errors"
+	"image"
 	"slices"
+	"sync/atomic"
 
 	"github.com/boldbox/boldbox/appliance/keyboard"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/batch"
 	"github.com/boldbox/boldbox/modelpack/version"
 	"github.com/boldbox/boldbox/sensors"
 )
 
 // Times, in ticks of one second. Nothing here reads a clock.
 const (
-	pageTime    = 8  // a page stays this long
+	pageTime    = 10 // a page stays this long
 	readingTime = 60 // or this long, if a key chose it
 	noticeTime  = 15 // the notice about a stick that was pulled early
 	stallTime   = 60 // a stick may be silent this long before the user is told
@@ -25,24 +28,33 @@ type machine struct {
 	idle   display.State // what shows while no stick is in
 	visits []visit       // the latest to arrive or finish comes first
 
-	page       int // through all visits in turn; it wraps, in both directions
+	step       int    // how often the screen has paged by itself
+	chosen     *place // where the keys have led, until the screen takes over again
+	keyboard   bool   // a key has been pressed
 	pageLeft   int
 	noticeLeft int
+
+	// size is the screen's, on which the pages depend. Only the painter knows
+	// it, so this one cell is shared by all copies of a machine.
+	size *atomic.Pointer[image.Point]
 }
 
 // A visit is one stick, from its insertion to its removal.
 type visit struct {
 	id       string
 	progress display.Progress
-	silence  int      // ticks since the stick's last event
-	shared   bool     // another stick was at work at the same time
-	outcome  *Outcome // nil while at work
+	silence  int            // ticks since the stick's last event
+	shared   bool           // another stick was at work at the same time
+	outcome  *Outcome       // nil while at work
+	scored   []*batch.Row   // one for each of the outcome's scans
+	packs    []display.Pack // that scored them
 }
 
 func (v visit) safeToRemove() bool { return v.outcome != nil && v.outcome.Unmounted }
 
 func newMachine(c Config) machine {
-	m := machine{idle: display.State{Site: c.Site, Version: version.String()}}
+	m := machine{idle: display.State{Site: c.Site, Version: version.String()}, size: new(atomic.Pointer[image.Point])}
+	m.size.Store(new(image.Pt(800, 480)))
 	packsChanged{c.Packs}.apply(&m)
 	if len(c.Packs) == 0 {
 		m.idle.Fault = noPackFault(c.PackError)
@@ -79,8 +91,12 @@ func (m *machine) find(id string) int {
 // bringForward adds a visit, and turns to its first page.
 func (m *machine) bringForward(v visit) {
 	m.visits = slices.Insert(m.visits, 0, v)
-	m.page, m.pageLeft, m.noticeLeft = 0, pageTime, 0
+	m.noticeLeft = 0
+	m.turnTo(0)
 }
+
+// turnTo has the screen page by itself from a step.
+func (m *machine) turnTo(step int) { m.step, m.chosen, m.pageLeft = step, nil, pageTime }
 
 // An event is something that happened. One about a stick that has gone is ignored.
 type event interface{ apply(*machine) }
@@ -121,10 +137,30 @@ func (e finished) apply(m *machine) {
 	v := m.visits[i]
 	v.outcome, v.silence = &e.outcome, 0
 	if v.shared {
-		v.outcome.Run.Joules = 0 // the sensor sees the whole board, so both runs
+		// The sensor sees the whole board, so both runs.
+		v.outcome.Run.Joules, v.outcome.Run.ScanEnergy = 0, display.Energy{}
 	}
+	v.creditPacks(len(m.idle.Packs))
 	m.visits = slices.Delete(m.visits, i, i+1)
 	m.bringForward(v)
+}
+
+// creditPacks joins each scan to its row and pack. The packs on the card may change later.
+func (v *visit) creditPacks(installed int) {
+	run := &v.outcome.Run
+	run.Scans = slices.Clone(run.Scans)
+	for i, row := range v.outcome.Rows {
+		if row.Refused {
+			continue
+		}
+		pack := describePack(row.Pack)
+		run.Scans[len(v.scored)].Pack = pack
+		v.scored = append(v.scored, &v.outcome.Rows[i])
+		if !slices.Contains(v.packs, pack) {
+			v.packs = append(v.packs, pack)
+		}
+	}
+	run.NamePacks = max(installed, len(v.packs)) > 1
 }
 
 type removed struct{ id string }
@@ -139,7 +175,7 @@ func (e removed) apply(m *machine) {
 		m.noticeLeft = noticeTime
 	}
 	m.visits = slices.Delete(m.visits, i, i+1)
-	m.page, m.pageLeft = 0, pageTime
+	m.turnTo(0)
 }
 
 // metered tells how the latest measurement of energy went.
@@ -180,22 +216,20 @@ func (ticked) apply(m *machine) {
 		m.visits[i].silence++
 	}
 	if m.pageLeft--; m.pageLeft <= 0 {
-		m.page, m.pageLeft = m.page+1, pageTime
+		m.turnTo(m.step + 1)
 	}
 }
 
 type pressed keyboard.Key
 
 func (e pressed) apply(m *machine) {
-	switch keyboard.Key(e) {
-	case keyboard.Down, keyboard.Right, keyboard.Enter:
-		m.page++
-	case keyboard.Up, keyboard.Left:
-		m.page--
-	case keyboard.Home, keyboard.Back:
-		m.page = 0
-	case keyboard.End:
-		m.page = -1
+	m.noticeLeft = 0
+	b, key := newBook(m.states(), *m.size.Load()), keyboard.Key(e)
+	at := m.place(b)
+	// The first arrow only shows the selection.
+	reveals := m.chosen == nil && !at.open && key == keyboard.Down && b[at.state][at.page].Scans > 0
+	if !reveals {
+		at = b.press(at, key)
 	}
-	m.pageLeft, m.noticeLeft = readingTime, 0
+	m.chosen, m.keyboard, m.pageLeft = &at, true, readingTime
 }

@@ -10,13 +10,18 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/boldbox/boldbox/appliance/keyboard"
+	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/batch"
 	"github.com/boldbox/boldbox/sensors"
 )
 
 var smallScreen = image.Pt(800, 480)
 
-func readyMachine() machine { return machine{idle: display.State{Screen: display.Ready}} }
+func readyMachine() machine { return newMachine(Config{Packs: []*modelpack.Pack{barePack}}) }
+
+var barePack = &modelpack.Pack{Name: "bare", Atlas: &connectome.Atlas{}}
 
 func play(m machine, events ...event) machine {
 	for _, e := range events {
@@ -30,28 +35,28 @@ func ticks(n int) []event { return slices.Repeat([]event{ticked{}}, n) }
 // success is a saved run whose scans all bear the stick's id.
 func success(id string, scans int) finished {
 	run := display.Run{Scans: slices.Repeat([]display.Scan{{Name: id}}, scans), SavedTo: "run", Joules: 3}
-	return finished{id, Outcome{Run: run, Unmounted: true}}
+	return finished{id, Outcome{Run: run, Rows: slices.Repeat([]batch.Row{{Pack: barePack}}, scans), Unmounted: true}}
 }
 
-func TestPagesTurnByThemselvesAndWaitForAReader(t *testing.T) {
-	m := play(readyMachine(), inserted{"a"}, success("a", 100))
-	last := display.Pages(m.view(smallScreen), smallScreen) - 1
-	for i, step := range []struct {
-		events []event
-		page   int
-	}{
-		{ticks(pageTime - 1), 0},
-		{ticks(1), 1},
-		{[]event{pressed(keyboard.Right)}, 2},
-		{ticks(readingTime - 1), 2},
-		{ticks(1), 3},
-		{[]event{pressed(keyboard.Home), pressed(keyboard.Left)}, last},
-		{[]event{pressed(keyboard.End), pressed(keyboard.Down)}, 0},
-	} {
-		m = play(m, step.events...)
-		if got := m.view(smallScreen).Page; got != step.page {
-			t.Errorf("step %d shows page %d, want %d", i, got, step.page)
-		}
+func TestResultsKeepThePackThatMadeThem(t *testing.T) {
+	simulated := &modelpack.Pack{Name: "demo", Atlas: &connectome.Atlas{}, Cohort: modelpack.Cohort{Simulated: true}}
+	done := success("a", 2)
+	done.outcome.Rows = []batch.Row{{Refused: true}, {Pack: simulated}, {Pack: barePack}}
+	m := play(readyMachine(), inserted{"a"}, done, packsChanged{[]*modelpack.Pack{barePack}})
+	s := m.view(smallScreen)
+	if scans := s.Run.Scans; !s.Run.NamePacks || len(s.Packs) != 2 || !scans[0].Pack.Simulated || scans[1].Pack.Name != "bare" {
+		t.Errorf("mixed packs show as %+v", s)
+	}
+	if row := m.after(pressed(keyboard.Enter)).view(smallScreen).row; row.Pack != simulated {
+		t.Errorf("the first scan's page is of %+v", row)
+	}
+}
+
+func TestReadyScreenFollowsTheCard(t *testing.T) {
+	damaged := display.Status{Health: display.Failing, Text: "damaged"}
+	s := play(newMachine(Config{}), packsChanged{[]*modelpack.Pack{barePack}}, cardStatus{damaged}).view(smallScreen)
+	if s.Screen != display.Ready || len(s.Packs) != 1 || s.Card != damaged {
+		t.Errorf("the screen is %+v", s)
 	}
 }
 

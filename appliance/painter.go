@@ -9,7 +9,7 @@ import (
 	"github.com/boldbox/boldbox/display"
 )
 
-// A Screen shows pictures of one size.
+// A Screen shows pictures of one size. It must not keep one after Show.
 type Screen interface {
 	Size() image.Point
 	Show(*image.RGBA) error
@@ -21,9 +21,11 @@ type painter struct {
 	open func() (Screen, error)
 	log  *log.Logger
 
-	screen  Screen
-	shown   *display.State
-	failure error
+	screen      Screen
+	picture     *image.RGBA // reused, as one takes 33 MB at 3840×2160
+	illustrator illustrator
+	shown       *scene
+	failure     error
 }
 
 // While scans are scored, the painter rests this much longer than it drew, so
@@ -58,14 +60,16 @@ func (p *painter) paint(m machine) bool {
 			p.fail(err)
 			return false
 		}
-		p.screen = screen
+		p.screen, p.picture = screen, image.NewRGBA(image.Rectangle{Max: screen.Size()})
 	}
-	size := p.screen.Size()
+	size := p.picture.Rect.Size()
+	m.size.Store(&size)
 	state := m.view(size)
 	if reflect.DeepEqual(&state, p.shown) {
 		return false
 	}
-	if err := p.screen.Show(display.Render(state, size)); err != nil {
+	display.Redraw(p.picture, p.illustrator.illustrate(state, size))
+	if err := p.screen.Show(p.picture); err != nil {
 		p.fail(err)
 		return false
 	}
@@ -85,5 +89,5 @@ func (p *painter) close() {
 	if p.screen != nil {
 		p.screen.Close()
 	}
-	p.screen, p.shown = nil, nil
+	p.screen, p.picture, p.shown = nil, nil, nil
 }

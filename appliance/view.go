@@ -4,23 +4,34 @@ import (
 	"image"
 
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
-// view returns what a screen of that size should show. Several sticks take
-// turns, so that one which hangs does not hide another's results.
-func (m machine) view(size image.Point) display.State {
+// A scene is what the screen should show, but for the pictures of a scan.
+type scene struct {
+	display.State
+	row *batch.Row // the scan whose page shows, or nil
+}
+
+// view returns what a screen of that size should show.
+func (m machine) view(size image.Point) scene {
 	states := m.states()
-	pages, total := make([]int, len(states)), 0
-	for i, s := range states {
-		pages[i] = display.Pages(s, size)
-		total += pages[i]
+	at := m.place(newBook(states, size))
+	s := scene{State: states[at.state]}
+	s.Page, s.Selected = at.page, at.scan
+	s.Selecting, s.Keyboard = m.chosen != nil, m.keyboard
+	if at.open {
+		s.row = m.visits[at.state].scored[at.scan]
+		s.Detail = describeScan(s.row)
 	}
-	i, page := 0, (m.page%total+total)%total
-	for ; page >= pages[i]; i++ {
-		page -= pages[i]
+	return s
+}
+
+func (m machine) place(b book) place {
+	if m.chosen != nil && b.holds(*m.chosen) {
+		return *m.chosen
 	}
-	states[i].Page = page
-	return states[i]
+	return b.stop(m.step)
 }
 
 // states returns at least one.
@@ -51,9 +62,13 @@ func (v visit) state(s display.State) display.State {
 	case v.outcome == nil:
 		s.Screen, s.Progress = display.Working, v.progress
 	case v.outcome.Fault != nil:
+		s.Notices = v.outcome.Notices
 		return faulted(s, *v.outcome.Fault)
 	default:
-		s.Screen, s.Run = display.Results, v.outcome.Run
+		s.Screen, s.Run, s.Notices = display.Results, v.outcome.Run, v.outcome.Notices
+		if len(v.packs) > 0 {
+			s.Packs = v.packs
+		}
 	}
 	return s
 }

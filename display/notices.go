@@ -3,6 +3,7 @@ package display
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 const (
@@ -38,17 +39,50 @@ func (p Progress) draw(c *canvas, area box) {
 	c.text(b, caption.centred(), p.File)
 }
 
-func faultPage(s State) page {
+const noticeHeight = 80
+
+// noticePages are for a stick that has notices and no results.
+func noticePages(s State, area box) []page {
+	var pages []page
+	for notices := range slices.Chunk(s.Notices, int((area.h-bannerHeight-gap)/noticeHeight)) {
+		pages = append(pages, page{Page{Notices: len(notices)}, func(c *canvas, area box) {
+			if s.SafeToRemove {
+				c.banner(area.cutBottom(bannerHeight), tick, safeToRemove, "")
+			} else {
+				c.banner(area.cutBottom(bannerHeight), busy, leaveStickIn, "")
+			}
+			area = area.middle(area.w, float64(len(notices))*noticeHeight+gap)
+			c.notices(&area, notices)
+		}})
+	}
+	return pages
+}
+
+func (c *canvas) notices(area *box, notices []Notice) {
+	for _, n := range notices {
+		b := area.cutTop(noticeHeight)
+		b.cutTop(6)
+		c.panel(b, corner, surface)
+		b = b.inset(16, 0)
+		c.bullet(&b, 13, n.Health.symbol())
+		detail := box{w: b.w, h: 2 * caption.size * leading}
+		b = b.middle(b.w, 26+float64(len(c.wrap(detail, caption, sentence(n.Detail))))*caption.size*leading)
+		c.text(b.cutTop(26), body.strong(), sentence(n.Title))
+		c.paragraph(b, caption, sentence(n.Detail))
+	}
+}
+
+func faultPage(s State) func(*canvas, box) {
 	return func(c *canvas, area box) {
 		if s.SafeToRemove {
 			c.banner(area.cutBottom(bannerHeight), tick, safeToRemove, "")
 		}
-		c.notice(area, s.Fault)
+		c.fault(area, s.Fault)
 	}
 }
 
-// notice says what is wrong and what to do, in the middle of an area.
-func (c *canvas) notice(area box, f Fault) {
+// fault says what is wrong and what to do, in the middle of an area.
+func (c *canvas) fault(area box, f Fault) {
 	const indent, padding, titleHeight = 72, 16, 24
 	b := area.middle(min(area.w, 820), area.h)
 	height := func(s style, text string, lines, width float64) float64 {

@@ -8,20 +8,27 @@ import (
 )
 
 const (
-	invitationHeight = 110 // at least
+	invitationHeight = 130 // at least
+	cardHeight       = 28
 	packHeight       = 66
 	statusHeight     = 62
 )
 
 func readyPages(s State, area box) []page {
-	perPage := int((area.h - invitationHeight - statusHeight) / (packHeight + gap))
+	perPage := int((area.h - invitationHeight - cardHeight - statusHeight) / (packHeight + gap))
 	groups := slices.Collect(slices.Chunk(s.Packs, perPage))
 	if len(groups) == 0 {
 		groups = [][]Pack{nil}
 	}
 	var pages []page
 	for _, packs := range groups {
-		pages = append(pages, func(c *canvas, area box) {
+		pages = append(pages, page{draw: func(c *canvas, area box) {
+			if s.Card.Health == Failing {
+				line := area.cutBottom(cardHeight).inset(16, 0)
+				line.cutTop(6)
+				c.bullet(&line, 8, warning)
+				c.text(line, caption.in(bright), "Memory card: "+s.Card.Text)
+			}
 			parts := area.cutBottom(statusHeight)
 			c.status(parts.column(0, 2), "Uplink", s.Uplink, "not set up")
 			c.status(parts.column(1, 2), "Energy sensor", s.Sensor, "not fitted")
@@ -32,22 +39,24 @@ func readyPages(s State, area box) []page {
 				list.cutTop(gap)
 			}
 			c.invitation(area)
-		})
+		}})
 	}
 	return pages
 }
 
 func (c *canvas) invitation(b box) {
-	const title, hint = "Insert a USB stick with scans", "Results appear here and are saved on the stick."
-	if b.h >= 190 {
-		b = b.middle(b.w, 156)
-		c.stick(b.cutTop(56))
-		b.cutTop(14)
+	const textHeight = 124
+	if b.h >= textHeight+80 {
+		b = b.middle(b.w, textHeight+62)
+		c.stick(b.cutTop(62))
 	} else {
-		b = b.middle(b.w, 86)
+		b = b.middle(b.w, textHeight)
 	}
-	c.text(b.cutTop(52), headline.centred(), title)
-	c.text(b, lead.centred(), hint)
+	c.text(b.cutTop(50), headline.centred(), "Insert a USB stick with scans")
+	advice := rowText.centred().in(muted)
+	c.text(b.cutTop(23), advice, "It should hold one file of region time series for each scan, in any folder:")
+	c.text(b.cutTop(23), advice, ".1D, .csv, .tsv, .npy or .mat, made with an atlas named below.")
+	c.text(b, advice.in(bright), "Scoring starts by itself. A table and a report to print are saved on the stick.")
 }
 
 func (c *canvas) pack(b box, p Pack) {
@@ -86,17 +95,15 @@ func (p Pack) origin() string {
 	return sentence(strings.Join(facts, ", "))
 }
 
+func (h Health) symbol() symbol {
+	return [...]symbol{Absent: dash, Healthy: tick, Failing: warning}[h]
+}
+
 func (c *canvas) status(b box, name string, s Status, absent string) {
-	mark, text := dash, absent
-	switch s.Health {
-	case Healthy:
-		mark, text = tick, "working"
-	case Failing:
-		mark, text = warning, "not working"
-	}
+	text := [...]string{Absent: absent, Healthy: "working", Failing: "not working"}[s.Health]
 	c.panel(b, corner, surface)
 	b = b.inset(16, 7)
-	c.bullet(&b, 13, mark)
+	c.bullet(&b, 13, s.Health.symbol())
 	c.text(b.cutTop(22), caption, name)
 	c.text(b, body, sentence(cmp.Or(s.Text, text)))
 }

@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"image"
+	"strings"
 )
 
 const (
@@ -12,35 +13,61 @@ const (
 
 // page draws what lies between the header and the footer. A new kind of screen
 // is a function that returns its pages, and a case in paginate.
-type page func(c *canvas, area box)
+type page struct {
+	Page
+	draw func(c *canvas, area box)
+}
 
-// Pages returns how many pages s takes at a size. It is at least 1.
-func Pages(s State, size image.Point) int {
+// Pages returns the pages that s takes at a size. There is at least one.
+func Pages(s State, size image.Point) []Page {
 	_, screen := fit(size)
 	_, area, _ := frame(screen)
-	return len(paginate(s, area))
+	var pages []Page
+	for _, p := range paginate(s, area) {
+		pages = append(pages, p.Page)
+	}
+	return pages
 }
 
 // Render draws page s.Page of s. The same arguments give the same picture, and
 // any goroutine may call it.
 func Render(s State, size image.Point) *image.RGBA {
-	c := compose(s, size)
-	for _, l := range c.labels {
-		l.draw(c.picture)
-	}
-	return c.picture
+	picture := image.NewRGBA(image.Rectangle{Max: size})
+	Redraw(picture, s)
+	return picture
 }
 
-func compose(s State, size image.Point) *canvas {
-	scale, screen := fit(size)
-	c := &canvas{picture: image.NewRGBA(image.Rectangle{Max: size}), scale: scale}
+// Redraw is Render over the whole of an earlier picture.
+func Redraw(picture *image.RGBA, s State) {
+	for _, l := range compose(picture, s).labels {
+		l.draw(picture)
+	}
+}
+
+func compose(picture *image.RGBA, s State) *canvas {
+	scale, screen := fit(picture.Rect.Size())
+	c := &canvas{picture: picture, scale: scale}
 	c.fill(screen, background)
 	header, area, footer := frame(screen)
+	c.header(header, s)
+	if s.Screen == Results && s.Detail != nil {
+		c.detail(area, s)
+		c.footer(footer, s, fmt.Sprintf("Scan %d of %d", s.Selected+1, len(s.Run.Scans)), "↑ ↓ show other scans", "Esc goes back to the list")
+		return c
+	}
 	pages := paginate(s, area)
 	current := (s.Page%len(pages) + len(pages)) % len(pages)
-	c.header(header, s)
-	pages[current](c, area)
-	c.footer(footer, s.Version, current, len(pages))
+	pages[current].draw(c, area)
+	var position string
+	var keys []string
+	if pages[current].Scans > 0 {
+		keys = append(keys, "↑ ↓ select", "Enter opens the scan")
+	}
+	if len(pages) > 1 {
+		position = fmt.Sprintf("Page %d of %d", current+1, len(pages))
+		keys = append(keys, "PgUp and PgDn turn the page", "Home and End go to either end")
+	}
+	c.footer(footer, s, position, keys...)
 	return c
 }
 
@@ -56,13 +83,16 @@ func paginate(s State, area box) []page {
 	case Ready:
 		return readyPages(s, area)
 	case Working:
-		return []page{s.Progress.draw}
+		return []page{{draw: s.Progress.draw}}
 	case Results:
+		if s.Run.files() == 0 && len(s.Notices) > 0 {
+			return noticePages(s, area)
+		}
 		return resultPages(s, area)
 	case Faulted:
-		return []page{faultPage(s)}
+		return append(noticePages(s, area), page{draw: faultPage(s)})
 	default:
-		return []page{startingPage}
+		return []page{{draw: startingPage}}
 	}
 }
 
@@ -99,13 +129,18 @@ func simulatedNotice(packs []Pack) string {
 	}
 }
 
-func (c *canvas) footer(b box, version string, page, pages int) {
+func (c *canvas) footer(b box, s State, position string, keys ...string) {
 	b.cutBottom(2)
+	caution := body
+	if s.Keyboard && len(keys) > 0 {
+		c.text(b.cutBottom(19), small.in(blue), strings.Join(keys, " · "))
+		caution = rowText
+	}
 	end := b.cutRight(300)
-	c.text(b, body, "Research use only. Not a diagnosis.")
-	if pages > 1 {
-		c.text(end, body.right(), fmt.Sprintf("Page %d of %d", page+1, pages))
+	c.text(b, caution, "Research use only. Not a diagnosis.")
+	if position != "" {
+		c.text(end, caution.right(), position)
 	} else {
-		c.text(end, small.right(), version)
+		c.text(end, small.right(), s.Version)
 	}
 }

@@ -25,10 +25,14 @@ var (
 	sizes  = []image.Point{{640, 480}, panel7, {1024, 600}, {1280, 720}, {1280, 1024}, {1080, 1920}, fullHD, {3840, 2160}}
 )
 
+func composed(s State, size image.Point) *canvas {
+	return compose(image.NewRGBA(image.Rectangle{Max: size}), s)
+}
+
 // words returns the lines of text on a screen.
 func words(s State, size image.Point) []string {
 	var lines []string
-	for _, l := range compose(s, size).labels {
+	for _, l := range composed(s, size).labels {
 		lines = append(lines, string(l.text))
 	}
 	return lines
@@ -36,7 +40,7 @@ func words(s State, size image.Point) []string {
 
 // misplaced reports text that leaves the screen's margins or touches other text.
 func misplaced(s State, size image.Point) error {
-	c := compose(s, size)
+	c := composed(s, size)
 	safe := image.Rect(c.pixels(margin/2), 0, size.X-c.pixels(margin/2), size.Y)
 	inked := make([]image.Rectangle, len(c.labels))
 	for i, l := range c.labels {
@@ -71,7 +75,7 @@ func TestTextStaysInItsPlace(t *testing.T) {
 	for name, plain := range states() {
 		for _, size := range sizes {
 			for _, s := range []State{plain, crowded(plain, long)} {
-				for _, s.Page = range slices.Compact([]int{0, Pages(s, size) - 1}) {
+				for _, s.Page = range slices.Compact([]int{0, len(Pages(s, size)) - 1}) {
 					if err := misplaced(s, size); err != nil {
 						t.Errorf("%s at %v, page %d: %v", name, size, s.Page, err)
 					}
@@ -85,7 +89,7 @@ func TestAnySizeHoldsItsText(t *testing.T) {
 	all := states()
 	rapid.Check(t, func(t *rapid.T) {
 		size := image.Pt(rapid.IntRange(640, 2000).Draw(t, "width"), rapid.IntRange(480, 1200).Draw(t, "height"))
-		s := all[rapid.SampledFrom([]string{"ready-packs", "working", "results", "refused", "fault"}).Draw(t, "state")]
+		s := all[rapid.SampledFrom([]string{"ready-packs", "working", "results", "refused", "fault", "detail", "detail-vector", "mixed", "notices"}).Draw(t, "state")]
 		s = crowded(s, rapid.StringMatching(`[ -z]{0,400}`).Draw(t, "text"))
 		s.Page = rapid.Int().Draw(t, "page")
 		if err := misplaced(s, size); err != nil {
@@ -110,7 +114,7 @@ func TestEveryPageGivesItsCautions(t *testing.T) {
 	for name, s := range states() {
 		for _, simulated := range []bool{false, true} {
 			s.Packs = []Pack{{Name: "pack", Simulated: simulated}}
-			for s.Page = range Pages(s, panel7) {
+			for s.Page = range len(Pages(s, panel7)) {
 				shown := words(s, panel7)
 				if !slices.Contains(shown, "Research use only. Not a diagnosis.") {
 					t.Errorf("%s, page %d lacks the caution: %q", name, s.Page, shown)
@@ -134,7 +138,7 @@ func TestPagesShowEveryFileOnceInOrder(t *testing.T) {
 		for _, r := range run.Refused {
 			want = append(want, r.Name)
 		}
-		for s.Page = range Pages(s, size) {
+		for s.Page = range len(Pages(s, size)) {
 			got = append(got, slices.DeleteFunc(words(s, size), func(w string) bool { return !strings.HasSuffix(w, ".1D") })...)
 		}
 		if !slices.Equal(got, want) {
@@ -154,8 +158,16 @@ func TestScreensSayWhatHappened(t *testing.T) {
 			"Saved in boldbox-results/run-0003", "Time 2.4 s", "Energy 11.3 J",
 		},
 		"not-saved": {"Not saved. " + safeToRemove, "The stick is full", "Energy not measured"},
-		"empty":     {"0", "Not saved. " + safeToRemove},
-		"fault":     {"It is formatted as NTFS.", "What to do"},
+		"detail": {
+			"Closer to autism group", "0.81", "Grey band: inconclusive, 0.40 to 0.60", "Left Precuneus", "Pack abide-cc200",
+			"Scan 2 of 24", "Time per scan 92 ms", "Energy per scan 41.2 ± 1.5 mJ", safeToRemove,
+		},
+		"detail-vector": {"Not checked, as the file holds no time series", "Energy per scan not measured", "Not saved. " + safeToRemove},
+		"mixed":         {"Simulated pack demo", "Pack abide-cc200", "New model installed", "↑ ↓ select · Enter opens the scan · PgUp and PgDn turn the page · Home and End go to either end"},
+		"notices":       {"New model installed", safeToRemove},
+		"ready-card":    {"Memory card: its store is damaged, so new packs are not kept. Scoring still works."},
+		"empty":         {"0", "Not saved. " + safeToRemove},
+		"fault":         {"It is formatted as NTFS.", "What to do"},
 	} {
 		shown := words(all[name], panel7)
 		for _, text := range want {
@@ -169,6 +181,24 @@ func TestScreensSayWhatHappened(t *testing.T) {
 		if strings.Contains(strings.Join(words(s, panel7), " "), safeToRemove) {
 			t.Errorf("%s calls a mounted stick safe to remove", name)
 		}
+	}
+}
+
+func TestEnergyIsNoFinerThanItsUncertainty(t *testing.T) {
+	for e, want := range map[Energy]string{
+		{}: "not measured", {0.04123, 0.00152}: "41.2 ± 1.5 mJ", {0.4123, 0.152}: "412 ± 152 mJ", {2.3456, 0.031}: "2.346 ± 0.031 J",
+	} {
+		if got := e.words(); got != want {
+			t.Errorf("%v reads %q, want %q", e, got, want)
+		}
+	}
+}
+
+func TestRedrawLeavesNothingOfTheLastPicture(t *testing.T) {
+	all := states()
+	picture := Render(all["detail"], panel7)
+	if Redraw(picture, all["ready"]); !bytes.Equal(picture.Pix, Render(all["ready"], panel7).Pix) {
+		t.Error("the ready screen differs after a scan's page")
 	}
 }
 
@@ -191,7 +221,7 @@ func TestTextHasContrast(t *testing.T) {
 		return 0.2126*linear(c.R) + 0.7152*linear(c.G) + 0.0722*linear(c.B) + 0.05
 	}
 	for name, s := range states() {
-		c := compose(s, panel7)
+		c := composed(s, panel7)
 		for _, l := range c.labels {
 			ratio := luminance(l.colour) / luminance(c.picture.RGBAAt(int(l.x), l.baseline))
 			if ratio = max(ratio, 1/ratio); ratio < 7 {
@@ -207,7 +237,7 @@ func TestPicturesAreOpaqueAndRepeatable(t *testing.T) {
 			t.Parallel()
 			for _, size := range []image.Point{{}, {33, 7}, {640, 480}, panel7, fullHD} {
 				picture, next := Render(s, size), s
-				next.Page += Pages(s, size)
+				next.Page += len(Pages(s, size))
 				if picture.Rect.Size() != size || !picture.Opaque() || !bytes.Equal(picture.Pix, Render(next, size).Pix) {
 					t.Errorf("at %v the picture has the wrong size, has holes, or changes when the pages wrap", size)
 				}

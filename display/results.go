@@ -24,37 +24,40 @@ func (call Call) look() (symbol, string) {
 	}
 }
 
-// resultPages lists the scored scans and then the refused files, between the
-// counts and the outcome, which every page repeats.
+// resultPages lists the notices, the scored scans and then the refused files,
+// between the counts and the outcome, which every page repeats.
 func resultPages(s State, area box) []page {
-	scans, refused := s.Run.Scans, s.Run.Refused
+	notices, scans, refused := s.Notices, s.Run.Scans, s.Run.Refused
 	var pages []page
-	for len(pages) == 0 || len(scans)+len(refused) > 0 {
-		room := area.h - countsHeight - bannerHeight
-		someScans := takeRows(&scans, &room, scanHeight)
+	for len(pages) == 0 || len(notices)+len(scans)+len(refused) > 0 {
+		room, first := area.h-countsHeight-bannerHeight, len(s.Run.Scans)-len(scans)
+		someNotices := takeRows(&notices, &room, 0, noticeHeight)
+		someScans := takeRows(&scans, &room, headingHeight, scanHeight)
 		var someRefused []Refusal
 		if len(scans) == 0 {
-			someRefused = takeRows(&refused, &room, refusalHeight)
+			someRefused = takeRows(&refused, &room, headingHeight, refusalHeight)
 		}
-		pages = append(pages, func(c *canvas, area box) {
+		contents := Page{First: first, Scans: len(someScans), Refusals: len(someRefused), Notices: len(someNotices)}
+		pages = append(pages, page{contents, func(c *canvas, area box) {
 			c.counts(area.cutTop(countsHeight), s.Run)
-			c.outcome(area.cutBottom(bannerHeight), s)
-			c.scanTable(&area, someScans)
+			c.outcome(area.cutBottom(bannerHeight), s, "Time "+duration(s.Run.Duration), "Energy "+energy(s.Run.Joules))
+			c.notices(&area, someNotices)
+			c.scanTable(&area, s, contents)
 			c.refusalTable(area, someRefused)
-		})
+		}})
 	}
 	return pages
 }
 
 // takeRows removes the rows that fit under a heading, and their height from room.
-func takeRows[T any](rows *[]T, room *float64, height float64) []T {
-	n := min(len(*rows), int((*room-headingHeight)/height))
+func takeRows[T any](rows *[]T, room *float64, heading, height float64) []T {
+	n := min(len(*rows), int((*room-heading)/height))
 	if n <= 0 {
 		return nil
 	}
 	taken := (*rows)[:n]
 	*rows = (*rows)[n:]
-	*room -= headingHeight + float64(n)*height
+	*room -= heading + float64(n)*height
 	return taken
 }
 
@@ -84,12 +87,12 @@ func (c *canvas) count(b box, mark symbol, words string, n int) {
 }
 
 // outcome says whether the stick can go, what is on it, and what the run cost.
-func (c *canvas) outcome(b box, s State) {
+func (c *canvas) outcome(b box, s State, time, energy string) {
 	c.panel(b, corner, surface)
 	b = b.inset(16, 6)
-	cost := b.cutRight(170).inset(0, 3)
-	c.text(cost.cutTop(22), caption.right(), "Time "+duration(s.Run.Duration))
-	c.text(cost, caption.right(), "Energy "+energy(s.Run.Joules))
+	cost := b.cutRight(max(c.measure(caption, time), c.measure(caption, energy))).inset(0, 3)
+	c.text(cost.cutTop(22), caption.right(), time)
+	c.text(cost, caption.right(), energy)
 	b.cutRight(gap)
 
 	mark, title, detail := busy, leaveStickIn, "Saved in "+s.Run.SavedTo
@@ -119,8 +122,8 @@ func cutHeading(area *box) box {
 	return heading
 }
 
-func (c *canvas) scanTable(area *box, scans []Scan) {
-	if len(scans) == 0 {
+func (c *canvas) scanTable(area *box, s State, p Page) {
+	if p.Scans == 0 {
 		return
 	}
 	heading := cutHeading(area)
@@ -128,19 +131,49 @@ func (c *canvas) scanTable(area *box, scans []Scan) {
 	c.text(name, small, "Scan")
 	heading.cutLeft(scale.x - heading.x)
 	c.text(heading, small, "Probability of autism group, 0 to 1. The grey band is inconclusive.")
-	for _, scan := range scans {
-		c.scanRow(area.cutTop(scanHeight), scan)
+	for i := p.First; p.Lists(i); i++ {
+		row := area.cutTop(scanHeight)
+		c.rule(row)
+		if s.Selecting && i == s.Selected {
+			outline := row.inset(-gap, 0)
+			c.panel(outline, corner, bright)
+			c.panel(outline.inset(2, 2), corner-2, surface)
+		}
+		c.scanRow(row, s.Run.Scans[i], s.Run.NamePacks)
 	}
 }
 
-func (c *canvas) scanRow(row box, scan Scan) {
-	c.rule(row)
-	name, scale, number, call := scanColumns(row)
+// credit names a pack in a style that warns of a simulated one.
+func (p Pack) credit(s style) (style, string) {
+	if p.Simulated {
+		return s.in(yellow), "Simulated pack " + p.Name
+	}
+	return s, "Pack " + p.Name
+}
+
+// remarks go under a scan's name.
+func (c *canvas) remarks(b box, scan Scan, namePack bool) {
+	if namePack {
+		st, text := scan.Pack.credit(small)
+		room := b.w
+		if scan.Note != "" {
+			room -= 24 // the scan's own page has the whole note
+		}
+		c.text(b.cutLeft(min(room, c.measure(st, text)+gap)), st, text)
+	}
 	if scan.Note != "" {
+		c.bullet(&b, 6, warning)
+		if b.w > 100 {
+			c.text(b, small.in(yellow), sentence(scan.Note))
+		}
+	}
+}
+
+func (c *canvas) scanRow(row box, scan Scan, namePack bool) {
+	name, scale, number, call := scanColumns(row)
+	if scan.Note != "" || namePack {
 		name = name.inset(0, 1.5)
-		note := name.cutBottom(17)
-		c.bullet(&note, 6, warning)
-		c.text(note, small.in(yellow), sentence(scan.Note))
+		c.remarks(name.cutBottom(17), scan, namePack)
 	}
 	c.text(name, rowText, scan.Name)
 	mark, words := scan.Call.look()

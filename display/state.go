@@ -1,9 +1,12 @@
 // Package display draws the appliance's screen. Describe the moment in a State,
-// ask Pages how many pages it takes, and call Render for each picture. Package
+// ask Pages what pages it takes, and call Render for each picture. Package
 // framebuffer puts the picture on a monitor.
 package display
 
-import "time"
+import (
+	"image"
+	"time"
+)
 
 // Screen says what the appliance is doing.
 type Screen int
@@ -11,10 +14,10 @@ type Screen int
 // The screens, and the part of State that each one reads besides Site, Version and Packs.
 const (
 	Starting Screen = iota
-	Ready           // Uplink, Sensor
+	Ready           // Uplink, Sensor, Card
 	Working         // Progress
-	Results         // Run, SafeToRemove
-	Faulted         // Fault, SafeToRemove
+	Results         // Run, Notices, Selected, Detail, SafeToRemove
+	Faulted         // Fault, Notices, SafeToRemove
 )
 
 // State is everything that the screen shows. Any text is safe in it, however long.
@@ -34,7 +37,41 @@ type State struct {
 
 	// Page counts from 0 and wraps around, so a timer can simply add to it.
 	Page int
+	// Selected indexes Run.Scans. With a Detail, that scan's own page replaces
+	// the list. Without, its row is marked if Selecting.
+	Selected  int
+	Selecting bool
+	Detail    *Detail
+	Keyboard  bool // one is in use, so the keys are explained
 }
+
+// A Page says what is listed on it.
+type Page struct {
+	First, Scans      int // the scans on earlier pages, and on this one
+	Refusals, Notices int
+}
+
+// Lists reports whether the scan with that index is on the page.
+func (p Page) Lists(scan int) bool { return p.First <= scan && scan < p.First+p.Scans }
+
+// Detail is what a scan's own page adds to its row. Any of it may be missing.
+type Detail struct {
+	Record     string   // how such a call fared in cross-validation
+	TimePoints int      // 0 if the file held no time series
+	Regions    []Region // the strongest first
+	// The pictures go on a dark panel. PictureSizes gives their widths.
+	Connectome, Brain image.Image
+	Missing           string // why there is no connectome
+}
+
+// Region is a part of the brain that weighed in a result.
+type Region struct {
+	Name   string
+	Weight float64 // from −1, towards the control group, to 1
+}
+
+// Energy is a measurement in joules. The zero value was not measured.
+type Energy struct{ Joules, Uncertainty float64 }
 
 // Pack describes an installed model pack.
 type Pack struct {
@@ -81,7 +118,16 @@ type Run struct {
 	NotSaved string // why not, such as "the stick is full"
 	Duration time.Duration
 	Joules   float64 // of the whole run; 0 if not measured
+	// ScanEnergy is what one scan costs.
+	ScanEnergy Energy
+	// NamePacks makes each row say which pack scored it.
+	NamePacks bool
 }
+
+func (r Run) files() int { return len(r.Scans) + len(r.Refused) }
+
+// perScan shares the whole run's time, with reading and saving, among its files.
+func (r Run) perScan() time.Duration { return r.Duration / time.Duration(r.files()) }
 
 // Scan is one scored scan.
 type Scan struct {
@@ -90,6 +136,7 @@ type Scan struct {
 	Low, High   float64 // the inconclusive band of the pack that scored it
 	Call        Call
 	Note        string // a caution about the data, if any
+	Pack        Pack   // that scored it
 }
 
 // Call is the group to which a scan is closer.

@@ -2,6 +2,8 @@ package display
 
 import (
 	"fmt"
+	"image"
+	"slices"
 	"strings"
 	"time"
 )
@@ -43,6 +45,36 @@ func states() map[string]State {
 			s.Run.Scans[i].Name = name
 		}
 	})
+	installed := Notice{Healthy, "New model installed", "The pack abide-cc200 passed its self-test, and scored the scans on this stick."}
+	add("notices", Results, func(s *State) {
+		s.SafeToRemove, s.Notices = true, []Notice{installed, {Failing, "A pack was refused", "it is older than the installed one"}}
+	})
+	add("ready-card", Ready, func(s *State) {
+		s.Card = Status{Failing, "its store is damaged, so new packs are not kept. Scoring still works."}
+	})
+	add("mixed", Results, func(s *State) {
+		s.Packs = append(s.Packs, Pack{Name: "demo", Simulated: true})
+		s.Run, s.SafeToRemove, s.Notices = exampleRun(12, 0), true, []Notice{installed}
+		s.Run.NamePacks, s.Run.Scans[2].Pack = true, s.Packs[1]
+		s.Selected, s.Selecting, s.Keyboard = 1, true, true
+	})
+	regions := []Region{{"Left Precuneus", 1}, {"Right Thalamus", -0.8}, {"Left Insula", 0.6}, {"Right Putamen", 0.5}, {"Vermis", -0.2}}
+	add("detail", Results, func(s *State) {
+		s.Run, s.SafeToRemove, s.Selected, s.Keyboard = exampleRun(24, 2), true, 1, true
+		s.Run.ScanEnergy = Energy{0.0412, 0.0015}
+		s.Detail = &Detail{
+			Record: "In cross-validation this call was right for 231 of 300 subjects (77%).", TimePoints: 196, Regions: regions,
+			Connectome: image.NewGray(image.Rect(0, 0, 200, 200)), Brain: image.NewGray(image.Rect(0, 0, 500, 200)),
+		}
+	})
+	add("detail-vector", Results, func(s *State) {
+		s.Run, s.SafeToRemove = exampleRun(1, 0), true
+		s.Run.NotSaved = "the stick is read-only"
+		s.Detail = &Detail{Regions: regions, Missing: "None for a feature vector."}
+	})
+	add("detail-dropped", Results, func(s *State) {
+		s.Run, s.Selected, s.Detail = exampleRun(5, 0), 4, &Detail{Missing: "Too many scans to keep pictures of all."}
+	})
 	add("empty", Results, func(s *State) { s.SafeToRemove = true })
 	add("fault", Faulted, func(s *State) {
 		s.SafeToRemove = true
@@ -58,7 +90,7 @@ func exampleRun(scans, refused int) Run {
 	run := Run{SavedTo: "boldbox-results/run-0003", Duration: 2400 * time.Millisecond, Joules: 11.3}
 	for i := range scans {
 		scan := Scan{
-			Name: fmt.Sprintf("sub-%04d_rois_cc200.1D", i+1), Low: 0.4, High: 0.6,
+			Name: fmt.Sprintf("sub-%04d_rois_cc200.1D", i+1), Low: 0.4, High: 0.6, Pack: Pack{Name: "abide-cc200"},
 			Probability: []float64{0.23, 0.81, 0.52, 0.08, 0.67, 0.36, 0.44, 0.995, 0.29}[i%9],
 		}
 		if scan.Probability < scan.Low {
@@ -88,11 +120,19 @@ func crowded(s State, text string) State {
 	s.Packs = []Pack{pack, pack, pack, pack, {Simulated: true}}
 	s.Uplink.Text, s.Sensor.Text = text, text
 	s.Progress = Progress{Step: text, File: text, Done: 99999, Total: 100000}
-	s.Fault = Fault{text, text, text}
+	s.Fault, s.Card.Text = Fault{text, text, text}, text
+	s.Notices = slices.Repeat([]Notice{{Failing, text, text}}, 3*len(s.Notices))
+	if s.Detail != nil {
+		s.Detail = new(*s.Detail)
+		s.Detail.Record, s.Detail.Missing = text, text
+		s.Detail.Regions = slices.Repeat([]Region{{text, 1}}, 2*len(s.Detail.Regions))
+	}
+	namePacks := s.Run.NamePacks
 	s.Run = exampleRun(len(s.Run.Scans), len(s.Run.Refused))
+	s.Run.NamePacks, s.Run.ScanEnergy = namePacks, Energy{0.9999, 0.00001}
 	s.Run.SavedTo, s.Run.Duration, s.Run.Joules = text, 100*time.Minute, 36000
 	for i := range s.Run.Scans {
-		s.Run.Scans[i].Name, s.Run.Scans[i].Note = text, text
+		s.Run.Scans[i].Name, s.Run.Scans[i].Note, s.Run.Scans[i].Pack = text, text, pack
 	}
 	for i := range s.Run.Refused {
 		s.Run.Refused[i] = Refusal{text, text}

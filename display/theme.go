@@ -32,3 +32,13 @@ var (
 	caption  = style{size: 16, colour: muted}
 	small    = style{size: 14, colour: muted}
 )
+
+// shade runs from blue at −1, through the surface at 0, to sand at 1.
+func shade(value float64) color.RGBA {
+	to := sand
+	if value < 0 {
+		to, value = blue, -value
+	}
+	mix := func(a, b uint8) uint8 { return uint8(float64(a) + value*(float64(b)-float64(a))) }
+	return color.RGBA{mix(surface.R, to.R), mix(surface.G, to.G), mix(surface.B, to.B), 0xFF}
+}

@@ -2,6 +2,7 @@ package display
 
 import (
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -43,4 +44,17 @@ func energy(joules float64) string {
 	default:
 		return "not measured"
 	}
+}
+
+// words gives the uncertainty to two figures, and the value to the same place.
+func (e Energy) words() string {
+	if e.Joules <= 0 || e.Uncertainty <= 0 {
+		return energy(e.Joules)
+	}
+	factor, unit := 1.0, "J"
+	if e.Joules < 1 {
+		factor, unit = 1000, "mJ"
+	}
+	places := min(max(0, 1-int(math.Floor(math.Log10(factor*e.Uncertainty)))), 3)
+	return fmt.Sprintf("%.*f ± %.*f %s", places, factor*e.Joules, places, factor*e.Uncertainty, unit)
 }

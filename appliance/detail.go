@@ -1,0 +1,100 @@
+package appliance
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+	"math"
+
+	"github.com/boldbox/boldbox/connectome/picture"
+	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/batch"
+)
+
+// describeScan returns a scan's page but for its pictures, which cost more.
+func describeScan(row *batch.Row) *display.Detail {
+	d := &display.Detail{Record: trackRecord(row.Pack.Record, row.Result.Call), TimePoints: row.Result.TimePoints}
+	switch {
+	case row.Detail == nil:
+		d.Missing = "This stick holds too many scans to keep pictures of all. Score fewer at once to see them."
+		return d
+	case row.Detail.Correlations == nil && row.Result.TimePoints > 0:
+		d.Missing = "Not kept, as the stick holds so many scans."
+	case row.Detail.Correlations == nil:
+		d.Missing = "None for a feature vector, or on a very full stick."
+	}
+	ranked := strongest(row)
+	for _, r := range ranked {
+		d.Regions = append(d.Regions, display.Region{
+			Name:   cmp.Or(r.Name, fmt.Sprint("Region ", r.Label)),
+			Weight: float64(r.Value) / math.Abs(float64(ranked[0].Value)),
+		})
+	}
+	return d
+}
+
+func strongest(row *batch.Row) []picture.Ranked {
+	return picture.Strongest(row.Pack.Atlas, row.Detail.Contribution, display.MostRegions)
+}
+
+// trackRecord says how a call fared in cross-validation.
+func trackRecord(record modelpack.Record, call modelpack.Call) string {
+	all := 0
+	for _, tally := range record.Calls {
+		all += tally.Total()
+	}
+	right, total := record.Right(call)
+	switch {
+	case all == 0:
+		return "How often this call is right has not been measured."
+	case call == modelpack.Inconclusive:
+		return fmt.Sprintf("Too close to call, as were %d of %d subjects in cross-validation.", record.Calls[call].Total(), all)
+	case total == 0:
+		return "Nobody received this call in cross-validation, so it is untested."
+	}
+	return fmt.Sprintf("In cross-validation this call was right for %d of %d subjects (%.0f%%).", right, total, 100*float64(right)/float64(total))
+}
+
+// An illustrator draws the pictures of one pack's scans for one size of screen.
+type illustrator struct {
+	pack    *modelpack.Pack
+	size    image.Point
+	heatMap *picture.HeatMap
+	brain   *picture.Brain // nil if the atlas has no volume
+}
+
+func newIllustrator(pack *modelpack.Pack, size image.Point) illustrator {
+	var typical []float32
+	if pack.Profile != nil && len(pack.Profile.Correlations.Mean) > 0 {
+		typical = pack.Profile.Correlations.Mean
+	}
+	side, width := display.PictureSizes(size)
+	return illustrator{
+		pack: pack, size: size,
+		heatMap: picture.NewHeatMap(pack.Atlas, typical, side, picture.Dark),
+		brain:   picture.NewBrain(pack.Atlas, width, picture.Dark),
+	}
+}
+
+// illustrate returns a scene's state with its pictures, if it has any.
+func (i *illustrator) illustrate(s scene, size image.Point) display.State {
+	if s.row == nil || s.row.Detail == nil {
+		return s.State
+	}
+	if i.pack != s.row.Pack || i.size != size {
+		*i = newIllustrator(s.row.Pack, size)
+	}
+	s.Detail = new(*s.Detail)
+	if i.brain != nil {
+		s.Detail.Brain = i.brain.Draw(strongest(s.row))
+	}
+	if steps := s.row.Detail.Correlations; steps != nil {
+		edges := make([]float32, len(steps))
+		for edge, step := range steps {
+			edges[edge] = float32(step)
+		}
+		s.Detail.Connectome = i.heatMap.Draw(edges, math.MaxInt8)
+	}
+	return s.State
+}

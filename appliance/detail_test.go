@@ -1,0 +1,58 @@
+package appliance
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/batch"
+	"github.com/boldbox/boldbox/trainer/simulate"
+)
+
+func TestTrackRecord(t *testing.T) {
+	record := modelpack.Record{Calls: map[modelpack.Call]modelpack.Tally{
+		modelpack.Control: {Autism: 10, Control: 30}, modelpack.Inconclusive: {Autism: 4, Control: 6},
+	}}
+	for call, want := range map[modelpack.Call]string{
+		modelpack.Control: "30 of 40 subjects (75%)", modelpack.Inconclusive: "10 of 50", modelpack.Autism: "untested",
+	} {
+		if got := trackRecord(record, call); !strings.Contains(got, want) {
+			t.Errorf("%s: %q lacks %q", call, got, want)
+		}
+		if got := trackRecord(modelpack.Record{}, call); !strings.Contains(got, "not been measured") {
+			t.Errorf("%s without a record: %q", call, got)
+		}
+	}
+}
+
+func TestAScansPageShowsWhatThereIs(t *testing.T) {
+	const regions = 20
+	solid := &modelpack.Pack{Atlas: simulate.New(simulate.Config{Regions: regions}).Atlas()}
+	flat := &modelpack.Pack{Atlas: connectome.NumberedAtlas("numbers", regions, nil)}
+	whole := &batch.Detail{Contribution: make([]float32, regions), Correlations: make([]int8, connectome.Edges(regions))}
+	whole.Contribution[3], whole.Contribution[7] = 1, -4
+	var artist illustrator
+	for name, c := range map[string]struct {
+		row               batch.Row
+		connectome, brain bool
+	}{
+		"whole":     {batch.Row{Pack: solid, Detail: whole}, true, true},
+		"no volume": {batch.Row{Pack: flat, Detail: whole}, true, false},
+		"vector":    {batch.Row{Pack: solid, Detail: &batch.Detail{Contribution: whole.Contribution}}, false, true},
+		"dropped":   {batch.Row{Pack: solid}, false, false},
+	} {
+		s := scene{display.State{Detail: describeScan(&c.row)}, &c.row}
+		d := artist.illustrate(s, smallScreen).Detail
+		if (d.Connectome != nil) != c.connectome || (d.Brain != nil) != c.brain || (d.Missing == "") != c.connectome {
+			t.Errorf("%s: connectome %t, brain %t, missing %q", name, d.Connectome != nil, d.Brain != nil, d.Missing)
+		}
+		if c.row.Detail != nil && (len(d.Regions) != 2 || d.Regions[0].Weight != -1 || d.Regions[1].Weight != 0.25) {
+			t.Errorf("%s: the regions are %v", name, d.Regions)
+		}
+		if s.Detail.Connectome != nil || s.Detail.Brain != nil {
+			t.Errorf("%s: the scene changed, so it would be drawn again every second", name)
+		}
+	}
+}

@@ -1,0 +1,197 @@
+package display
+
+import (
+	"fmt"
+	"image"
+	"math"
+	"strconv"
+
+	"golang.org/x/image/draw"
+)
+
+const (
+	titleHeight   = 28
+	qualityHeight = 32
+	keyHeight     = 20
+	regionHeight  = 22 // at least
+)
+
+// MostRegions is how many of a Detail's regions are listed.
+const MostRegions = 5
+
+// detailLayout is where the parts of a scan's page go.
+type detailLayout struct {
+	title, verdict, evidence, quality, banner box
+	connectome, regions                       box // within evidence, each with its heading and key
+}
+
+func layOutDetail(area box) (l detailLayout) {
+	l.banner = area.cutBottom(bannerHeight)
+	l.title = area.cutTop(titleHeight)
+	area.h = min(area.h, area.w*0.52)
+	l.verdict = area.cutTop(min(max(area.h*0.29, 86), 130))
+	area.cutTop(gap * 0.8)
+	l.quality = area.cutBottom(qualityHeight)
+	l.evidence, l.regions = area, area.inset(16, 5)
+	l.connectome = l.regions.cutLeft(min(plot(l.regions).h, area.w*0.19))
+	l.regions.cutLeft(2 * gap)
+	return l
+}
+
+// plot is the part of a figure between its heading and its key.
+func plot(b box) box { return b.inset(0, keyHeight+2) }
+
+// brainAndList divides the regions' plot.
+func brainAndList(regions box) (brain, list box) {
+	brain = plot(regions)
+	list = brain.cutRight(brain.w * 0.44)
+	brain.cutRight(gap)
+	brain.w = min(brain.w, brain.h/0.42)
+	return brain, box{brain.x + brain.w + gap, list.y, regions.w - brain.w - gap, list.h}
+}
+
+// PictureSizes returns the widths in pixels at which a Detail's pictures need no scaling.
+func PictureSizes(size image.Point) (connectome, brain int) {
+	scale, screen := fit(size)
+	_, area, _ := frame(screen)
+	l := layOutDetail(area)
+	views, _ := brainAndList(l.regions)
+	return max(1, int(l.connectome.w*scale)), max(1, int(views.w*scale))
+}
+
+func (c *canvas) detail(area box, s State) {
+	l, scan, d := layOutDetail(area), s.Run.Scans[s.Selected], s.Detail
+	c.scanTitle(l.title, scan)
+	c.verdict(l.verdict, scan, d.Record)
+	c.panel(l.evidence, corner, surface)
+	if d.Connectome == nil && len(d.Regions) == 0 {
+		c.text(l.evidence.inset(16, 0), caption.centred(), sentence(d.Missing))
+	} else {
+		c.connectome(l.connectome, d)
+		c.regions(l.regions, d)
+	}
+	c.quality(l.quality, scan, d)
+	c.outcome(l.banner, s, "Time per scan "+duration(s.Run.perScan()), "Energy per scan "+s.Run.ScanEnergy.words())
+}
+
+func (c *canvas) scanTitle(b box, scan Scan) {
+	b.cutBottom(4)
+	st, text := scan.Pack.credit(caption)
+	c.text(b.cutRight(min(c.measure(st, text), b.w*0.45)), st, text)
+	b.cutRight(2 * gap)
+	c.text(b, body.strong(), scan.Name)
+}
+
+// verdict puts the call, and how far to trust it, beside the probability.
+func (c *canvas) verdict(b box, scan Scan, record string) {
+	c.panel(b, corner, surface)
+	b = b.middle(b.w-32, 76)
+	mark, words := scan.Call.look()
+	left := b.cutLeft(b.w * 0.52)
+	call := left.cutTop(36)
+	c.bullet(&call, 11, mark)
+	c.text(call, figure.in(mark.colour), words)
+	c.paragraph(left, caption.in(bright), record)
+
+	b.cutLeft(2 * gap)
+	top := b.cutTop(34)
+	c.text(top.cutRight(90), figure.right(), probability(scan.Probability))
+	c.text(top, caption, "Probability of autism group")
+	c.probabilityScale(b.cutTop(24).inset(4, 0), scan, mark)
+	c.text(b.cutLeft(20), small, "0")
+	c.text(b.cutRight(20), small.right(), "1")
+	c.text(b, small.centred(), fmt.Sprintf("Grey band: inconclusive, %.2f to %.2f", scan.Low, scan.High))
+}
+
+func (c *canvas) connectome(b box, d *Detail) {
+	square := plot(b).middle(b.w, b.w)
+	c.text(b.cutTop(keyHeight), small.strong(), "Connectome")
+	if d.Connectome == nil {
+		c.paragraph(square, small, sentence(d.Missing))
+		return
+	}
+	c.image(square, d.Connectome)
+	key := b.cutBottom(keyHeight)
+	c.text(key.cutLeft(22), small, "−1")
+	c.text(key.cutRight(22), small.right(), "+1")
+	const steps = 41
+	key = key.middle(key.w, 8)
+	width := key.w / steps
+	for i := range steps {
+		c.fill(key.cutLeft(width), shade(2*float64(i)/(steps-1)-1))
+	}
+}
+
+func (c *canvas) regions(b box, d *Detail) {
+	list := plot(b)
+	if d.Brain != nil {
+		var views box
+		views, list = brainAndList(b)
+		c.image(views, d.Brain)
+	}
+	c.text(b.cutTop(keyHeight), small.strong(), "Regions that weighed most in this result")
+	key := b.cutBottom(keyHeight)
+	for _, entry := range []struct {
+		mark  symbol
+		words string
+	}{{towardsControl, "Towards control group"}, {towardsAutism, "Towards autism group"}} {
+		c.bullet(&key, 6, entry.mark)
+		c.text(key.cutLeft(c.measure(small, entry.words)+2*gap), small, entry.words)
+	}
+	height := min(list.h/MostRegions, 1.8*regionHeight)
+	list = list.middle(list.w, height*MostRegions)
+	for i, region := range d.Regions[:min(len(d.Regions), MostRegions)] {
+		c.region(list.cutTop(height), i+1, region, d.Brain == nil)
+	}
+}
+
+// region lists one region. A bar gives its weight where no brain does.
+func (c *canvas) region(row box, rank int, r Region, withBar bool) {
+	mark := towardsAutism
+	if r.Weight < 0 {
+		mark = towardsControl
+	}
+	c.text(row.cutLeft(15), caption.strong().in(mark.colour), strconv.Itoa(rank))
+	c.bullet(&row, 6, mark)
+	if withBar {
+		bar := row.cutRight(row.w * 0.45)
+		bar = bar.middle(bar.w-gap, 10)
+		c.fill(bar.cutLeft(bar.w*min(math.Abs(r.Weight), 1)), mark.colour)
+	}
+	st := caption.in(bright)
+	if c.measure(st, r.Name) > row.w {
+		st = small.in(bright)
+	}
+	if c.measure(st, r.Name) > row.w && row.h >= 2*st.size*leading {
+		c.paragraph(row.middle(row.w, 2*st.size*leading), st, r.Name)
+		return
+	}
+	c.text(row, st, r.Name)
+}
+
+func (c *canvas) quality(b box, scan Scan, d *Detail) {
+	mark, st, text := dash, caption, "Not checked, as the file holds no time series"
+	switch {
+	case scan.Note != "":
+		mark, st, text = warning, caption.in(yellow), sentence(scan.Note)
+	case d.TimePoints > 0:
+		mark, text = tick, fmt.Sprintf("%d time points, with signal in every region. Head motion is not checked.", d.TimePoints)
+	}
+	b = b.inset(16, 0)
+	c.text(b.cutLeft(102), caption.strong(), "Data quality")
+	c.bullet(&b, 8, mark)
+	c.text(b, st, text)
+}
+
+// image puts a picture in the middle of b, and shrinks it if it must.
+func (c *canvas) image(b box, picture image.Image) {
+	from := picture.Bounds()
+	factor := min(1, b.w*c.scale/float64(from.Dx()), b.h*c.scale/float64(from.Dy()))
+	size := image.Pt(int(factor*float64(from.Dx())), int(factor*float64(from.Dy())))
+	at := image.Pt(c.pixels(b.centre().x), c.pixels(b.centre().y)).Sub(size.Div(2))
+	if to := (image.Rectangle{at, at.Add(size)}); size == from.Size() {
+		draw.Draw(c.picture, to, picture, from.Min, draw.Over)
+	} else {
+		draw.ApproxBiLinear.Scale(c.picture, to, picture, from, draw.Over, nil)
+	}
+}

@@ -56,7 +56,7 @@ func TestEveryStorageTypeAndByteOrder(t *testing.T) {
 func TestEveryCutWithinAVariableIsNoticed(t *testing.T) {
 	for _, w := range writers {
 		file := w.File(w.Array("series", 1, 3, []int16{1, 2, 3}))
-		for end := range len(file) {
+		for end := range file {
 			if _, err := load(file[:end]); !errors.Is(err, io.ErrUnexpectedEOF) && end != headerBytes {
 				t.Errorf("%+v cut to %d of %d bytes gave error %v", w, end, len(file), err)
 			}

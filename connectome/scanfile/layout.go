@@ -146,8 +146,9 @@ func (t *textFile) isWordy() bool {
 }
 
 // isComment tells a comment from a row of data that opens with #2001 or #N/A.
+// A Markdown fence counts as one.
 func (t *textFile) isComment() bool {
-	return bytes.HasPrefix(t.row.Text, []byte("# ")) || t.row.Text[0] == '#' && t.isWordy()
+	return bytes.HasPrefix(t.row.Text, []byte("# ")) || t.row.Text[0] == '#' && t.isWordy() || bytes.HasPrefix(t.row.Text, []byte("```"))
 }
 
 // isNumberedHeader recognises such as "0,1,2", ",0" and "id,1,2,3,y".

@@ -40,6 +40,7 @@ func TestSamples(t *testing.T) {
 		"dparsf_CMU_a_0050642_rois_cc200.1D":      {Regions: 200, TimePoints: 235, Values: []float64{-1.0498110055923462, -0.22522400319576263}},
 		"Caltech_0051456_rois_aal.csv":            {Regions: 116, TimePoints: 145, Values: []float64{7014.17041015625, 6178.13134765625}},
 		"sub-1_seg-Schaefer200_timeseries.tsv":    {Regions: 200, TimePoints: 180, Values: []float64{0.5178952, 0.31215832}},
+		"50003.mat":                               {Regions: 116, TimePoints: 195, Values: []float64{0.5059980154037476, -2.8215279579162598}},
 		"sub-1_seg-Schaefer200_relmat.tsv":        {Kind: connectome.Matrix, Regions: 200, Values: []float64{1, 1}},
 		"pearson_matrix_Pitt_0050003_rois_aal.1D": {Kind: connectome.Matrix, Regions: 116, Values: []float64{1, 1}},
 	} {

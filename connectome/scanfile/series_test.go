@@ -26,6 +26,7 @@ var savings = map[string]func(cells) string{
 	"margin":              func(c cells) string { return c.beside(make([]string, len(c))...).join(",") },
 	"titles":              func(c cells) string { return "Resting state; run 1\nTR,2\n\n" + c.join(",") },
 	"comments":            func(c cells) string { return "# made by a script\n" + c.join("\t") + "# 3 runs\n" },
+	"fence":               func(c cells) string { return "```csv\n" + c.join(",") + "```\n" },
 	"footer":              func(c cells) string { return c.join(",") + "\nExported on 2 May\n" },
 	"upper case":          func(c cells) string { return strings.ToUpper(c.join(",")) },
 	"decimal commas":      func(c cells) string { return strings.ReplaceAll(c.join(";"), ".", ",") },

@@ -149,7 +149,11 @@ func (r *Reader) tableRow(v *table, order []int, number int, several bool) (*con
 		name = t.row.cell(v.id, t.dialect)
 	}
 	name = rowName(name, number, several)
-	if err := t.checkRow(); err != nil {
+	err := t.checkRow()
+	if strings.HasSuffix(name, `"`) && strings.Count(name, `"`)%2 == 1 {
+		err = fmt.Errorf("line %d: the id closes a quote that it did not open: remove any line break from it", t.row.Number)
+	}
+	if err != nil {
 		r.scan = connectome.Scan{Name: name}
 		return &r.scan, err
 	}

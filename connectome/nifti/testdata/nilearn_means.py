@@ -9,6 +9,7 @@ import nibabel as nib
 import numpy as np
 from nilearn.maskers import NiftiLabelsMasker
 
+Image: Any = nib.Nifti1Image
 atlas: Any = nib.load(sys.argv[1])
 two_mm = np.array([[-2.0, 0, 0, 90], [0, 2, 0, -126], [0, 0, 2, -72], [0, 0, 0, 1]])
 random = np.random.default_rng(1)
@@ -22,7 +23,7 @@ for name, shape, affine, dtype in [
     if dtype == "f4":
         voxels[random.random(voxels.shape) < 0.01] = np.nan
     path = Path(sys.argv[2], name)
-    nib.Nifti1Image(voxels, affine, dtype=np.dtype(dtype)).to_filename(path)
+    Image(voxels, affine, dtype=np.dtype(dtype)).to_filename(path)
     masker = NiftiLabelsMasker(atlas, standardize=None, reports=False)
     means[name] = masker.fit_transform(path).ravel().tolist()
 json.dump(means, sys.stdout)

@@ -108,6 +108,9 @@ func (j *job) serve(ctx context.Context, volume *stick.Volume, inputs []batch.In
 	}
 	j.report(ctx, display.Progress{Step: stepSaving, Done: j.done, Total: j.total})
 	dir, err := save(ctx, volume, printout.Run{Rows: rows}, func(int, int) {})
+	if missing, ok := errors.AsType[reportError](err); ok {
+		j.outcome.Notices, err = append(j.outcome.Notices, missing.notice()), nil
+	}
 	if closeErr := volume.Close(); closeErr != nil {
 		j.outcome.Unmounted = false
 		if err == nil {

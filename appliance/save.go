@@ -15,6 +15,7 @@ import (
 
 	"github.com/boldbox/boldbox/appliance/printout"
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
@@ -22,42 +23,29 @@ import (
 const (
 	ResultsFolder = "boldbox-results" // holds a folder for each run
 	ResultsFile   = "results.csv"     // in a run's folder
+	ReportFile    = printout.File     // beside it
 
-	excelFile = "results-excel.csv"
 	runPrefix = "run-"
 )
 
-type resultFile struct {
-	name    string
-	content []byte
+// A reportError says that the table was saved, but not the report.
+type reportError struct{ error }
+
+func (e reportError) Unwrap() error { return e.error }
+
+func (e reportError) notice() display.Notice {
+	return display.Notice{
+		Health: display.Failing,
+		Title:  "The printable report was not saved",
+		Detail: ResultsFile + " is complete, but after it " + whyNotSaved(e.error) + ".",
+	}
 }
 
-// resultFiles lists the table last, so that a run that has it is complete.
-func resultFiles(rows []batch.Row) ([]resultFile, error) {
-	var buffer bytes.Buffer
-	csv := batch.NewCSV(&buffer)
-	for _, row := range rows {
-		if err := csv.Write(row); err != nil {
-			return nil, err
-		}
-	}
-	if err := csv.Flush(); err != nil {
-		return nil, err
-	}
-	table := buffer.Bytes()
-	var files []resultFile
-	// Excel misreads all but ASCII unless a byte order mark comes first, and
-	// plain CSV readers take that mark for part of the first column's name.
-	if utf8.RuneCount(table) != len(table) {
-		files = append(files, resultFile{excelFile, slices.Concat([]byte("\ufeff"), table)})
-	}
-	return append(files, resultFile{ResultsFile, table}), nil
-}
-
-// save writes the results into a new run folder, and returns its path. If it
-// fails, it takes the folder away again.
-func save(_ context.Context, volume *stick.Volume, run printout.Run, _ func(done, total int)) (string, error) {
-	files, err := resultFiles(run.Rows)
+// save writes the table and then the report into a new run folder, and returns
+// its path. After a reportError the folder holds just the table, and after any
+// other error it is gone. progress counts the report's pages.
+func save(ctx context.Context, volume *stick.Volume, run printout.Run, progress func(done, total int)) (string, error) {
+	table, err := resultsTable(run.Rows)
 	if err != nil {
 		return "", err
 	}
@@ -69,13 +57,40 @@ func save(_ context.Context, volume *stick.Volume, run printout.Run, _ func(done
 	if err != nil {
 		return "", err
 	}
-	for _, file := range files {
-		if err := writeWhole(root, path.Join(dir, file.name), file.content); err != nil {
-			_ = root.RemoveAll(dir) // fails if the stick has gone
-			return "", err
+	if err := writeWhole(root, path.Join(dir, ResultsFile), table); err != nil {
+		_ = root.RemoveAll(dir) // fails if the stick has gone
+		return "", err
+	}
+	var parts []string
+	err = printout.Write(ctx, run, func(name string, pdf []byte) error {
+		parts = append(parts, path.Join(dir, name))
+		return writeWhole(root, path.Join(dir, name), pdf)
+	}, progress)
+	if err != nil {
+		for _, part := range parts {
+			_ = root.Remove(part)
 		}
+		return dir, reportError{err}
 	}
 	return dir, nil
+}
+
+// resultsTable begins with a byte order mark only if it must. Excel misreads
+// all but ASCII without one, and plain CSV readers take it for part of the header.
+func resultsTable(rows []batch.Row) ([]byte, error) {
+	var buffer bytes.Buffer
+	csv := batch.NewCSV(&buffer)
+	for _, row := range rows {
+		if err := csv.Write(row); err != nil {
+			return nil, err
+		}
+	}
+	err := csv.Flush()
+	table := buffer.Bytes()
+	if utf8.RuneCount(table) != len(table) {
+		table = slices.Concat([]byte("\ufeff"), table)
+	}
+	return table, err
 }
 
 // claimRunFolder numbers runs without a clock. Making the folder is the claim,
@@ -118,8 +133,11 @@ func writeWhole(root *os.Root, name string, content []byte) error {
 	if closeErr := file.Close(); err == nil {
 		err = closeErr
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = root.Rename(partial, name)
 	}
-	return root.Rename(partial, name)
+	if err != nil {
+		_ = root.Remove(partial) // gives a full stick its room back
+	}
+	return err
 }

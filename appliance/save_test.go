@@ -2,11 +2,13 @@ package appliance
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"testing/fstest"
@@ -57,7 +59,7 @@ func saveName(dir, name string) (string, error) {
 	return save(context.Background(), volume, printout.Run{Rows: []batch.Row{{File: name, Refused: true}}}, func(int, int) {})
 }
 
-func TestSaveAddsOneFileAfterTheLastRun(t *testing.T) {
+func TestSaveAddsOneFolderAfterTheLastRun(t *testing.T) {
 	before := map[string]string{
 		"boldbox-results/run-0002/results.csv":         "earlier",
 		"boldbox-results/RUN-0007/results.csv.partial": "cut by a power failure",
@@ -70,17 +72,36 @@ func TestSaveAddsOneFileAfterTheLastRun(t *testing.T) {
 	}
 	after := filesIn(t, dir)
 	delete(after, "boldbox-results/run-0009/results.csv")
+	delete(after, "boldbox-results/run-0009/report.pdf")
 	if !maps.Equal(after, before) {
 		t.Errorf("besides the results, the stick holds %q", after)
 	}
 }
 
-func TestExcelGetsItsOwnCopyOfOtherAlphabets(t *testing.T) {
+func TestOnlyOtherAlphabetsGetAByteOrderMark(t *testing.T) {
+	for name, start := range map[string]string{"cat.1D": "file,", "猫.1D": "\ufefffile,"} {
+		dir := t.TempDir()
+		files := filesIn(t, filepath.Join(dir, must(saveName(dir, name))))
+		if table := files[ResultsFile]; len(files) != 2 || !strings.HasPrefix(table, start) || !strings.Contains(table, name) {
+			t.Errorf("wrote %d files, and the table %q", len(files), table)
+		}
+	}
+}
+
+func TestTableOutlivesAFailedReport(t *testing.T) {
 	dir := t.TempDir()
-	run := must(saveName(dir, "猫.1D"))
-	files := filesIn(t, filepath.Join(dir, run))
-	if plain := files[ResultsFile]; plain[:5] != "file," || files[excelFile] != "\ufeff"+plain {
-		t.Errorf("wrote %q", files)
+	volume := must(stick.Folder(dir).Mount())[0]
+	defer volume.Close()
+	// Enough for two files, of which the one written last finds its way blocked.
+	rows := slices.Repeat([]batch.Row{{File: "a.1D", Refused: true}}, 6500)
+	run, err := save(t.Context(), volume, printout.Run{Rows: rows}, func(int, int) {
+		_ = volume.Root.Mkdir("boldbox-results/run-0001/"+ReportFile, 0o777)
+	})
+	if _, ok := errors.AsType[reportError](err); !ok {
+		t.Fatalf("got %v, want a reportError", err)
+	}
+	if left := slices.Collect(maps.Keys(filesIn(t, dir))); !slices.Equal(left, []string{run + "/" + ResultsFile}) {
+		t.Errorf("the stick holds %q", left)
 	}
 }
 

@@ -8,6 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/pkg/browser"
+	"golang.org/x/term"
 
 	"github.com/boldbox/boldbox/appliance"
 	"github.com/boldbox/boldbox/appliance/stick"
@@ -17,6 +22,7 @@ import (
 
 type demoCmd struct {
 	Output string `short:"o" default:"boldbox-demo" placeholder:"DIR" help:"The folder to work in."`
+	NoOpen bool   `help:"Do not open the screen and the report on the desktop."`
 }
 
 // demoMark tells a folder that the demo made, and may write over, from the user's own.
@@ -62,8 +68,38 @@ func (c demoCmd) Run(ctx context.Context, h *home) error {
 	if err := writeCard(os.Stdout, pack); err != nil {
 		return err
 	}
-	fmt.Printf("\nScreen   %s\nResults  %s\n", screen, filepath.Join(stickDir, outcome.Run.SavedTo, appliance.ResultsFile))
+	run := filepath.Join(stickDir, outcome.Run.SavedTo)
+	report := filepath.Join(run, appliance.ReportFile)
+	if _, err := os.Stat(report); err != nil {
+		return fmt.Errorf("the report was not saved: %w", err)
+	}
+	fmt.Printf("\nScreen   %s\nReport   %s\nResults  %s\n", screen, report, filepath.Join(run, appliance.ResultsFile))
+	if !c.NoOpen && term.IsTerminal(int(os.Stdout.Fd())) && hasDesktop() {
+		show(screen)
+		show(report)
+	}
 	return nil
+}
+
+func hasDesktop() bool {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return os.Getenv("SSH_CONNECTION") == ""
+	}
+	return os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != ""
+}
+
+// show opens a file in the desktop's viewer. It waits only briefly, since some
+// openers do not return until the viewer is closed.
+func show(path string) {
+	opened := make(chan error, 1)
+	go func() { opened <- browser.OpenFile(path) }()
+	select {
+	case err := <-opened:
+		if err != nil {
+			notify("could not open %s: %v", path, err)
+		}
+	case <-time.After(time.Second):
+	}
 }
 
 func (c demoCmd) claimFolder() error {

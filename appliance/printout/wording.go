@@ -1,0 +1,122 @@
+package printout
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/boldbox/boldbox/modelpack"
+)
+
+const (
+	simulatedMark = "SIMULATED training data: these results say nothing about real people."
+	notMeasured   = "not measured"
+)
+
+var calls = []modelpack.Call{modelpack.Control, modelpack.Inconclusive, modelpack.Autism}
+
+var howToRead = []string{
+	"A result says which of two research groups a scan's pattern of connectivity is closer to. It does not say whether a person " +
+		"is autistic, and must not guide anyone's care.",
+	"The probability runs from 0 (like the control group) to 1 (like the autism group). It holds for people and scanners like those " +
+		"that the pack was trained on, with the same share of each group. Where autism is rarer, far fewer of the scans that are " +
+		"closer to the autism group come from autistic people.",
+	"Within the grey band the model cannot tell the groups apart, and the call is inconclusive. A refused file has no result at all.",
+}
+
+// A fact is a line of a two-column list.
+type fact struct{ label, value string }
+
+func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func probability(p float64) string { return fmt.Sprintf("%.3f", p) }
+
+func namePacks(packs []*modelpack.Pack) string {
+	if len(packs) == 0 {
+		return "No pack suited these files"
+	}
+	names := make([]string, len(packs))
+	for i, pack := range packs {
+		names[i] = fmt.Sprintf("Pack %s (%s)", pack.Name, pack.ID())
+	}
+	return strings.Join(names, "; ")
+}
+
+// trackRecord says how a call fared in cross-validation.
+func trackRecord(record modelpack.Record, call modelpack.Call) string {
+	right, total := record.Right(call)
+	switch {
+	case total == 0:
+		return "No scan got this call in cross-validation, so it has no record."
+	case call == modelpack.Inconclusive:
+		tally := record.Calls[call]
+		return fmt.Sprintf("In cross-validation this call went to %s: %d of the autism group and %d of the control group.",
+			count(total, "scan"), tally.Autism, tally.Control)
+	}
+	return fmt.Sprintf("In cross-validation this call was right for %d of %s (%.0f%%).", right, count(total, "scan"), 100*float64(right)/float64(total))
+}
+
+func describePack(p *modelpack.Pack) []fact {
+	r := p.Record
+	facts := []fact{
+		{"Pack id", p.ID()},
+		{"Model", fmt.Sprintf("%s, on the %s atlas of %d regions", p.Model, p.Atlas.Name, len(p.Atlas.Regions))},
+		{"Trained on", describeCohort(p.Cohort)},
+		{"Cross-validation", r.Method},
+		{"Accuracy", fmt.Sprintf("%.1f%% (95%% interval %.1f to %.1f); sensitivity %.1f%%, specificity %.1f%%",
+			100*r.Accuracy, 100*r.AccuracyInterval[0], 100*r.AccuracyInterval[1], 100*r.Sensitivity, 100*r.Specificity)},
+		{"Area under ROC curve", fmt.Sprintf("%.3f (95%% interval %.3f to %.3f)", r.AUC, r.AUCInterval[0], r.AUCInterval[1])},
+		{"Inconclusive band", probability(p.Calibration.Low) + " to " + probability(p.Calibration.High)},
+	}
+	for _, call := range calls {
+		facts = append(facts, fact{capital(string(call)), trackRecord(r, call)})
+	}
+	return facts
+}
+
+func describeCohort(c modelpack.Cohort) string {
+	noun := "subject"
+	if c.Simulated {
+		noun = "SIMULATED subject"
+	}
+	parts := []string{fmt.Sprintf("%s (%d autism, %d control)", count(c.Subjects, noun), c.Autism, c.Subjects-c.Autism)}
+	if len(c.Sites) > 0 {
+		parts = append(parts, count(len(c.Sites), "site"))
+	}
+	if c.Female+c.Male > 0 {
+		parts = append(parts, fmt.Sprintf("%d female, %d male", c.Female, c.Male))
+	}
+	if c.Ages.Max > 0 {
+		parts = append(parts, fmt.Sprintf("aged %d to %d", c.Ages.Min, c.Ages.Max))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// cost words the run's time and energy, each divided into shares.
+func (r Run) cost(shares int, remark string) []fact {
+	duration, energy, n := notMeasured, notMeasured, float64(shares)
+	if r.Duration > 0 {
+		duration = quantity((r.Duration/time.Duration(shares)).Seconds(), 0, "s") + remark
+	}
+	if r.Joules > 0 {
+		energy = quantity(r.Joules/n, r.JoulesUncertainty/n, "J") + remark
+	}
+	return []fact{{"Time", duration}, {"Energy", energy}}
+}
+
+func quantity(value, uncertainty float64, unit string) string {
+	if value < 1 {
+		value, uncertainty, unit = 1000*value, 1000*uncertainty, "m"+unit
+	}
+	if uncertainty > 0 {
+		return fmt.Sprintf("%.1f ± %.1f %s", value, max(uncertainty, 0.1), unit)
+	}
+	return fmt.Sprintf("%.1f %s", value, unit)
+}

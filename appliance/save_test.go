@@ -93,7 +93,7 @@ func TestTableOutlivesAFailedReport(t *testing.T) {
 	volume := must(stick.Folder(dir).Mount())[0]
 	defer volume.Close()
 	// Enough for two files, of which the one written last finds its way blocked.
-	rows := slices.Repeat([]batch.Row{{File: "a.1D", Refused: true}}, 6500)
+	rows := slices.Repeat([]batch.Row{{File: "a.1D", Refused: true}}, 4500)
 	run, err := save(t.Context(), volume, printout.Run{Rows: rows}, func(int, int) {
 		_ = volume.Root.Mkdir("boldbox-results/run-0001/"+ReportFile, 0o777)
 	})

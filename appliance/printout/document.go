@@ -48,6 +48,9 @@ type document struct {
 func newDocument(f *fonts, part int) *document {
 	pdf := fpdf.NewCustom(&fpdf.InitType{UnitStr: "mm", Size: fpdf.SizeType{Wd: pageWidth, Ht: pageHeight}})
 	pdf.SetAutoPageBreak(false, 0)
+	// The library would build a new compressor for each page and palette, to save
+	// little: pictures and fonts are compressed already.
+	pdf.SetCompression(false)
 	pdf.SetTitle("boldbox results", false)
 	pdf.SetSubject(modelpack.Disclaimer, false)
 	pdf.SetProducer("boldbox "+version.String(), false)

@@ -2,6 +2,7 @@ package printout
 
 import (
 	"image/color"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -160,10 +161,14 @@ func visible(text string) []rune {
 	return chars
 }
 
+var rightToLeft = regexp.MustCompile(`[\p{Arabic}\p{Hebrew}][\p{Arabic}\p{Hebrew}\pM]*([ _-]+[\p{Arabic}\p{Hebrew}]+)*`)
+
 // inReadingOrder turns right-to-left words round, and joins Arabic letters.
 func inReadingOrder(line []rune) []rune {
-	if !slices.ContainsFunc(line, func(char rune) bool { return unicode.In(char, unicode.Arabic, unicode.Hebrew) }) {
+	if len(line) == 0 || slices.Max(line) < unicode.MaxASCII {
 		return line
 	}
-	return []rune(bitmapfont.PresentationForms(string(line), bitmapfont.DirectionLeftToRight, language.Und))
+	return []rune(rightToLeft.ReplaceAllStringFunc(string(line), func(words string) string {
+		return bitmapfont.PresentationForms(words, bitmapfont.DirectionRightToLeft, language.Und)
+	}))
 }

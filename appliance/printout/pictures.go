@@ -2,7 +2,6 @@ package printout
 
 import (
 	"bytes"
-	"encoding/binary"
 	"image"
 	"image/color"
 	"image/png"
@@ -16,7 +15,7 @@ import (
 
 const (
 	listedRegions = 8
-	brainPixels   = 1200 // across
+	brainPixels   = 1000 // across
 	heatMapPixels = 200  // at least, as viewers blur a smaller picture
 	heatShades    = 16   // four bits a pixel
 )
@@ -89,7 +88,7 @@ var heatPalette = func() (shades color.Palette) {
 
 // overlayPalette has a clear colour, then the regions' tints over the brain's greys.
 var overlayPalette = func() color.Palette {
-	shades, light := color.Palette{color.RGBA{}}, picture.Light
+	shades, light := color.Palette{color.NRGBA{0xFF, 0xFF, 0xFF, 0}}, picture.Light
 	tissue := picture.Palette{Background: light.Background, Positive: light.Tissue}
 	for _, light.Background = range []color.RGBA{tissue.Shade(0), tissue.Shade(0.5), tissue.Shade(1)} {
 		for step := -12.0; step <= 12; step++ {
@@ -112,9 +111,16 @@ var nearestTint = sync.OnceValue(func() (table *[32][32][32]uint8) {
 // overlay keeps only the pixels of img that differ from base.
 func overlay(img, base *image.RGBA) *image.Paletted {
 	changes, nearest := image.NewPaletted(img.Rect, overlayPalette), nearestTint()
-	for i := range changes.Pix {
-		if pixel := img.Pix[4*i:][:4]; binary.NativeEndian.Uint32(pixel) != binary.NativeEndian.Uint32(base.Pix[4*i:]) {
-			changes.Pix[i] = nearest[pixel[0]>>3][pixel[1]>>3][pixel[2]>>3]
+	const stretch = 64 // pixels; most stretches hold no change
+	for start := 0; start < len(changes.Pix); start += stretch {
+		end := min(start+stretch, len(changes.Pix))
+		if bytes.Equal(img.Pix[4*start:4*end], base.Pix[4*start:4*end]) {
+			continue
+		}
+		for i := start; i < end; i++ {
+			if pixel := [4]uint8(img.Pix[4*i:]); pixel != [4]uint8(base.Pix[4*i:]) {
+				changes.Pix[i] = nearest[pixel[0]>>3][pixel[1]>>3][pixel[2]>>3]
+			}
 		}
 	}
 	return changes

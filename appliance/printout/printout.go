@@ -20,7 +20,7 @@ const File = "report.pdf"
 
 const (
 	// filePages bounds memory, as the PDF library holds a whole file.
-	filePages = 250
+	filePages = 200
 	// drawAhead is how many pages' pictures the cores share out at a time.
 	drawAhead = 32
 )

@@ -142,9 +142,13 @@ func (r *report) drawInput(d *document, row *batch.Row) {
 			length += fmt.Sprintf(" (training scans had %d to %d)", trained.Min, trained.Max)
 		}
 	}
+	regions := strconv.Itoa(len(row.Pack.Atlas.Regions))
+	if empty := len(row.Result.EmptyRegions); empty > 0 || row.Result.TimePoints > 0 {
+		regions += fmt.Sprintf(", of which %d without signal", empty)
+	}
 	facts := append([]fact{
 		{"Time points", length},
-		{"Regions", fmt.Sprintf("%d, of which %d found empty", len(row.Pack.Atlas.Regions), len(row.Result.EmptyRegions))},
+		{"Regions", regions},
 		{"Note", cmp.Or(row.Note, "none")},
 	}, r.cost(len(r.Rows), " a scan, averaged over the run")...)
 

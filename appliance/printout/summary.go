@@ -167,7 +167,7 @@ func (r *report) refusalTable() []block {
 	if len(r.refused) == 0 {
 		return nil
 	}
-	file, cause := column{left, 64, "File", 0}, column{left + 68, width - 68, "Why it has no result", 0}
+	file, cause := column{left, 64, "Refused file", 0}, column{left + 68, width - 68, "Why it has no result", 0}
 	head := tableHead(file, cause)
 	blocks := []block{section("Refused files"), head}
 	for _, row := range r.refused {

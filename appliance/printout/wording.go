@@ -57,7 +57,7 @@ func trackRecord(record modelpack.Record, call modelpack.Call) string {
 		return "No scan got this call in cross-validation, so it has no record."
 	case call == modelpack.Inconclusive:
 		tally := record.Calls[call]
-		return fmt.Sprintf("In cross-validation this call went to %s: %d of the autism group and %d of the control group.",
+		return fmt.Sprintf("In cross-validation this call went to %s (%d autism group, %d control group).",
 			count(total, "scan"), tally.Autism, tally.Control)
 	}
 	return fmt.Sprintf("In cross-validation this call was right for %d of %s (%.0f%%).", right, count(total, "scan"), 100*float64(right)/float64(total))

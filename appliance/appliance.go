@@ -9,24 +9,33 @@ package appliance
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/boldbox/boldbox/appliance/keyboard"
+	"github.com/boldbox/boldbox/appliance/packstore"
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/sensors"
 )
 
-// Config joins the appliance to its parts. Only Packs and Sticks are required.
+// Config joins the appliance to its parts. Only Sticks, and Packs or Store, are required.
 type Config struct {
 	Site string
-	// Packs are in order of preference. PackError says why any are missing.
+	// Store holds the packs, and takes new ones from sticks and from other goroutines.
+	// Without one, Packs serve and none can be installed. PackError says why any are missing.
+	Store     *packstore.Store
 	Packs     []*modelpack.Pack
 	PackError error
+	// Errands are run on each stick, after its packs have been installed.
+	Errands []Errand
 
 	Sticks stick.Source
 	Keys   <-chan keyboard.Key
@@ -37,8 +46,19 @@ type Config struct {
 	Meter      Meter
 	MeterError error
 
+	// Card tells of each change in the card's condition.
+	Card <-chan display.Status
+	// Heartbeat is called at least every second or two while both the event
+	// loop and the painter are alive, whatever the sticks do.
+	Heartbeat func()
+	// Suspects is a folder that outlives a crash but not a reboot. With it, a
+	// stick that was in during a crash is left alone until it is plugged in again.
+	Suspects string
+
 	// Log is told nothing that comes from a stick.
 	Log *log.Logger
+	// PeakMemory returns the most bytes that have been resident, for the log.
+	PeakMemory func() int64
 	// Done is called for each stick, once the screen has been told its outcome.
 	Done func(Outcome)
 }
@@ -80,6 +100,7 @@ type loop struct {
 	painter painter
 	events  chan event
 	jobs    sync.WaitGroup
+	traffic traffic
 	cancels map[string]context.CancelFunc // by stick
 }
 
@@ -87,6 +108,14 @@ func newLoop(c Config) *loop {
 	if c.Log == nil {
 		c.Log = log.New(io.Discard, "", 0)
 	}
+	if c.Heartbeat == nil {
+		c.Heartbeat = func() {}
+	}
+	if c.Store == nil {
+		c.Store = packstore.Open(nil, c.Packs)
+	}
+	c.Packs = c.Store.Packs()
+	c.Errands = slices.Concat([]Errand{installPacks(c.Store, c.Log)}, c.Errands)
 	return &loop{
 		Config:  c,
 		painter: painter{open: c.OpenScreen, log: c.Log},
@@ -99,11 +128,8 @@ func (l *loop) run(ctx context.Context) {
 	m := newMachine(l.Config)
 	l.painter.paint(m)
 	defer l.painter.close()
-	var sticks <-chan stick.Event
-	if len(l.Packs) > 0 {
-		sticks = stick.Watch(ctx, l.Sticks)
-		l.Log.Printf("ready, kernel back end %s", kernel.Backend())
-	}
+	sticks := stick.Watch(ctx, l.Sticks)
+	l.Log.Printf("ready, packs %s, kernel back end %s", packIDs(l.Packs), kernel.Backend())
 
 	var (
 		tick          = time.Tick(time.Second)
@@ -117,11 +143,16 @@ func (l *loop) run(ctx context.Context) {
 		case change := <-sticks:
 			e = l.plug(ctx, change)
 		case e = <-l.events:
+		case <-l.Store.Changed():
+			e = packsChanged{l.Store.Packs()}
+		case status := <-l.Card:
+			e = cardStatus{status}
 		case key := <-l.Keys:
 			e = pressed(key)
 		case <-tick:
 			e = ticked{}
 		case <-painted:
+			l.Heartbeat()
 			l.announce(showing)
 			painted, showing = nil, nil
 		case <-ctx.Done():
@@ -141,6 +172,20 @@ func (l *loop) run(ctx context.Context) {
 		<-painted
 	}
 	l.awaitJobs()
+	for id := range l.cancels {
+		suspects(l.Suspects).clear(id)
+	}
+}
+
+func packIDs(packs []*modelpack.Pack) string {
+	if len(packs) == 0 {
+		return "none"
+	}
+	ids := make([]string, len(packs))
+	for i, pack := range packs {
+		ids[i] = pack.ID()
+	}
+	return strings.Join(ids, " ")
 }
 
 // plug starts the work on a stick that has arrived, or stops it on one that has gone.
@@ -148,20 +193,30 @@ func (l *loop) plug(ctx context.Context, change stick.Event) event {
 	if change.Stick == nil {
 		l.cancels[change.ID]()
 		delete(l.cancels, change.ID)
+		suspects(l.Suspects).clear(change.ID)
 		l.Log.Print("stick removed")
 		return removed{change.ID}
 	}
 	ctx, l.cancels[change.ID] = context.WithCancel(ctx)
-	j := &job{id: change.ID, stick: change.Stick, packs: l.Packs, meter: l.Meter, events: l.events}
-	l.jobs.Go(func() { j.run(ctx) })
 	l.Log.Print("stick inserted")
+	j := &job{Config: &l.Config, id: change.ID, stick: change.Stick, traffic: &l.traffic, events: l.events}
+	if suspects(l.Suspects).mark(change.ID) {
+		l.Log.Print("stick left alone: it was in when the program stopped")
+		l.jobs.Go(func() { j.send(ctx, finished{j.id, Outcome{Fault: &crashedFault, Unmounted: true}}) })
+	} else {
+		l.jobs.Go(func() { j.run(ctx) })
+	}
 	return inserted{change.ID}
 }
 
 func (l *loop) announce(outcomes []Outcome) {
 	for _, o := range outcomes {
-		l.Log.Printf("stick done: %d scored, %d refused, saved %t, unmounted %t",
+		line := fmt.Sprintf("stick done: %d scored, %d refused, saved %t, unmounted %t",
 			len(o.Run.Scans), len(o.Run.Refused), o.Run.SavedTo != "", o.Unmounted)
+		if l.PeakMemory != nil {
+			line += fmt.Sprintf(", peak memory %d MiB", l.PeakMemory()>>20)
+		}
+		l.Log.Print(line)
 		if l.Done != nil {
 			l.Done(o)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/boldbox/boldbox/appliance/printout"
@@ -24,24 +25,26 @@ type Outcome struct {
 	Unmounted bool             // cleanly, so the stick is safe to remove
 }
 
-// Err is nil if there were results and all were saved.
+// Err is nil if there were results and all were saved, or else every errand went well.
 func (o Outcome) Err() error {
 	switch {
 	case o.Fault != nil:
 		return fmt.Errorf("%s. %s", o.Fault.Title, o.Fault.Detail)
 	case o.Run.NotSaved != "":
 		return errors.New("the results were not saved: " + o.Run.NotSaved)
+	case len(o.Rows) == 0 && slices.ContainsFunc(o.Notices, func(n display.Notice) bool { return n.Health == display.Failing }):
+		return errors.New("the stick holds no scans, and not all that it asked for was done")
 	}
 	return nil
 }
 
 // A job does all the I/O on one stick, and tells of it in events.
 type job struct {
-	id     string
-	stick  stick.Stick
-	packs  []*modelpack.Pack
-	meter  Meter
-	events chan<- event
+	*Config
+	id      string
+	stick   stick.Stick
+	traffic *traffic
+	events  chan<- event
 
 	outcome     Outcome
 	savedTo     []string
@@ -49,46 +52,64 @@ type job struct {
 	details     detailBudget
 }
 
+// traffic counts the jobs that have begun and ended.
+type traffic struct{ begun, ended atomic.Int64 }
+
 // run ends early, and silently, when ctx does: the stick has gone.
 func (j *job) run(ctx context.Context) {
-	stop := j.measure(ctx)
-	volumes, mountErr := j.stick.Mount()
+	ordinal := j.traffic.begun.Add(1)
+	first := j.traffic.ended.Load() == ordinal-1
+	defer j.traffic.ended.Add(1)
 
-	j.report(ctx, display.Progress{Step: stepFinding})
-	inputs := make([][]batch.Input, len(volumes))
-	for i, volume := range volumes {
-		inputs[i] = batch.Find(volume.Root.FS())
-		j.total += len(inputs[i])
+	volumes, mountErr := j.stick.Mount()
+	for _, volume := range volumes {
+		for _, errand := range j.Errands {
+			notices := errand(ctx, volume, func(progress display.Progress) { j.report(ctx, progress) })
+			j.outcome.Notices = append(j.outcome.Notices, notices...)
+		}
 	}
+
+	stop := j.measure(ctx)
+	rows := j.scoreAll(ctx, volumes)
+	stop()
+	if !first || j.traffic.begun.Load() != ordinal {
+		j.outcome.Run.Joules = 0 // the sensor sees the whole board, so another stick's work too
+	}
+
 	j.outcome.Unmounted = true
 	for i, volume := range volumes {
-		j.serve(ctx, volume, inputs[i])
+		j.finish(ctx, volume, rows[i])
 	}
-
-	switch {
-	case j.total == 0 && mountErr != nil:
-		j.outcome.Fault = new(mountFault(mountErr))
-	case j.total == 0:
-		j.outcome.Fault = &noScansFault
-	case mountErr != nil:
-		refusal := display.Refusal{Name: "Another partition", Cause: mountFault(mountErr).Detail}
-		j.outcome.Run.Refused = append(j.outcome.Run.Refused, refusal)
-	}
-	if j.outcome.Run.NotSaved == "" {
-		j.outcome.Run.SavedTo = strings.Join(slices.Compact(j.savedTo), ", ")
-	}
-	stop()
+	j.conclude(mountErr)
 	j.send(ctx, finished{j.id, j.outcome})
 }
 
-// measure starts to time and meter the run.
+func (j *job) conclude(mountErr error) {
+	o := &j.outcome
+	switch {
+	case j.total == 0 && mountErr != nil:
+		o.Fault = new(mountFault(mountErr))
+	case j.total == 0 && len(o.Notices) == 0:
+		o.Fault = &noScansFault
+	case mountErr != nil:
+		o.Run.Refused = append(o.Run.Refused, display.Refusal{Name: "Another partition", Cause: mountFault(mountErr).Detail})
+	}
+	if j.total > 0 {
+		o.Notices = slices.DeleteFunc(o.Notices, func(n display.Notice) bool { return n.Health == display.Absent })
+	}
+	if o.Run.NotSaved == "" {
+		o.Run.SavedTo = strings.Join(slices.Compact(j.savedTo), ", ")
+	}
+}
+
+// measure starts to time and meter the run. It ends before the saving, since the report gives both figures.
 func (j *job) measure(ctx context.Context) (stop func()) {
 	start := time.Now()
 	stopClock := func() { j.outcome.Run.Duration = time.Since(start) }
-	if j.meter == nil {
+	if j.Meter == nil {
 		return stopClock
 	}
-	stopMeter := j.meter()
+	stopMeter := j.Meter()
 	return func() {
 		stopClock()
 		energy, err := stopMeter()
@@ -99,15 +120,24 @@ func (j *job) measure(ctx context.Context) (stop func()) {
 	}
 }
 
-// serve scores a volume's files, saves the results beside them, and closes it.
-func (j *job) serve(ctx context.Context, volume *stick.Volume, inputs []batch.Input) {
-	rows := j.score(ctx, inputs)
+// finish saves a volume's results beside its scans, and closes it.
+func (j *job) finish(ctx context.Context, volume *stick.Volume, rows []batch.Row) {
 	if len(rows) == 0 || ctx.Err() != nil {
-		_ = volume.Close() // it is still read-only, so nothing can be lost
+		// Only an errand can have written to it.
+		if err := volume.Close(); err != nil && len(j.outcome.Notices) > 0 {
+			j.outcome.Unmounted = false
+		}
 		return
 	}
+	j.Log.Print("saving")
 	j.report(ctx, display.Progress{Step: stepSaving, Done: j.done, Total: j.total})
-	dir, err := save(ctx, volume, printout.Run{Rows: rows}, func(int, int) {})
+	run := printout.Run{Site: j.Site, Rows: rows}
+	if len(rows) == len(j.outcome.Rows) { // the figures are the whole stick's
+		run.Duration, run.Joules = j.outcome.Run.Duration, j.outcome.Run.Joules
+	}
+	dir, err := save(ctx, volume, run, func(done, total int) {
+		j.report(ctx, display.Progress{Step: stepSaving, Done: done, Total: total})
+	})
 	if missing, ok := errors.AsType[reportError](err); ok {
 		j.outcome.Notices, err = append(j.outcome.Notices, missing.notice()), nil
 	}
@@ -124,14 +154,29 @@ func (j *job) serve(ctx context.Context, volume *stick.Volume, inputs []batch.In
 	j.savedTo = append(j.savedTo, dir)
 }
 
-func (j *job) score(ctx context.Context, inputs []batch.Input) []batch.Row {
+// scoreAll returns each volume's rows. A pack that arrives meanwhile waits for the next stick.
+func (j *job) scoreAll(ctx context.Context, volumes []*stick.Volume) [][]batch.Row {
+	j.report(ctx, display.Progress{Step: stepFinding})
+	inputs := make([][]batch.Input, len(volumes))
+	for i, volume := range volumes {
+		inputs[i] = batch.Find(volume.Root.FS())
+		j.total += len(inputs[i])
+	}
+	packs, rows := j.Store.Packs(), make([][]batch.Row, len(volumes))
+	for i := range volumes {
+		rows[i] = j.score(ctx, packs, inputs[i])
+	}
+	return rows
+}
+
+func (j *job) score(ctx context.Context, packs []*modelpack.Pack, inputs []batch.Input) []batch.Row {
 	var rows []batch.Row
 	for i := range inputs {
 		inputs[i].Detailed = true
 	}
 	before := j.done
 	j.report(ctx, display.Progress{Done: j.done, Total: j.total})
-	for row := range batch.Score(ctx, j.packs, inputs) {
+	for row := range batch.Score(ctx, packs, inputs) {
 		row.Detail = j.details.keep(row.Detail)
 		rows = append(rows, row)
 		addRow(&j.outcome.Run, row)

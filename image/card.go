@@ -16,10 +16,9 @@ import (
 	"testing/fstest"
 
 	"github.com/diskfs/go-diskfs/backend"
-	"github.com/diskfs/go-diskfs/backend/file"
-	"github.com/diskfs/go-diskfs/filesystem/ext4"
 	"github.com/diskfs/go-diskfs/partition/mbr"
 
+	permfs "github.com/boldbox/boldbox/appliance/perm"
 	"github.com/boldbox/boldbox/appliance/settings"
 	"github.com/boldbox/boldbox/image/fat16"
 )
@@ -38,7 +37,7 @@ var (
 	boot  = partition{4 * mib, 100 * mib}
 	rootA = partition{104 * mib, 500 * mib}
 	rootB = partition{604 * mib, 500 * mib} // empty until an update fills it
-	perm  = partition{1104 * mib, 512 * mib}
+	perm  = partition{permfs.Start, permfs.Size}
 
 	cardSize = perm.start + perm.size
 )
@@ -76,7 +75,7 @@ func (c Card) write(disk backend.WritableFile) error {
 			return err
 		}
 	}
-	if _, err := ext4.Create(file.New(disk, false), perm.size, perm.start, sectorSize, &ext4.Params{VolumeName: "perm"}); err != nil {
+	if err := permfs.Format(disk, perm.start); err != nil {
 		return fmt.Errorf("/perm: %w", err)
 	}
 	return partitionTable().Write(disk, cardSize)

@@ -42,8 +42,9 @@ func must[T any](value T, err error) T {
 
 // contents is a pack's payload.
 type contents struct {
-	ID   string
-	Pack *Pack
+	ID       string
+	Pack     *Pack
+	SelfTest *selfTest
 }
 
 // Encode returns the signed file.
@@ -56,7 +57,11 @@ func (p *Pack) Encode(key ed25519.PrivateKey) ([]byte, error) {
 		return nil, err
 	}
 	p.id = hex.EncodeToString(hash.Sum(nil)[:6])
-	payload, err := encoding.Marshal(contents{p.id, p})
+	var err error
+	if p.test, err = newSelfTest(p); err != nil {
+		return nil, fmt.Errorf("the pack is unsound: %w", err)
+	}
+	payload, err := encoding.Marshal(contents{p.id, p, &p.test})
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +93,7 @@ func decodePayload(payload []byte) (*Pack, error) {
 		return nil, err
 	}
 	p := new(Pack)
-	decoded := contents{Pack: p}
+	decoded := contents{Pack: p, SelfTest: &p.test}
 	if err := decoding.Unmarshal(payload, &decoded); err != nil {
 		return nil, err
 	}

@@ -34,6 +34,7 @@ type Pack struct {
 
 	id     string
 	signer ed25519.PublicKey
+	test   selfTest
 }
 
 // A Cohort says whom a pack was trained on. It holds nothing of any one subject.

@@ -1,79 +1,87 @@
 //go:build linux
 
 // Device is the program on the card. It joins the appliance to the Pi's USB
-// ports, framebuffer, keyboards and power sensor; gokrazy restarts it if it ends.
+// ports, framebuffer, keyboards and power sensor; init restarts it if it fails or hangs.
 package main
 
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"log"
 	"os"
 	"os/signal"
-	"slices"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/boldbox/boldbox/appliance"
+	"github.com/boldbox/boldbox/appliance/journal"
 	"github.com/boldbox/boldbox/appliance/keyboard"
 	"github.com/boldbox/boldbox/appliance/settings"
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/appliance/watchdog"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/display/framebuffer"
-	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/version"
 	"github.com/boldbox/boldbox/sensors"
 )
 
+// memoryLimit leaves room in 256 MB for the kernel, init, the screen and this program's code.
+const memoryLimit = 144 << 20
+
 func main() {
+	debug.SetMemoryLimit(memoryLimit)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	logger := log.New(console(), "boldbox: ", 0)
-	if err := run(ctx, logger); err != nil {
+	logger, history := openLog()
+	logger.Print("starting version ", version.String())
+	err := run(ctx, logger, history)
+	stop()
+	if err != nil {
 		logger.Printf("cannot start: %v", err)
+	}
+	_, _ = os.Remove(crashFile), history.Close() // nowhere is left to report a failure
+	if err != nil {
+		os.Exit(1) // gokrazy restarts only a program that fails
 	}
 }
 
-func run(ctx context.Context, logger *log.Logger) error {
+func run(ctx context.Context, logger *log.Logger, history *journal.Journal) error {
+	heart, err := watchdog.NewHeart(watchdog.File)
+	if err != nil {
+		return err
+	}
+	if err := recordCrashes(logger); err != nil {
+		return err
+	}
 	showStarting()
 	usb, err := stick.NewUSB("/run/boldbox/sticks")
 	if err != nil {
 		return err
 	}
+	site, store, packErr := openCard()
+	for _, err := range []error{packErr, store.Damage()} {
+		if err != nil {
+			logger.Print(err)
+		}
+	}
 	c := appliance.Config{
+		Site:       site.Site,
+		Store:      store,
+		PackError:  packErr,
+		Errands:    []appliance.Errand{appliance.ExportLog(history.Text)},
 		Sticks:     usb,
 		Keys:       keyboard.Watch(ctx, "/dev/input"),
 		OpenScreen: openScreen,
+		Card:       watchCard(ctx, store, history, logger),
+		Heartbeat:  heart.Beat,
+		Suspects:   "/run/boldbox/suspects",
 		Log:        logger,
+		PeakMemory: peakMemory,
 	}
-	site, signed, err := settings.Load(os.DirFS(settings.Dir))
-	if err != nil {
-		c.PackError = fmt.Errorf("the card's settings cannot be read: %w", err)
-	} else {
-		c.Site = site.Site
-		c.Packs, c.PackError = decodePacks(signed, site)
-		c.Meter, c.MeterError = openMeter(site.Sensor)
-	}
-	if c.PackError != nil {
-		logger.Print(c.PackError)
-	}
-	if c.MeterError != nil {
+	if c.Meter, c.MeterError = openMeter(cmp.Or(site.Sensor, settings.DefaultSensor)); c.MeterError != nil {
 		logger.Printf("energy is not measured: %v", c.MeterError)
 	}
 	appliance.Run(ctx, c)
 	return nil
-}
-
-// console is the kernel's log, which lives in memory and reaches the serial port.
-func console() io.Writer {
-	// By default the kernel drops all but ten of our lines in five seconds.
-	_ = os.WriteFile("/proc/sys/kernel/printk_devkmsg", []byte("on\n"), 0o600)
-	kmsg, err := os.OpenFile("/dev/kmsg", os.O_WRONLY, 0)
-	if err != nil {
-		return os.Stderr
-	}
-	return io.MultiWriter(os.Stderr, kmsg)
 }
 
 func openScreen() (appliance.Screen, error) {
@@ -87,20 +95,6 @@ func showStarting() {
 		defer screen.Close()
 		_ = screen.Show(display.Render(display.State{Screen: display.Starting}, screen.Size()))
 	}
-}
-
-// decodePacks returns the sound packs, newest first, and what is wrong with the others.
-func decodePacks(signed [][]byte, site settings.Settings) (packs []*modelpack.Pack, failures error) {
-	for i, data := range signed {
-		pack, err := modelpack.Decode(data, site.Owner)
-		if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("pack %d on the card is refused: %w", i+1, err))
-			continue
-		}
-		packs = append(packs, pack)
-	}
-	slices.SortStableFunc(packs, func(a, b *modelpack.Pack) int { return cmp.Compare(b.Serial, a.Serial) })
-	return packs, failures
 }
 
 func openMeter(wiring settings.Sensor) (appliance.Meter, error) {

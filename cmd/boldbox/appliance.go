@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/boldbox/boldbox/appliance"
+	"github.com/boldbox/boldbox/appliance/packstore"
 	"github.com/boldbox/boldbox/appliance/stick"
 )
 
@@ -17,6 +18,7 @@ type applianceCmd struct {
 	Stick  string   `required:"" placeholder:"DIR" help:"A folder that stands in for a USB stick. Move it away and back to plug it in again."`
 	Screen string   `placeholder:"PNG" help:"A picture that stands in for the screen."`
 	Site   string   `default:"Workstation" help:"The site's name on the screen."`
+	State  bool     `help:"Keep packs installed from the stick, under $$BOLDBOX_HOME, for later runs with this flag."`
 	Once   bool     `help:"Score the stick, print the path of its results, and stop."`
 }
 
@@ -55,6 +57,18 @@ func (c applianceCmd) config(h *home) (appliance.Config, error) {
 		}
 		config.Packs = append(config.Packs, pack)
 	}
+	trusted, err := h.keys.Trusted()
+	if err != nil {
+		return config, err
+	}
+	var disk packstore.Disk
+	if c.State {
+		disk = packstore.Folder(filepath.Join(h.dir, "appliance", "packs"))
+	}
+	config.Store = packstore.Open(disk, config.Packs, trusted...)
+	if err := config.Store.Damage(); err != nil {
+		notify("%v", err)
+	}
 	if c.Screen != "" {
 		config.OpenScreen = appliance.PNGScreen(c.Screen, image.Pt(1280, 720))
 	}
@@ -62,6 +76,9 @@ func (c applianceCmd) config(h *home) (appliance.Config, error) {
 }
 
 func (c applianceCmd) printResults(o appliance.Outcome) {
+	for _, notice := range o.Notices {
+		notify("%s: %s", notice.Title, notice.Detail)
+	}
 	if o.Run.SavedTo != "" {
 		fmt.Println(filepath.Join(c.Stick, o.Run.SavedTo, appliance.ResultsFile))
 	}

@@ -30,6 +30,7 @@ type commands struct {
 	Inspect   inspectCmd   `cmd:"" help:"Show a pack's model card."`
 	Export    exportCmd    `cmd:"" help:"Write a pack's network as ONNX."`
 	Image     imageCmd     `cmd:"" help:"Make the card image for one clinic's Raspberry Pi."`
+	Rollback  rollbackCmd  `cmd:"" help:"Sign an order that returns your devices to an older pack."`
 	Key       keyCmd       `cmd:"" help:"Share your public key, or trust a colleague's."`
 
 	Version kong.VersionFlag `help:"Print the version."`

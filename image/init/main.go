@@ -1,7 +1,7 @@
 //go:build linux
 
 // Init is the first process on a card. It brings gokrazy up, mounts the boot
-// partition read-only, and keeps the appliance running.
+// partition read-only, repairs /perm, and keeps the appliance running.
 //
 // It opens nothing to the outside. gokrazy serves its web interface only when
 // the root holds a password file, and ours holds none.
@@ -14,11 +14,14 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"github.com/gokrazy/gokrazy"
 	"golang.org/x/sys/unix"
 
+	"github.com/boldbox/boldbox/appliance/perm"
 	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/appliance/watchdog"
 )
 
 func main() {
@@ -26,7 +29,11 @@ func main() {
 	if err := start(); err != nil {
 		log.Fatal("init: ", err) // the kernel then restarts the device
 	}
-	select {}
+	watchdog.Watch(watchdog.File, func(pid int, signal syscall.Signal) {
+		log.Print("init: the appliance has hung; sending ", unix.SignalName(signal))
+		_ = unix.Kill(pid, signal) // it may have ended already
+	})
+	log.Fatal("init: the appliance cannot be restarted")
 }
 
 func start() error {
@@ -36,9 +43,17 @@ func start() error {
 	if err := closeConsole(); err != nil {
 		return err
 	}
-	// The appliance starts even so, since it can show the fault on the screen.
-	if err := mountBoot(); err != nil {
+	disk, err := partitionPrefix()
+	if err != nil {
+		return err
+	}
+	// The appliance starts even so, since it can show these faults on the screen.
+	const flags = unix.MS_RDONLY | unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
+	if err := unix.Mount("/dev/"+disk+"1", settings.BootMount, "vfat", flags, "utf8"); err != nil {
 		log.Print("init: mounting the boot partition: ", err)
+	}
+	if err := perm.Repair(disk + "4"); err != nil {
+		log.Print("init: repairing /perm: ", err)
 	}
 	return gokrazy.SuperviseServices([]*gokrazy.Service{gokrazy.NewService(exec.Command("/user/boldbox"))})
 }
@@ -55,17 +70,13 @@ func closeConsole() (err error) {
 	return err
 }
 
-// mountBoot mounts the first partition of the disk that holds the root.
-func mountBoot() error {
+// partitionPrefix returns the root partition's name less its number, such as mmcblk0p or sda.
+func partitionPrefix() (string, error) {
 	var root unix.Stat_t
 	if err := unix.Stat("/", &root); err != nil {
-		return err
+		return "", err
 	}
 	partition, err := os.Readlink(fmt.Sprintf("/sys/dev/block/%d:%d", unix.Major(root.Dev), unix.Minor(root.Dev)))
-	if err != nil {
-		return err
-	}
-	name := filepath.Base(partition) // such as mmcblk0p2 or sda3
-	const flags = unix.MS_RDONLY | unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
-	return unix.Mount("/dev/"+name[:len(name)-1]+"1", settings.BootMount, "vfat", flags, "utf8")
+	name := filepath.Base(partition)
+	return name[:len(name)-1], err
 }

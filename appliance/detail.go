@@ -1,10 +1,11 @@
 package appliance
 
 import (
-	"cmp"
 	"fmt"
 	"image"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/boldbox/boldbox/connectome/picture"
 	"github.com/boldbox/boldbox/display"
@@ -27,11 +28,23 @@ func describeScan(row *batch.Row) *display.Detail {
 	ranked := strongest(row)
 	for _, r := range ranked {
 		d.Regions = append(d.Regions, display.Region{
-			Name:   cmp.Or(r.Name, fmt.Sprint("Region ", r.Label)),
+			Name:   regionName(r, ranked),
 			Weight: float64(r.Value) / math.Abs(float64(ranked[0].Value)),
 		})
 	}
 	return d
+}
+
+// regionName adds the atlas's number where several parcels share a name.
+func regionName(r picture.Ranked, listed []picture.Ranked) string {
+	name := strings.ReplaceAll(r.Name, "_", " ")
+	switch {
+	case name == "":
+		return fmt.Sprint("Region ", r.Label)
+	case slices.ContainsFunc(listed, func(other picture.Ranked) bool { return other.Name == r.Name && other.Index != r.Index }):
+		return fmt.Sprintf("%s (%d)", name, r.Label)
+	}
+	return name
 }
 
 func strongest(row *batch.Row) []picture.Ranked {
@@ -70,9 +83,11 @@ func newIllustrator(pack *modelpack.Pack, size image.Point) illustrator {
 		typical = pack.Profile.Correlations.Mean
 	}
 	side, width := display.PictureSizes(size)
+	palette := picture.Dark
+	palette.Negative, palette.Positive = display.CorrelationColours()
 	return illustrator{
 		pack: pack, size: size,
-		heatMap: picture.NewHeatMap(pack.Atlas, typical, side, picture.Dark),
+		heatMap: picture.NewHeatMap(pack.Atlas, typical, side, palette),
 		brain:   picture.NewBrain(pack.Atlas, width, picture.Dark),
 	}
 }

@@ -148,7 +148,7 @@ func (e finished) apply(m *machine) {
 // creditPacks joins each scan to its row and pack. The packs on the card may change later.
 func (v *visit) creditPacks(installed int) {
 	run := &v.outcome.Run
-	run.Scans = slices.Clone(run.Scans)
+	run.Scans, v.scored, v.packs = slices.Clone(run.Scans), nil, nil
 	for i, row := range v.outcome.Rows {
 		if row.Refused {
 			continue

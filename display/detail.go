@@ -13,7 +13,7 @@ const (
 	titleHeight   = 28
 	qualityHeight = 32
 	keyHeight     = 20
-	regionHeight  = 22 // at least
+	regionHeight  = 36 // at most
 )
 
 // MostRegions is how many of a Detail's regions are listed.
@@ -29,11 +29,11 @@ func layOutDetail(area box) (l detailLayout) {
 	l.banner = area.cutBottom(bannerHeight)
 	l.title = area.cutTop(titleHeight)
 	area.h = min(area.h, area.w*0.52)
-	l.verdict = area.cutTop(min(max(area.h*0.29, 86), 130))
+	l.verdict = area.cutTop(min(max(area.h*0.25, 86), 104))
 	area.cutTop(gap * 0.8)
 	l.quality = area.cutBottom(qualityHeight)
 	l.evidence, l.regions = area, area.inset(16, 5)
-	l.connectome = l.regions.cutLeft(min(plot(l.regions).h, area.w*0.19))
+	l.connectome = l.regions.cutLeft(min(plot(l.regions).h, area.w*0.2))
 	l.regions.cutLeft(2 * gap)
 	return l
 }
@@ -44,10 +44,10 @@ func plot(b box) box { return b.inset(0, keyHeight+2) }
 // brainAndList divides the regions' plot.
 func brainAndList(regions box) (brain, list box) {
 	brain = plot(regions)
-	list = brain.cutRight(brain.w * 0.44)
-	brain.cutRight(gap)
+	list = brain.cutRight(brain.w * 0.33)
+	brain.cutRight(2 * gap)
 	brain.w = min(brain.w, brain.h/0.42)
-	return brain, box{brain.x + brain.w + gap, list.y, regions.w - brain.w - gap, list.h}
+	return brain, box{brain.x + brain.w + 2*gap, list.y, regions.w - brain.w - 2*gap, list.h}
 }
 
 // PictureSizes returns the widths in pixels at which a Detail's pictures need no scaling.
@@ -87,7 +87,9 @@ func (c *canvas) verdict(b box, scan Scan, record string) {
 	c.panel(b, corner, surface)
 	b = b.middle(b.w-32, 76)
 	mark, words := scan.Call.look()
-	left := b.cutLeft(b.w * 0.52)
+	left := b.cutLeft(b.w * 0.54)
+	lines := len(c.wrap(box{w: left.w, h: 2 * caption.size * leading}, caption, record))
+	left = left.middle(left.w, 36+float64(lines)*caption.size*leading)
 	call := left.cutTop(36)
 	c.bullet(&call, 11, mark)
 	c.text(call, figure.in(mark.colour), words)
@@ -138,7 +140,7 @@ func (c *canvas) regions(b box, d *Detail) {
 		c.bullet(&key, 6, entry.mark)
 		c.text(key.cutLeft(c.measure(small, entry.words)+2*gap), small, entry.words)
 	}
-	height := min(list.h/MostRegions, 1.8*regionHeight)
+	height := min(list.h/MostRegions, regionHeight)
 	list = list.middle(list.w, height*MostRegions)
 	for i, region := range d.Regions[:min(len(d.Regions), MostRegions)] {
 		c.region(list.cutTop(height), i+1, region, d.Brain == nil)

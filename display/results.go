@@ -133,9 +133,11 @@ func (c *canvas) scanTable(area *box, s State, p Page) {
 	c.text(heading, small, "Probability of autism group, 0 to 1. The grey band is inconclusive.")
 	for i := p.First; p.Lists(i); i++ {
 		row := area.cutTop(scanHeight)
-		c.rule(row)
+		if !s.Selecting || i != s.Selected+1 {
+			c.rule(row)
+		}
 		if s.Selecting && i == s.Selected {
-			outline := row.inset(-gap, 0)
+			outline := row.inset(-gap, -1)
 			c.panel(outline, corner, bright)
 			c.panel(outline.inset(2, 2), corner-2, surface)
 		}
@@ -163,7 +165,7 @@ func (c *canvas) remarks(b box, scan Scan, namePack bool) {
 	}
 	if scan.Note != "" {
 		c.bullet(&b, 6, warning)
-		if b.w > 100 {
+		if !namePack || c.measure(small, scan.Note) < b.w {
 			c.text(b, small.in(yellow), sentence(scan.Note))
 		}
 	}

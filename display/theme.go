@@ -19,6 +19,7 @@ var (
 	bright     = color.RGBA{0xF2, 0xF5, 0xF8, 0xFF}
 	blue       = color.RGBA{0x6C, 0xBC, 0xF5, 0xFF}
 	sand       = color.RGBA{0xF0, 0xB2, 0x7E, 0xFF}
+	violet     = color.RGBA{0xA0, 0x5C, 0xFF, 0xFF}
 	green      = color.RGBA{0x5F, 0xD6, 0xAC, 0xFF}
 	yellow     = color.RGBA{0xF7, 0xDC, 0x5C, 0xFF}
 )
@@ -33,11 +34,15 @@ var (
 	small    = style{size: 14, colour: muted}
 )
 
-// shade runs from blue at −1, through the surface at 0, to sand at 1.
+// CorrelationColours returns a connectome's colours at −1 and 1. They are not
+// the groups', since a correlation speaks for neither.
+func CorrelationColours() (negative, positive color.RGBA) { return violet, bright }
+
+// shade is the colour of a correlation.
 func shade(value float64) color.RGBA {
-	to := sand
+	negative, to := CorrelationColours()
 	if value < 0 {
-		to, value = blue, -value
+		to, value = negative, -value
 	}
 	mix := func(a, b uint8) uint8 { return uint8(float64(a) + value*(float64(b)-float64(a))) }
 	return color.RGBA{mix(surface.R, to.R), mix(surface.G, to.G), mix(surface.B, to.B), 0xFF}

@@ -1,5 +1,6 @@
 // Package sensors measures the energy that the appliance draws, with an INA219
-// in its supply. Call Open once, then Start before some work and Stop after it.
+// in its supply. Call Open once, then Start before some work and Stop after it,
+// or Characterise for the cost of work that is too short for that.
 // A window gives either a measurement or an error that says why there is none.
 package sensors
 
@@ -20,6 +21,7 @@ import (
 	_ "periph.io/x/host/v3/sysfs"     // registers /dev/i2c-*; host.Init would also map the SoC's registers
 
 	"github.com/boldbox/boldbox/sensors/ina219"
+	"github.com/boldbox/boldbox/sensors/soc"
 )
 
 const (
@@ -40,6 +42,14 @@ var (
 // Meter integrates voltage × current. It polls the chip only while a window is
 // open. Windows may overlap, and any goroutine may use them.
 type Meter struct {
+	// Plan and ShuntTolerance, a share of the resistance, are for Characterise.
+	// Open sets them to Thorough and DefaultShuntTolerance.
+	Plan           Plan
+	ShuntTolerance float64
+
+	shuntOhms float64
+	health    func() soc.Health
+
 	mu      sync.Mutex
 	bus     i2c.BusCloser
 	chip    *ina219.Dev
@@ -69,7 +79,10 @@ func Open(bus string, address uint16, shuntOhms float64) (*Meter, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%w at %#x on %s: %w", ErrNoChip, address, b, err), b.Close())
 	}
-	return &Meter{bus: b, chip: chip, windows: map[*Window]bool{}, random: rand.New(rand.NewPCG(1, 1))}, nil
+	return &Meter{
+		Plan: Thorough, ShuntTolerance: DefaultShuntTolerance, shuntOhms: shuntOhms, health: soc.Read,
+		bus: b, chip: chip, windows: map[*Window]bool{}, random: rand.New(rand.NewPCG(1, 1)),
+	}, nil
 }
 
 // Start opens a window. Any failure is reported by its Stop, which must be called.

@@ -1,0 +1,166 @@
+// Package bench measures the time, size and energy of scoring with a pack, on a
+// synthetic scan in memory. Call [Stages] for the steps of one scan, or [Table]
+// for the network at each precision. With a nil meter they measure time alone.
+package bench
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/sensors"
+)
+
+// The stages of scoring a scan.
+const (
+	Reading  = "reading"
+	Features = "features"
+	Network  = "network"
+)
+
+// The precisions of a network. A pack's own is Int8.
+const (
+	Float32 = "float32"
+	Float16 = "float16"
+	Int8    = "int8"
+)
+
+// A Row is the cost of one stage for one scan.
+type Row struct {
+	Model   string
+	Regions int
+	Stage   string
+	// Precision is empty but for the network.
+	Precision string
+	// Cores is how many scans were worked on at once. The cost is still that of one.
+	Cores int
+	// Bytes is the size of the scan's file, the recipe's reference or the network's parameters.
+	Bytes int
+	// Cost always has a Time. It has energies if Total.Measured().
+	sensors.Cost
+	// Err says why a meter gave no energy.
+	Err error
+}
+
+// Rows are the results of a benchmark.
+type Rows []Row
+
+// Stages measures reading, features and the int8 network, in that order, on one
+// core. A pack that takes only feature vectors is given one.
+func Stages(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter) (Rows, error) {
+	w, err := newWorkload(pack)
+	if err != nil {
+		return nil, err
+	}
+	return measureAll(ctx, pack, meter, []job{w.reading(), w.extraction(), w.int8(1)})
+}
+
+// Table measures the network in float32, float16 and int8, each on one core and
+// on every number up to cores.
+func Table(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter, cores int) (Rows, error) {
+	var counts []int
+	for n := range cores {
+		counts = append(counts, n+1)
+	}
+	return TableAt(ctx, pack, meter, counts)
+}
+
+// TableAt is Table for chosen numbers of cores.
+func TableAt(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter, cores []int) (Rows, error) {
+	if len(cores) == 0 || slices.Min(cores) < 1 {
+		return nil, fmt.Errorf("a benchmark needs at least one core, not %v", cores)
+	}
+	w, err := newWorkload(pack)
+	if err != nil {
+		return nil, err
+	}
+	single := dequantise(pack.Network)
+	half := single.halved()
+	var jobs []job
+	for _, n := range cores {
+		jobs = append(jobs, w.float(Float32, single, n), w.float(Float16, half, n), w.int8(n))
+	}
+	return measureAll(ctx, pack, meter, jobs)
+}
+
+// A job is a row that is still to be measured.
+type job struct {
+	Row
+	// newWorker returns one core's work, with its own memory.
+	newWorker func() func()
+}
+
+func measureAll(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter, jobs []job) (Rows, error) {
+	var rows Rows
+	for _, j := range jobs {
+		row := j.measure(ctx, meter)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		row.Model, row.Regions = pack.Model, pack.Recipe.Regions
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+const (
+	// batchTime makes starting the cores and reading the clock a negligible part of the work.
+	batchTime = 10 * time.Millisecond
+	// Without a meter, the time is the median of this many batches, or of
+	// leastBatches once timingLimit has passed.
+	batches, leastBatches = 15, 3
+	timingLimit           = 300 * time.Millisecond
+)
+
+func (j job) measure(ctx context.Context, meter *sensors.Meter) Row {
+	workers := make([]func(), j.Cores)
+	for i := range workers {
+		workers[i] = j.newWorker()
+	}
+	each := 1
+	batch := func() {
+		var group sync.WaitGroup
+		for _, work := range workers {
+			group.Go(func() {
+				for range each {
+					work()
+				}
+			})
+		}
+		group.Wait()
+	}
+	batch() // the first touches its memory
+	for ctx.Err() == nil && timed(batch) < batchTime {
+		each *= 2
+	}
+	row := j.Row
+	if meter != nil {
+		row.Cost, row.Err = meter.Characterise(ctx, batch)
+	}
+	if !row.Total.Measured() {
+		row.Time = medianTime(ctx, batch)
+	}
+	row.Cost = row.Per(each * j.Cores)
+	return row
+}
+
+func medianTime(ctx context.Context, work func()) time.Duration {
+	var times []time.Duration
+	for start := time.Now(); len(times) < leastBatches || len(times) < batches && time.Since(start) < timingLimit; {
+		if ctx.Err() != nil {
+			return 0
+		}
+		times = append(times, timed(work))
+	}
+	slices.Sort(times)
+	return times[len(times)/2]
+}
+
+func timed(work func()) time.Duration {
+	start := time.Now()
+	work()
+	return time.Since(start)
+}

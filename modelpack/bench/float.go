@@ -1,0 +1,123 @@
+package bench
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/x448/float16"
+
+	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/modelpack/network"
+)
+
+// A floatNetwork computes what an int8 network does, with nothing rounded on the
+// way. A pack keeps only the ratios of its scales, so each activation is taken
+// to run over a range of about one, which suits float16.
+type floatNetwork struct {
+	source          *network.Network
+	filters, layers []floatLayer
+}
+
+// levels is the number of int8 steps in one unit of an activation.
+const levels = 128
+
+// A floatLayer holds its weights in singles or in halves, a row an output.
+type floatLayer struct {
+	inputs  int
+	singles []float32
+	halves  []float16.Float16
+	bias    []float32
+	// An output saturates at low and high, where the int8 one does.
+	low, high float32
+}
+
+func dequantise(n *network.Network) *floatNetwork {
+	f := &floatNetwork{source: n}
+	for i := range n.Filters {
+		f.filters = append(f.filters, dequantiseLayer(&n.Filters[i], 0, nil))
+	}
+	var inputZero int8
+	for i := range n.Layers {
+		var logitScales []float64
+		if i == len(n.Layers)-1 {
+			logitScales = n.OutputScales[:]
+		}
+		f.layers = append(f.layers, dequantiseLayer(&n.Layers[i], inputZero, logitScales))
+		inputZero = n.Layers[i].OutputZero
+	}
+	return f
+}
+
+// dequantiseLayer takes the input's zero point out of the bias again. Only the
+// last layer has logitScales.
+func dequantiseLayer(d *kernel.Dense, inputZero int8, logitScales []float64) floatLayer {
+	l := floatLayer{inputs: d.Inputs, singles: make([]float32, len(d.Weights)), low: -math.MaxFloat32, high: math.MaxFloat32}
+	scales := logitScales
+	if scales == nil {
+		l.low, l.high = (math.MinInt8-float32(d.OutputZero))/levels, (math.MaxInt8-float32(d.OutputZero))/levels
+		for _, factor := range d.Rescale {
+			scales = append(scales, math.Ldexp(float64(factor.Multiplier), -int(factor.Shift))/levels)
+		}
+	}
+	for o, scale := range scales {
+		row, bias := d.Weights[o*d.Inputs:][:d.Inputs], int(d.Bias[o])
+		for _, weight := range row {
+			bias += int(inputZero) * int(weight)
+		}
+		kernel.Dequantize(l.singles[o*d.Inputs:][:d.Inputs], row, float32(scale*levels), 0)
+		l.bias = append(l.bias, float32(float64(bias)*scale))
+	}
+	return l
+}
+
+// halved returns the network with its weights stored as float16.
+func (f *floatNetwork) halved() *floatNetwork {
+	h := &floatNetwork{f.source, slices.Clone(f.filters), slices.Clone(f.layers)}
+	for _, layers := range [][]floatLayer{h.filters, h.layers} {
+		for i := range layers {
+			l := &layers[i]
+			l.halves = make([]float16.Float16, len(l.singles))
+			for j, weight := range l.singles {
+				l.halves[j] = float16.Fromfloat32(weight)
+			}
+			l.singles = nil
+		}
+	}
+	return h
+}
+
+func (f *floatNetwork) bytes() (total int) {
+	for _, l := range slices.Concat(f.filters, f.layers) {
+		total += 4*len(l.singles) + 2*len(l.halves) + 4*len(l.bias)
+	}
+	return total
+}
+
+// widened has the value of every half. The Pi 4 cannot do arithmetic on them.
+var widened = sync.OnceValue(func() *[1 << 16]float32 {
+	var table [1 << 16]float32
+	for bits := range table {
+		table[bits] = float16.Frombits(uint16(bits)).Float32()
+	}
+	return &table
+})
+
+// rows returns the weights of some outputs, widened into block if they are halves.
+func (l *floatLayer) rows(first, count int, block []float32) []float32 {
+	from, to := first*l.inputs, (first+count)*l.inputs
+	if l.halves == nil {
+		return l.singles[from:to]
+	}
+	halves, table := l.halves[from:to], widened()
+	block = block[:len(halves)]
+	for i, half := range halves {
+		block[i] = table[half]
+	}
+	return block
+}
+
+// activate adds the bias of an output, and saturates it.
+func (l *floatLayer) activate(output int, sum float32) float32 {
+	return min(max(sum+l.bias[output], l.low), l.high)
+}

@@ -1,0 +1,112 @@
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/modelpack"
+)
+
+// TimePoints is the length of the synthetic scan, which is usual for ABIDE.
+const TimePoints = 196
+
+// A workload is one scan at each point of its way through a pack. It has been
+// through them all once, so the jobs that repeat them cannot fail.
+type workload struct {
+	pack     *modelpack.Pack
+	name     string
+	file     []byte
+	scan     *connectome.Scan
+	features []float32
+}
+
+func newWorkload(pack *modelpack.Pack) (*workload, error) {
+	w := &workload{pack: pack, features: make([]float32, connectome.Edges(pack.Recipe.Regions))}
+	err := w.synthesise()
+	if err == nil {
+		w.scan, err = w.read(&scanfile.Reader{Atlas: pack.Atlas})
+	}
+	if err == nil {
+		err = pack.Recipe.NewExtractor().Extract(w.features, w.scan)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the synthetic scan: %w", err)
+	}
+	return w, nil
+}
+
+// synthesise writes a scan as ABIDE's .1D files are written. Its regions share
+// a few signals, as a brain's do, since the features' work depends on the spectrum.
+func (w *workload) synthesise() error {
+	if w.pack.Recipe.Method == connectome.Given {
+		var file bytes.Buffer
+		err := scanfile.WriteVector(&file, "csv", w.pack.Profile.Features.Mean, w.pack.Recipe.Fingerprint())
+		w.name, w.file = "synthetic.csv", file.Bytes()
+		return err
+	}
+	w.name = "synthetic.1D"
+	random := rand.New(rand.NewPCG(13, 13))
+	regions := w.pack.Atlas.Regions
+	endCell := func(region int) {
+		separator := byte('\t')
+		if region == len(regions)-1 {
+			separator = '\n'
+		}
+		w.file = append(w.file, separator)
+	}
+	for i, region := range regions {
+		w.file = fmt.Appendf(w.file, "#%d", region.Label)
+		endCell(i)
+	}
+	var networks [7]float64
+	for range TimePoints {
+		global := random.NormFloat64()
+		for i := range networks {
+			networks[i] = global + random.NormFloat64()
+		}
+		for i := range regions {
+			w.file = strconv.AppendFloat(w.file, 20*networks[i%len(networks)]+30*random.NormFloat64(), 'f', 6, 64)
+			endCell(i)
+		}
+	}
+	return nil
+}
+
+func (w *workload) read(reader *scanfile.Reader) (scan *connectome.Scan, err error) {
+	for scan, err = range reader.Read(w.name, bytes.NewReader(w.file)) {
+		break
+	}
+	return scan, err
+}
+
+func (w *workload) reading() job {
+	return job{Row{Stage: Reading, Cores: 1, Bytes: len(w.file)}, func() func() {
+		reader := &scanfile.Reader{Atlas: w.pack.Atlas}
+		return func() { _, _ = w.read(reader) }
+	}}
+}
+
+func (w *workload) extraction() job {
+	return job{Row{Stage: Features, Cores: 1, Bytes: 4 * len(w.pack.Recipe.Whitener)}, func() func() {
+		extractor, features := w.pack.Recipe.NewExtractor(), make([]float32, len(w.features))
+		return func() { _ = extractor.Extract(features, w.scan) }
+	}}
+}
+
+func (w *workload) int8(cores int) job {
+	return job{Row{Stage: Network, Precision: Int8, Cores: cores, Bytes: w.pack.Network.Bytes()}, func() func() {
+		runner := w.pack.Network.NewRunner()
+		return func() { runner.Run(w.features) }
+	}}
+}
+
+func (w *workload) float(precision string, n *floatNetwork, cores int) job {
+	return job{Row{Stage: Network, Precision: precision, Cores: cores, Bytes: n.bytes()}, func() func() {
+		runner := n.newRunner()
+		return func() { runner.run(w.features) }
+	}}
+}

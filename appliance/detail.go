@@ -23,7 +23,7 @@ func describeScan(row *batch.Row) *display.Detail {
 	case row.Detail.Correlations == nil && row.Result.TimePoints > 0:
 		d.Missing = "Not kept, as the stick holds so many scans."
 	case row.Detail.Correlations == nil:
-		d.Missing = "None for a feature vector, or on a very full stick."
+		d.Missing = "Not available for this file." // a feature vector, or a matrix that was not kept
 	}
 	ranked := strongest(row)
 	for _, r := range ranked {

@@ -126,7 +126,7 @@ type Run struct {
 
 func (r Run) files() int { return len(r.Scans) + len(r.Refused) }
 
-// perScan shares the whole run's time, with reading and saving, among its files.
+// perScan shares the time of reading and scoring among its files.
 func (r Run) perScan() time.Duration { return r.Duration / time.Duration(r.files()) }
 
 // Scan is one scored scan.

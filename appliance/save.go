@@ -37,7 +37,7 @@ func (e reportError) notice() display.Notice {
 	return display.Notice{
 		Health: display.Failing,
 		Title:  "The printable report was not saved",
-		Detail: ResultsFile + " is complete, but after it " + whyNotSaved(e.error) + ".",
+		Detail: "The table, " + ResultsFile + ", is complete. The report is missing because " + whyNotSaved(e.error) + ".",
 	}
 }
 

@@ -18,8 +18,8 @@ func (d *document) paragraph(x, y, w float64, s style, text string, most int) fl
 }
 
 // name is paragraph for text that must be copied exactly, however it is broken.
-func (d *document) name(x, y, w float64, s style, text string, most int) float64 {
-	return d.set(x, y, w, s, text, d.wrap(s, text, w, most), "\n")
+func (d *document) name(x, y, w float64, s style, text string, most int) {
+	d.set(x, y, w, s, text, d.wrap(s, text, w, most), "\n")
 }
 
 // set draws lines. If, joined by separator, they do not read as the original

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/trainer/nn"
 	"github.com/boldbox/boldbox/trainer/split"
 )
@@ -34,11 +33,7 @@ func (s schedule) learn(ctx context.Context, l *lesson) (*learnt, error) {
 		return nil, err
 	}
 	training, validation := split.Pick(l.examples, plan.Folds[0].Train), split.Pick(l.examples, plan.Folds[0].Test)
-	input := nn.FitInput(l.recipe.Regions, training)
-	if l.recipe.Method == connectome.Pearson {
-		input.Diagonal = 1
-	}
-	net := nn.New(*l.Model.Network, input, l.Seed)
+	net := nn.New(*l.Model.Network, nn.FitInput(l.recipe.Regions, training).For(l.recipe.Method), l.Seed)
 	s.epochs, s.rate = cmp.Or(l.Epochs, s.epochs), cmp.Or(l.Rate, s.rate)
 	curve, err := s.run(ctx, l, net, training, validation)
 	if err != nil {

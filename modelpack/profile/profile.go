@@ -45,6 +45,12 @@ const (
 	sizeReach, leastSizeSpread = 4, 0.1
 )
 
+// Spread estimates a feature's root mean square distance from its mean, taking
+// features to be normal.
+func (p *Profile) Spread() float64 {
+	return math.Sqrt(math.Pi / 2 * float64(kernel.Dot(p.Deviations.Mean, p.Deviations.Mean)) / float64(len(p.Deviations.Mean)))
+}
+
 // Validate reports whether a stored profile fits vectors of that length.
 func (p *Profile) Validate(edges int) error {
 	if p == nil || len(p.Features.Mean) != edges || len(p.Deviations.Mean) != edges || len(p.Correlations.Mean) != edges {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/kernel"
 )
 
@@ -77,6 +78,17 @@ const inputReach = 6
 // distance from it is spread for each feature.
 func NewInput(regions int, mean []float32, spread float64) Input {
 	return Input{Regions: regions, Centre: mean, Scale: float32(max(spread, 1e-12) * inputReach / 127)}
+}
+
+// Spread is the inverse of [NewInput].
+func (in Input) Spread() float64 { return float64(in.Scale) * 127 / inputReach }
+
+// For returns the Input with the diagonal that a method's matrices have.
+func (in Input) For(method connectome.Method) Input {
+	if method == connectome.Pearson {
+		in.Diagonal = 1
+	}
+	return in
 }
 
 // FitInput returns the Input for a set of training vectors.

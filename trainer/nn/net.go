@@ -6,6 +6,7 @@
 package nn
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -75,6 +76,26 @@ type Net struct {
 
 // New returns a network with Glorot-uniform weights and no biases.
 func New(arch Architecture, input Input, seed uint64) *Net {
+	n, random := layOut(arch, input), rand.New(rand.NewPCG(seed, 1))
+	for _, block := range n.blocks {
+		block.randomise(random)
+	}
+	return n
+}
+
+// FromState returns a network with a copy of that state.
+func FromState(arch Architecture, input Input, state State) (*Net, error) {
+	n := layOut(arch, input)
+	if len(state.Parameters) != len(n.Parameters) || len(state.Ranges) != len(n.Ranges) {
+		return nil, fmt.Errorf("the weights have the wrong shape: %d and %d values, not %d and %d",
+			len(state.Parameters), len(state.Ranges), len(n.Parameters), len(n.Ranges))
+	}
+	copy(n.Parameters, state.Parameters)
+	copy(n.Ranges, state.Ranges)
+	return n, nil
+}
+
+func layOut(arch Architecture, input Input) *Net {
 	n := &Net{input: input, dropout: dropout{rate: arch.Dropout}, stale: true}
 	width := connectome.Edges(input.Regions)
 	if arch.Filters > 0 {
@@ -92,9 +113,8 @@ func New(arch Architecture, input Input, seed uint64) *Net {
 	n.layers = append(n.layers, &dense{weights: n.addBlock(network.Classes, width)})
 
 	n.Parameters = make([]float32, n.blocks[len(n.blocks)-1].end())
-	random := rand.New(rand.NewPCG(seed, 1))
 	for _, block := range n.blocks {
-		block.initialise(n.Parameters, random)
+		block.bind(n.Parameters)
 	}
 	n.Ranges = make([]float32, len(arch.Hidden), len(arch.Hidden)+1)
 	for i := range arch.Hidden {
@@ -114,18 +134,6 @@ func (n *Net) addBlock(outputs, inputs int) *weights {
 	}
 	n.blocks = append(n.blocks, block)
 	return block
-}
-
-// Save copies the network's state, reusing dst's memory.
-func (n *Net) Save(dst *State) {
-	dst.Parameters, dst.Ranges = append(dst.Parameters[:0], n.Parameters...), append(dst.Ranges[:0], n.Ranges...)
-}
-
-// Restore takes on the state of a network of the same shape.
-func (n *Net) Restore(state State) {
-	copy(n.Parameters, state.Parameters)
-	copy(n.Ranges, state.Ranges)
-	n.stale = true
 }
 
 // SetLinear makes a network without hidden layers give the margin

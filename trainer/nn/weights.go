@@ -30,9 +30,12 @@ func (w *weights) levelRow(output int) []int8 { return w.levels[output*w.inputs:
 
 func (w *weights) matrix() kernel.Matrix { return kernel.NewMatrix(w.outputs, w.inputs, w.values) }
 
-func (w *weights) initialise(parameters []float32, random *rand.Rand) {
+func (w *weights) bind(parameters []float32) {
 	w.values, w.bias = parameters[w.offset:w.biasOffset()], parameters[w.biasOffset():w.end()]
 	w.levels, w.steps = make([]int8, len(w.values)), make([]float32, w.outputs)
+}
+
+func (w *weights) randomise(random *rand.Rand) {
 	limit := float32(math.Sqrt(6 / float64(w.inputs+w.outputs)))
 	for i := range w.values {
 		w.values[i] = limit * (2*random.Float32() - 1)

@@ -1,0 +1,112 @@
+package learn
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/nn"
+)
+
+// These take in one sum each. They replace what they change and never write
+// into it, so that a failed step leaves the run as it was.
+
+func whole(count float64) int { return int(math.Round(count)) }
+
+func (r *Run) absorbReference(t *Task, sum []float64) (err error) {
+	c := &r.Cohort
+	c.Subjects, c.Autism, c.Female, c.Male = whole(sum[subjectCount]), whole(sum[autismCount]), whole(sum[femaleCount]), whole(sum[maleCount])
+	c.Simulated = c.Simulated || whole(sum[simulatedCount]) > 0
+	switch {
+	case min(c.Autism, c.Subjects-c.Autism) < trainer.MinGroupSize:
+		return fmt.Errorf("%d autistic and %d control subjects are too few to train on", c.Autism, c.Subjects-c.Autism)
+	case r.Plan.Public != nil:
+	case r.Plan.Features == connectome.Pearson:
+		r.Recipe = &connectome.Recipe{Method: connectome.Pearson, Regions: t.Regions}
+	default:
+		floats.Scale(1/sum[scanCount], sum[referenceHeader:])
+		r.Recipe, err = connectome.TangentAt(t.Regions, sum[referenceHeader:], connectome.DefaultShrinkage)
+	}
+	return err
+}
+
+func (r *Run) absorbProfile(t *Task, sum []float64) error {
+	r.Profile = new(*r.Profile)
+	r.Profile.Absorb(t.Pass, sum)
+	return nil
+}
+
+func (r *Run) absorbScale(t *Task, sum []float64) error {
+	scans, centre := sum[0], t.Input.Centre
+	// The sites' greatest variances, averaged, bound that of the whole.
+	r.start(nn.NewInput(t.Regions, centre, math.Sqrt(sum[1]/scans/float64(len(centre)))), sum[2]/scans)
+	return nil
+}
+
+// penalty matches a ridge penalty of half a vector's squared length, since the
+// cross-entropy curves about a fifth as much as the squared error.
+const penalty = 0.2 * 0.5
+
+func (r *Run) absorbUpdate(t *Task, sum []float64) error {
+	count := sum[trainedCount]
+	if count < 1 {
+		return errors.New("the sites trained on nobody")
+	}
+	change := sum[updateHeader:]
+	floats.Scale(1/count, change)
+	if t.Local.Epochs == 0 {
+		r.stepDownhill(change, count)
+	}
+	state := nn.State{Parameters: slices.Clone(r.State.Parameters), Ranges: slices.Clone(r.State.Ranges)}
+	velocity := make([]float32, len(r.Velocity))
+	for i := range velocity {
+		velocity[i] = float32(*r.Plan.Momentum*float64(r.Velocity[i]) + change[i])
+		state.Parameters[i] += velocity[i]
+	}
+	for i := range state.Ranges {
+		state.Ranges[i] += float32(change[len(velocity)+i])
+	}
+	if !finite(state.Parameters, state.Ranges) {
+		return nn.ErrDiverged
+	}
+	r.State, r.Velocity = state, velocity
+	if t.Noise != 0 {
+		r.Cohort.Subjects = whole(count * holdOutShare / (holdOutShare - 1))
+	} else if t.HoldOut {
+		r.Curve = append(r.Curve, trainer.Epoch{Training: score(sum[trainedCount:]), Validation: score(sum[heldCount:])})
+	}
+	return nil
+}
+
+// stepDownhill turns the linear network's mean descent into a step that the
+// steepest direction can bear, and adds the penalty on its weights.
+func (r *Run) stepDownhill(descent []float64, subjects float64) {
+	// A margin is the difference of two outputs, which doubles both curvatures.
+	decay, rate := 2*penalty*squaredLength(r.Input)/subjects, 2/(0.5*max(r.Curvature, 1))
+	for i, weight := range r.State.Parameters[:2*len(r.Input.Centre)] {
+		descent[i] -= decay * float64(weight)
+	}
+	floats.Scale(min(rate, 1/decay), descent)
+}
+
+func score(sums []float64) nn.Score {
+	return nn.Score{Loss: sums[1] / max(sums[0], 1), Accuracy: sums[2] / max(sums[0], 1)}
+}
+
+func (r *Run) absorbMargins(t *Task, sum []float64) (err error) {
+	method := "a fifth of each site's subjects, held out"
+	if r.Plan.Privacy != nil {
+		method += fmt.Sprintf(" and counted with noise (%v)", r.Plan.Privacy)
+	}
+	r.Calibration, r.Record, err = t.Histogram.judge(sum, method)
+	if r.Plan.Privacy != nil && err == nil {
+		share := floats.Sum(sum[t.Histogram.Bins:]) / floats.Sum(sum)
+		r.Cohort.Autism = whole(float64(r.Cohort.Subjects) * max(0, min(share, 1)))
+	}
+	return err
+}

@@ -1,0 +1,207 @@
+package learn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/profile"
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/nn"
+)
+
+// A Summer puts a task to the sites. It returns the sum of their answers, which
+// has t.Length() values, and the names of the sites that are in it.
+type Summer interface {
+	Sum(ctx context.Context, t *Task) (sum []float64, sites []string, err error)
+}
+
+// A Run is the coordinator's whole state. Its fields are exported so that
+// [Run.Encode] can store it; only [Run.Step] should change them.
+type Run struct {
+	Plan Plan
+	// Steps counts those that are finished.
+	Steps int
+	// Curve has the scores of the model that each training round began with.
+	// It stays empty under differential privacy.
+	Curve []trainer.Epoch
+
+	Recipe  *connectome.Recipe
+	Profile *profile.Profile
+	Input   nn.Input
+	// Curvature bounds the features' variance along any one direction.
+	Curvature float64
+	State     nn.State
+	Velocity  []float32
+
+	Cohort      modelpack.Cohort
+	Calibration modelpack.Calibration
+	Record      modelpack.Record
+}
+
+// NewRun checks a plan and starts a run of it.
+func NewRun(plan Plan) (*Run, error) {
+	model, err := trainer.FindModel(cmp.Or(plan.Model, trainer.Models()[0].Name))
+	if err := cmp.Or(err, model.Packable()); err != nil {
+		return nil, err
+	}
+	plan.Model = model.Name
+	plan.fillDefaults()
+	if err := plan.validate(); err != nil {
+		return nil, err
+	}
+	r := &Run{Plan: plan, Profile: new(profile.Profile)}
+	if public := plan.Public; public != nil {
+		r.Recipe, r.Profile, r.Cohort.Simulated = public.Recipe, public.Profile, public.Cohort.Simulated
+		input := nn.NewInput(r.Recipe.Regions, r.Profile.Features.Mean, r.Profile.Spread())
+		// A site's offset from the mean, and chance among its few subjects, stay below this share.
+		r.start(input, 0.1*squaredLength(input))
+	}
+	return r, nil
+}
+
+// start sets up the network, once its input is known.
+func (r *Run) start(input nn.Input, curvature float64) {
+	model, _ := trainer.FindModel(r.Plan.Model)
+	r.Input, r.Curvature = input.For(r.Recipe.Method), curvature
+	net := nn.New(*model.Network, r.Input, r.Plan.Seed)
+	if r.Plan.linear() {
+		clear(net.Parameters)
+	}
+	r.State = net.State
+	r.Velocity = make([]float32, len(r.State.Parameters))
+}
+
+// A step is one task, and what to make of its sum.
+type step struct {
+	name   string
+	task   Task
+	absorb func(*Run, *Task, []float64) error
+}
+
+// steps lays out the whole run. Training holds some subjects out, to calibrate
+// and validate on. The linear network then goes on with everyone: its optimum
+// moves little, so the calibration still holds.
+func (r *Run) steps() []step {
+	var steps []step
+	if r.Plan.Privacy == nil {
+		steps = append(steps, step{"reference", Task{Question: AskReference}, (*Run).absorbReference})
+	}
+	if r.Plan.Public == nil {
+		for pass := range profile.Passes {
+			steps = append(steps, step{"profile", Task{Question: AskProfile, Pass: pass}, (*Run).absorbProfile})
+		}
+		steps = append(steps, step{"scaling", Task{Question: AskScale}, (*Run).absorbScale})
+	}
+	rounds := r.Plan.Rounds
+	if r.Plan.linear() && r.Plan.Privacy == nil {
+		rounds += rounds / 2
+	}
+	for round := range rounds {
+		// The float warm-up is the first tenth of the rounds.
+		local := Local{round, r.Plan.Epochs, 16, r.Plan.Rate, r.Plan.Proximal, round >= min(max(r.Plan.Rounds/10, 1), r.Plan.Rounds-1)}
+		task := Task{Question: AskUpdate, Local: local, HoldOut: round < r.Plan.Rounds}
+		steps = append(steps, step{fmt.Sprintf("round %d of %d", round+1, rounds), task, (*Run).absorbUpdate})
+		if round == r.Plan.Rounds-1 {
+			steps = append(steps, step{"validation", Task{Question: AskMargins, HoldOut: true}, (*Run).absorbMargins})
+		}
+	}
+	return steps
+}
+
+// Progress returns the number of steps in all, and the name of the next, which
+// is empty once the run is done.
+func (r *Run) Progress() (total int, next string) {
+	steps := r.steps()
+	if r.Done() {
+		return len(steps), ""
+	}
+	return len(steps), steps[r.Steps].name
+}
+
+// Done reports whether the pack is ready.
+func (r *Run) Done() bool { return r.Steps >= len(r.steps()) }
+
+// Step does the next step. After an error the run is as it was, with its last
+// good model, and the step can be tried again.
+func (r *Run) Step(ctx context.Context, sites Summer) error {
+	next := r.steps()[r.Steps]
+	task := r.complete(next.task)
+	sum, names, err := sites.Sum(ctx, task)
+	if err == nil && (len(sum) != task.Length() || slices.ContainsFunc(sum, math.IsNaN)) {
+		err = errors.New("the sum is malformed")
+	}
+	after := *r
+	if err == nil {
+		err = next.absorb(&after, task, sum)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", next.name, err)
+	}
+	for _, name := range names {
+		if site := (modelpack.Site{Name: name}); !slices.Contains(after.Cohort.Sites, site) {
+			after.Cohort.Sites = append(after.Cohort.Sites, site)
+		}
+	}
+	after.Steps++
+	*r = after
+	return nil
+}
+
+// complete gives a task what its question needs of the run so far.
+func (r *Run) complete(t Task) *Task {
+	t.Atlas, t.Regions, t.Model, t.Seed, t.Recipe = r.Plan.Atlas.Name, len(r.Plan.Atlas.Regions), r.Plan.Model, r.Plan.Seed, r.Recipe
+	switch t.Question {
+	case AskProfile:
+		t.Profile = r.Profile
+	case AskScale:
+		t.Input.Centre = r.Profile.Features.Mean
+	case AskUpdate, AskMargins:
+		t.Input, t.State, t.Histogram = r.Input, r.State, Histogram{Bins: 512, Scale: 1}
+	}
+	if budget := r.Plan.Privacy; budget != nil {
+		t.Noise = budget.Noise(len(r.steps()))
+		// Each bin gets its own noise, so there are few, as wide as the margins are spread.
+		weights := r.State.Parameters[:len(r.Input.Centre)]
+		t.Histogram = Histogram{Bins: 6, Scale: max(2*r.Input.Spread()*math.Sqrt(float64(kernel.Dot(weights, weights))), 1e-9)}
+	}
+	return &t
+}
+
+// Pack returns the finished run's pack, which still needs a serial and a signature.
+func (r *Run) Pack() (*modelpack.Pack, error) {
+	if !r.Done() {
+		return nil, errors.New("the run has not finished")
+	}
+	net, err := r.complete(Task{Question: AskUpdate}).network()
+	if err != nil {
+		return nil, err
+	}
+	quantised, err := net.Export()
+	return &modelpack.Pack{
+		Name:  cmp.Or(r.Plan.Name, r.Plan.Model+"-"+r.Plan.Atlas.Name+"-federated"),
+		Model: r.Plan.Model, Atlas: r.Plan.Atlas, Recipe: r.Recipe, Network: quantised,
+		Calibration: r.Calibration, Profile: r.Profile, Cohort: r.Cohort, Record: r.Record,
+	}, err
+}
+
+// Encode returns the run as it is stored.
+func (r *Run) Encode() ([]byte, error) { return cbor.Marshal(r) }
+
+// DecodeRun reads what [Run.Encode] wrote.
+func DecodeRun(data []byte) (*Run, error) {
+	r := new(Run)
+	if err := decoding.Unmarshal(data, r); err != nil {
+		return nil, fmt.Errorf("the run cannot be read: %w", err)
+	}
+	r.Plan.fillDefaults()
+	return r, r.Plan.validate()
+}

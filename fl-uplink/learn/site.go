@@ -1,0 +1,200 @@
+package learn
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/nn"
+)
+
+// A Policy is what a site is willing to do. The zero Policy allows every network.
+type Policy struct {
+	// Models lists the networks that may be trained, if not all may.
+	Models []string
+	// Ledger, if set, insists on differential privacy and stops when its budget is spent.
+	Ledger *privacy.Ledger
+	// Yield, if set, is called between pieces of work. It may block while
+	// something more urgent runs.
+	Yield func(context.Context)
+}
+
+// A Site answers tasks from its own scans, which stay in memory. Its errors
+// name no subject and no file, so they may be sent and logged.
+type Site struct {
+	cohort *cohort.Cohort
+	policy Policy
+
+	busy     sync.Mutex
+	recipe   string // the fingerprint of features
+	features kernel.Matrix
+}
+
+// NewSite returns a Site for a cohort of scans.
+func NewSite(c *cohort.Cohort, policy Policy) *Site { return &Site{cohort: c, policy: policy} }
+
+// Scans counts the site's scans.
+func (s *Site) Scans() int { return len(s.cohort.Members) }
+
+// Answer returns the site's term of a task's sum. peers is the fewest sites
+// whose terms the sum can hold, who share the noise between them.
+func (s *Site) Answer(ctx context.Context, t *Task, peers int) (answer []float64, err error) {
+	s.busy.Lock()
+	defer s.busy.Unlock()
+	if err := s.admit(t); err != nil {
+		return nil, err
+	}
+	if t.Question == AskReference {
+		return s.reference()
+	}
+	if err := s.embed(ctx, t.Recipe); err != nil {
+		return nil, err
+	}
+	sensitivity := 1.0
+	switch t.Question {
+	case AskProfile:
+		answer = t.Profile.Measure(t.Pass, trainer.Sample(s.features, s.cohort.Members))
+	case AskScale:
+		answer = scale(s.features, t.Input.Centre)
+	case AskUpdate:
+		answer, sensitivity, err = s.update(ctx, t)
+	case AskMargins:
+		answer, err = s.margins(t)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(answer, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+		return nil, errors.New("its answer holds a NaN or an infinity")
+	}
+	return answer, s.addNoise(answer, t.Noise, sensitivity/math.Sqrt(float64(max(peers, 1))))
+}
+
+func (s *Site) admit(t *Task) error {
+	who, atlas := trainer.Describe(s.cohort), s.cohort.Atlas
+	switch {
+	case who.Subjects == 0:
+		return errors.New("it has no scans to train on")
+	case who.Autism == 0 || who.Autism == who.Subjects:
+		return errors.New("its scans are all of one group")
+	case s.cohort.Members[0].Connectivity == nil:
+		return errors.New("it has feature vectors, and needs the scans themselves")
+	case len(atlas.Regions) != t.Regions || !strings.EqualFold(atlas.Name, t.Atlas):
+		return fmt.Errorf("its scans are on %s with %d regions, and the run is on %.40q with %d", atlas.Name, len(atlas.Regions), t.Atlas, t.Regions)
+	case len(s.policy.Models) > 0 && !slices.Contains(s.policy.Models, t.Model):
+		return fmt.Errorf("its policy allows only %s", strings.Join(s.policy.Models, ", "))
+	case s.policy.Ledger != nil && t.Noise == 0:
+		return errors.New("its policy allows only runs with differential privacy")
+	case t.Noise != 0 && t.Question != AskUpdate && t.Question != AskMargins:
+		return errMalformed
+	}
+	return t.validate()
+}
+
+func (s *Site) addNoise(answer []float64, noise, unit float64) error {
+	if noise == 0 {
+		return nil
+	}
+	if s.policy.Ledger != nil {
+		if err := s.policy.Ledger.Spend(noise); err != nil {
+			clear(answer)
+			return err
+		}
+	}
+	privacy.AddNoise(answer, noise*unit)
+	return nil
+}
+
+func (s *Site) yield(ctx context.Context) error {
+	if s.policy.Yield != nil {
+		s.policy.Yield(ctx)
+	}
+	return ctx.Err()
+}
+
+func (s *Site) reference() ([]float64, error) {
+	connectivities := make([]*connectome.Connectivity, s.Scans())
+	for i, member := range s.cohort.Members {
+		connectivities[i] = member.Connectivity
+	}
+	sum, err := connectome.SumCorrelations(connectivities)
+	who, counts := trainer.Describe(s.cohort), make([]float64, referenceHeader)
+	for i, count := range map[int]int{scanCount: s.Scans(), subjectCount: who.Subjects, autismCount: who.Autism, femaleCount: who.Female, maleCount: who.Male} {
+		counts[i] = float64(count)
+	}
+	if who.Simulated {
+		counts[simulatedCount] = 1
+	}
+	return append(counts, sum...), err
+}
+
+func (s *Site) embed(ctx context.Context, recipe *connectome.Recipe) error {
+	fingerprint := recipe.Fingerprint()
+	if fingerprint == s.recipe {
+		return nil
+	}
+	const piece = 32
+	features := kernel.NewMatrix(s.Scans(), connectome.Edges(recipe.Regions), nil)
+	for from := 0; from < s.Scans(); from += piece {
+		part, err := trainer.Embed(ctx, recipe, s.cohort.Members[from:min(from+piece, s.Scans())])
+		if err := s.yield(ctx); err != nil {
+			return err
+		}
+		if err != nil {
+			return errors.New("features cannot be made of one of its scans") // err names the file
+		}
+		copy(features.Data[from*features.Cols:], part.Data)
+	}
+	s.recipe, s.features = fingerprint, features
+	return nil
+}
+
+// holdOutShare is one in this many.
+const holdOutShare = 5
+
+// examples puts each person on a side by a hash, so that nobody's side depends
+// on who else is there. Under noise a person counts once, with their first scan.
+func (s *Site) examples(t *Task) (training, held []nn.Example) {
+	seen := map[string]bool{}
+	for i, example := range trainer.Examples(s.features, s.cohort.Members) {
+		person := s.cohort.Members[i].Group
+		if t.Noise != 0 && seen[person] {
+			continue
+		}
+		seen[person] = true
+		if hash := sha256.Sum256(fmt.Appendf(nil, "%d %s", t.Seed, person)); t.HoldOut && hash[0]%holdOutShare == 0 {
+			held = append(held, example)
+		} else {
+			training = append(training, example)
+		}
+	}
+	return training, held
+}
+
+// scale returns the number of scans, their summed squared distance from the
+// centre, and the most of that which lies along one direction.
+func scale(features kernel.Matrix, centre []float32) []float64 {
+	centred := kernel.NewMatrix(features.Rows, features.Cols, slices.Clone(features.Data))
+	var squares float64
+	for i := range centred.Rows {
+		kernel.Axpy(centred.Row(i), -1, centre)
+		squares += float64(kernel.Dot(centred.Row(i), centred.Row(i)))
+	}
+	direction, along := kernel.NewMatrix(1, centred.Cols, slices.Clone(centred.Row(0))), kernel.NewMatrix(1, centred.Rows, nil)
+	for range 20 { // power iteration
+		kernel.Scale(direction.Data, float32(1/math.Sqrt(max(float64(kernel.Dot(direction.Data, direction.Data)), 1e-30))))
+		kernel.Mul(along, direction, centred.T())
+		kernel.Mul(direction, along, centred)
+	}
+	return []float64{float64(centred.Rows), squares, float64(kernel.Dot(along.Data, along.Data))}
+}

@@ -1,0 +1,140 @@
+package learn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/boldbox/boldbox/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/nn"
+)
+
+// network builds the task's network in the task's state.
+func (t *Task) network() (*nn.Net, error) {
+	model, err := trainer.FindModel(t.Model)
+	if err != nil || model.Network == nil {
+		return nil, fmt.Errorf("it knows no network called %.40q", t.Model)
+	}
+	return nn.FromState(*model.Network, t.Input, t.State)
+}
+
+func (t *Task) arithmetic() nn.Arithmetic { return nn.Arithmetic(t.Local.Quantised) }
+
+// update trains for one round. sensitivity is the most that one subject can
+// change the answer by, if the task asks for noise.
+func (s *Site) update(ctx context.Context, t *Task) (answer []float64, sensitivity float64, err error) {
+	net, err := t.network()
+	if err != nil {
+		return nil, 0, err
+	}
+	training, held := s.examples(t)
+	answer = make([]float64, t.Length())
+	if t.Noise != 0 {
+		if t.Local.Epochs > 0 || len(t.State.Ranges) > 0 {
+			return nil, 0, errors.New("differential privacy needs the compact network")
+		}
+		sensitivity, err = s.clippedDescent(ctx, answer, net, t, training)
+		return answer, sensitivity, err
+	}
+	addScore(answer[trainedCount:], net, t, training)
+	addScore(answer[heldCount:], net, t, held)
+	switch {
+	case len(training) == 0:
+	case t.Local.Epochs == 0:
+		err = s.descent(ctx, answer[updateHeader:], net, t, training)
+	default:
+		err = s.localEpochs(ctx, answer[updateHeader:], net, t, training)
+	}
+	return answer, 0, err
+}
+
+// addScore writes the count, loss and hits of the model as it arrived.
+func addScore(sums []float64, net *nn.Net, t *Task, examples []nn.Example) {
+	count, score := float64(len(examples)), nn.ScoreMargins(net.Margins(examples, t.arithmetic()), examples)
+	copy(sums, []float64{count, count * score.Loss, count * score.Accuracy})
+}
+
+// localEpochs is FedAvg's local training: the change, times the number of examples.
+func (s *Site) localEpochs(ctx context.Context, change []float64, net *nn.Net, t *Task, examples []nn.Example) error {
+	local := nn.NewTrainer(net, float32(t.Local.Rate), t.Local.BatchSize, t.Seed+uint64(t.Local.Round))
+	if t.Local.Proximal > 0 {
+		local.Pull, local.Anchor = float32(t.Local.Proximal), t.State.Parameters
+	}
+	for range t.Local.Epochs {
+		if err := s.yield(ctx); err != nil {
+			return err
+		}
+		if _, err := local.Epoch(ctx, examples, t.arithmetic()); err != nil {
+			return err
+		}
+	}
+	count := float64(len(examples))
+	for i, after := range net.Parameters {
+		change[i] = count * float64(after-t.State.Parameters[i])
+	}
+	for i, after := range net.Ranges {
+		change[len(net.Parameters)+i] = count * float64(after-t.State.Ranges[i])
+	}
+	return nil
+}
+
+// descent is FedAvg with one step over all of a site's subjects. The average
+// of those is the pooled step, however much the sites differ.
+func (s *Site) descent(ctx context.Context, change []float64, net *nn.Net, t *Task, examples []nn.Example) error {
+	gradient := make([]float32, len(net.Parameters))
+	for batch := range slices.Chunk(examples, 64) {
+		if err := s.yield(ctx); err != nil {
+			return err
+		}
+		net.Gradient(gradient, batch, t.arithmetic())
+		for i, slope := range gradient {
+			change[i] -= float64(len(batch)) * float64(slope)
+		}
+	}
+	return nil
+}
+
+// clippedDescent bounds each subject's share of the step, and shares no scores.
+func (s *Site) clippedDescent(ctx context.Context, answer []float64, net *nn.Net, t *Task, examples []nn.Example) (sensitivity float64, err error) {
+	// The gradient of a typical subject of whom the model is unsure.
+	clip := math.Sqrt((squaredLength(t.Input) + 1) / 2)
+	own := make([]float64, len(net.Parameters))
+	for i := range examples {
+		clear(own)
+		if err := s.descent(ctx, own, net, t, examples[i:i+1]); err != nil {
+			return 0, err
+		}
+		privacy.Clip(own, clip)
+		floats.Add(answer[updateHeader:], own)
+	}
+	answer[trainedCount] = float64(len(examples))
+	return math.Hypot(clip, 1), nil
+}
+
+// squaredLength is that of a typical centred feature vector.
+func squaredLength(input nn.Input) float64 {
+	return input.Spread() * input.Spread() * float64(len(input.Centre))
+}
+
+// margins counts the held-out controls and then the autistic subjects in each bin.
+func (s *Site) margins(t *Task) ([]float64, error) {
+	net, err := t.network()
+	if err != nil {
+		return nil, err
+	}
+	quantised, err := net.Export()
+	if err != nil {
+		return nil, err
+	}
+	_, held := s.examples(t)
+	counts := make([]float64, t.Length())
+	for i, margin := range trainer.Int8Margins(quantised, held) {
+		counts[int(held[i].Target)*t.Histogram.Bins+t.Histogram.bin(margin)]++
+	}
+	return counts, nil
+}

@@ -1,0 +1,133 @@
+// Package secagg adds up vectors so that only their sum can be seen, after
+// Bonawitz et al. 2017. Each site makes a [Client] and the coordinator a
+// [Server]. Both are good for one sum, and do no I/O.
+//
+//	Client.Keys    → NewServer            the roster goes to every site
+//	Client.Share   → Server.AddShares     Server.Inbox goes to each
+//	Client.Mask    → Server.AddMasked     Server.Survivors goes to every site
+//	Client.Unmask  → Server.AddUnmasking  Server.Sum
+//
+// Sites may drop out at any point, as long as a threshold of them remains. The
+// coordinator is taken to follow the protocol, and to study all that it sees.
+package secagg
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/ecdh"
+	"crypto/hkdf"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/boldbox/boldbox/kernel"
+)
+
+// Limits on one sum.
+const (
+	// MinSites is the fewest whose sum is ever revealed. Of two, each would learn the other's term.
+	MinSites = 3
+	MaxSites = 1024
+	// Resolution is the step to which each value is rounded. The sum of the rounded values is exact.
+	Resolution = 1.0 / (1 << 28)
+	// MaxValue bounds each value's magnitude, so that no sum can overflow.
+	MaxValue = (1 << 62) * Resolution / MaxSites
+)
+
+// ErrTooFew reports that too few sites remain for the sum to be revealed.
+var ErrTooFew = errors.New("too few sites")
+
+// Keys are a site's X25519 public keys for one sum.
+type Keys struct {
+	// Seal protects the shares that other sites send it, and Mask agrees the masks.
+	Seal, Mask [32]byte
+}
+
+// Threshold returns how many of the roster's sites must stay to the end. It is
+// a majority, so that no two sets of them can be told different things.
+func Threshold(roster, quorum int) int { return max(MinSites, roster/2+1, quorum) }
+
+// MaskedSize returns the bytes in a masked vector of that length. One more word
+// counts the sites, which shows whether the masks have cancelled.
+func MaskedSize(length int) int { return 8 * (length + 1) }
+
+func enough(sites, threshold int) error {
+	if sites < threshold {
+		return fmt.Errorf("%w: %d remain, and the sum needs %d", ErrTooFew, sites, threshold)
+	}
+	return nil
+}
+
+func encode(values []float64) ([]uint64, error) {
+	words := make([]uint64, len(values)+1)
+	for i, value := range values {
+		if !(math.Abs(value) <= MaxValue) {
+			// The value itself is the site's own business.
+			return nil, fmt.Errorf("its answer holds a value that is not a number within ±%d", int(MaxValue))
+		}
+		words[i] = uint64(int64(math.RoundToEven(value / Resolution)))
+	}
+	words[len(values)] = 1
+	return words, nil
+}
+
+// agree derives the key that two sites share for one purpose.
+func agree(own *ecdh.PrivateKey, other [32]byte, purpose string) ([]byte, error) {
+	public, err := ecdh.X25519().NewPublicKey(other[:])
+	if err != nil {
+		return nil, err
+	}
+	shared, err := own.ECDH(public)
+	if err != nil {
+		return nil, err
+	}
+	return hkdf.Key(sha256.New, shared, nil, "boldbox secagg "+purpose, 32)
+}
+
+// A mask is an AES-256 key stream that is added to a vector, or subtracted.
+type mask struct {
+	stream   cipher.Block
+	subtract bool
+}
+
+func newMask(key []byte, subtract bool) (mask, error) {
+	stream, err := aes.NewCipher(key)
+	return mask{stream, subtract}, err
+}
+
+// pairMask is the mask between two sites. The earlier adds it and the later subtracts it.
+func pairMask(own *ecdh.PrivateKey, ownIndex int, other Keys, otherIndex int) (mask, error) {
+	key, err := agree(own, other.Mask, "mask")
+	if err != nil {
+		return mask{}, err
+	}
+	return newMask(key, ownIndex > otherIndex)
+}
+
+// apply goes through the words in pieces that stay in cache for all the masks.
+func apply(words []uint64, masks []mask) {
+	const piece = 2048
+	zeros, buffers := make([]byte, 8*piece), make([]byte, 8*piece*kernel.Workers())
+	kernel.Parallel((len(words)+piece-1)/piece, func(worker, index int) {
+		part := words[index*piece : min((index+1)*piece, len(words))]
+		noise := buffers[8*piece*worker:][:8*len(part)]
+		var counter [aes.BlockSize]byte
+		binary.BigEndian.PutUint64(counter[:], uint64(index))
+		for _, m := range masks {
+			cipher.NewCTR(m.stream, counter[:]).XORKeyStream(noise, zeros[:len(noise)])
+			addWords(part, noise, m.subtract)
+		}
+	})
+}
+
+func addWords(words []uint64, data []byte, subtract bool) {
+	factor := uint64(1)
+	if subtract {
+		factor = math.MaxUint64
+	}
+	for i := 0; i < len(words) && len(data) >= 8; i, data = i+1, data[8:] {
+		words[i] += factor * binary.LittleEndian.Uint64(data)
+	}
+}

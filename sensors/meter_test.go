@@ -12,6 +12,7 @@ import (
 	"periph.io/x/conn/v3/i2c/i2creg"
 
 	"github.com/boldbox/boldbox/hwtest/ina219sim"
+	"github.com/boldbox/boldbox/sensors/soc"
 )
 
 // The tests run in synctest's bubbles, where the meter and the chip share a simulated clock.
@@ -40,6 +41,7 @@ func open(t *testing.T, circuit ina219sim.Config) (*Meter, *ina219sim.Chip) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	m.health = func() soc.Health { return soc.Health{} }
 	t.Cleanup(func() { m.Close() })
 	return m, chip
 }

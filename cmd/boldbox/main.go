@@ -29,6 +29,7 @@ type commands struct {
 	Appliance applianceCmd `cmd:"" help:"Run the appliance here, with a folder for a stick."`
 	Inspect   inspectCmd   `cmd:"" help:"Show a pack's model card."`
 	Export    exportCmd    `cmd:"" help:"Write a pack's network as ONNX."`
+	Bench     benchCmd     `cmd:"" help:"Measure the time, size and energy of each stage and precision."`
 	Image     imageCmd     `cmd:"" help:"Make the card image for one clinic's Raspberry Pi."`
 	Rollback  rollbackCmd  `cmd:"" help:"Sign an order that returns your devices to an older pack."`
 	Key       keyCmd       `cmd:"" help:"Share your public key, or trust a colleague's."`

@@ -94,12 +94,12 @@ func (c *Chip) convert(ch channel, from time.Duration, counts func(time.Duration
 func (c *Chip) shuntCounts(at time.Duration) float64 {
 	_, amps := c.circuit.Load(at)
 	noise := c.random.NormFloat64() * c.circuit.NoiseVolts * math.Sqrt(looks) // a sample averages its looks
-	return (amps*c.circuit.ShuntOhms + c.circuit.OffsetVolts + noise) / shuntStep
+	return (amps*c.circuit.ShuntOhms*(1+c.circuit.ShuntGain) + c.circuit.OffsetVolts + noise) / shuntStep
 }
 
 func (c *Chip) busCounts(at time.Duration) float64 {
 	volts, _ := c.circuit.Load(at)
-	return volts / busStep
+	return volts * (1 + c.circuit.BusGain) / busStep
 }
 
 // multiply fills the current and power registers, which are zero without a calibration.

@@ -51,6 +51,8 @@ type Config struct {
 	Clock     func() time.Duration // the time since New if nil
 
 	OffsetVolts float64 // added to the shunt voltage
+	ShuntGain   float64 // 0.01 makes the shunt voltage read 1% high
+	BusGain     float64 // the same for the bus voltage
 	NoiseVolts  float64 // standard deviation of one shunt sample
 	Slowness    float64 // 0.1 makes conversions 10% longer than typical
 	Seed        uint64

@@ -5,7 +5,6 @@ package bench
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -51,39 +50,18 @@ type Rows []Row
 // Stages measures reading, features and the int8 network, in that order, on one
 // core. A pack that takes only feature vectors is given one.
 func Stages(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter) (Rows, error) {
-	w, err := newWorkload(pack)
-	if err != nil {
-		return nil, err
-	}
-	return measureAll(ctx, pack, meter, []job{w.reading(), w.extraction(), w.int8(1)})
+	return run(ctx, pack, meter, func(w *workload) []job { return []job{w.reading(), w.extraction(), w.int8(1)} })
 }
 
-// Table measures the network in float32, float16 and int8, each on one core and
-// on every number up to cores.
+// Table measures the network in float32, float16 and int8, on one core and on
+// every number up to cores.
 func Table(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter, cores int) (Rows, error) {
-	var counts []int
-	for n := range cores {
-		counts = append(counts, n+1)
-	}
-	return TableAt(ctx, pack, meter, counts)
+	return run(ctx, pack, meter, func(w *workload) []job { return w.networks(cores) })
 }
 
-// TableAt is Table for chosen numbers of cores.
-func TableAt(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter, cores []int) (Rows, error) {
-	if len(cores) == 0 || slices.Min(cores) < 1 {
-		return nil, fmt.Errorf("a benchmark needs at least one core, not %v", cores)
-	}
-	w, err := newWorkload(pack)
-	if err != nil {
-		return nil, err
-	}
-	single := dequantise(pack.Network)
-	half := single.halved()
-	var jobs []job
-	for _, n := range cores {
-		jobs = append(jobs, w.float(Float32, single, n), w.float(Float16, half, n), w.int8(n))
-	}
-	return measureAll(ctx, pack, meter, jobs)
+// All is Stages and Table together, without the row that they share twice.
+func All(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter, cores int) (Rows, error) {
+	return run(ctx, pack, meter, func(w *workload) []job { return append([]job{w.reading(), w.extraction()}, w.networks(cores)...) })
 }
 
 // A job is a row that is still to be measured.
@@ -93,9 +71,13 @@ type job struct {
 	newWorker func() func()
 }
 
-func measureAll(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter, jobs []job) (Rows, error) {
+func run(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter, jobs func(*workload) []job) (Rows, error) {
+	w, err := newWorkload(pack)
+	if err != nil {
+		return nil, err
+	}
 	var rows Rows
-	for _, j := range jobs {
+	for _, j := range jobs(w) {
 		row := j.measure(ctx, meter)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -132,7 +114,9 @@ func (j job) measure(ctx context.Context, meter *sensors.Meter) Row {
 		}
 		group.Wait()
 	}
-	batch() // the first touches its memory
+	if ctx.Err() == nil {
+		batch() // the first touches its memory
+	}
 	for ctx.Err() == nil && timed(batch) < batchTime {
 		each *= 2
 	}

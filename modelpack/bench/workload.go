@@ -97,6 +97,15 @@ func (w *workload) extraction() job {
 	}}
 }
 
+func (w *workload) networks(cores int) (jobs []job) {
+	single := dequantise(w.pack.Network)
+	half := single.halved()
+	for n := 1; n <= max(cores, 1); n++ {
+		jobs = append(jobs, w.float(Float32, single, n), w.float(Float16, half, n), w.int8(n))
+	}
+	return jobs
+}
+
 func (w *workload) int8(cores int) job {
 	return job{Row{Stage: Network, Precision: Int8, Cores: cores, Bytes: w.pack.Network.Bytes()}, func() func() {
 		runner := w.pack.Network.NewRunner()

@@ -7,11 +7,13 @@ import (
 	"io"
 	"math"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/modelpack/batch"
 	"github.com/boldbox/boldbox/sensors"
 	"github.com/boldbox/boldbox/sensors/soc"
 )
@@ -50,6 +52,9 @@ func (rows Rows) WriteText(w io.Writer) error {
 	}
 	fmt.Fprintf(&text, "\nFigures are for one synthetic scan of %d time points. Each core works on a scan of its own.\n", TimePoints)
 	fmt.Fprintln(&text, "Looping keeps the caches warm, so a single scan costs more.")
+	if slices.ContainsFunc(rows, func(r Row) bool { return r.Precision == Float16 }) {
+		fmt.Fprintln(&text, "float16 saves space only: its weights are widened to float32 on every run, without SIMD.")
+	}
 	if metered != nil {
 		fmt.Fprintf(&text, "Energy is the whole board's, with its 95%% uncertainty. At the end: %s.\n", metered.Health)
 	}
@@ -67,7 +72,7 @@ func (rows Rows) WriteCSV(w io.Writer) error {
 	name := processor()
 	for _, r := range rows {
 		record := []string{
-			r.Model, strconv.Itoa(r.Regions), r.Stage, r.Precision, strconv.Itoa(r.Cores),
+			batch.Text(r.Model), strconv.Itoa(r.Regions), r.Stage, r.Precision, strconv.Itoa(r.Cores),
 			significant(r.Time.Seconds()*1000, 4), strconv.Itoa(r.Bytes),
 		}
 		for _, e := range []sensors.Estimate{r.Total, r.AboveIdle} {

@@ -1,0 +1,138 @@
+package bench
+
+import (
+	"context"
+	"encoding/csv"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"periph.io/x/conn/v3/i2c"
+	"periph.io/x/conn/v3/i2c/i2creg"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/hwtest/ina219sim"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/profile"
+	"github.com/boldbox/boldbox/sensors"
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/simulate"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+var study = simulate.New(simulate.Config{Subjects: 24, Regions: 20})
+
+func untrained(t *testing.T, name string) *modelpack.Pack {
+	model := must(trainer.FindModel(name))
+	return must(trainer.Untrained(t.Context(), must(study.Cohort(model.Features)), model))
+}
+
+func TestPrecisionsAgree(t *testing.T) {
+	for _, name := range []string{"compact", "qcnn", "rowcnn"} {
+		pack := untrained(t, name)
+		single := dequantise(pack.Network)
+		half := single.halved()
+		integer, singles, halves := pack.Network.NewRunner(), single.newRunner(), half.newRunner()
+		features := make([]float32, connectome.Edges(pack.Recipe.Regions))
+		var margins []float64
+		var int8Gap, halfGap float64
+		for i := range 24 {
+			if err := pack.Recipe.NewExtractor().Extract(features, study.Scan(i)); err != nil {
+				t.Fatal(err)
+			}
+			want := float64(singles.run(features))
+			margins = append(margins, want)
+			int8Gap = max(int8Gap, math.Abs(pack.Network.Margin(integer.Run(features))-want))
+			halfGap = max(halfGap, math.Abs(float64(halves.run(features))-want))
+		}
+		span := slices.Max(margins) - slices.Min(margins)
+		t.Logf("%s: margins span %.3g; int8 is off by %.2g of that, float16 by %.2g", name, span, int8Gap/span, halfGap/span)
+		if !(int8Gap < 0.05*span && 0 < halfGap && halfGap < 0.005*span) {
+			t.Errorf("%s: the precisions disagree, or float16 rounds nothing", name)
+		}
+		if got, want := single.bytes(), 4*pack.Network.Parameters(); got != want || float64(half.bytes()) > 0.52*float64(want) {
+			t.Errorf("%s: %d bytes in float32 and %d in float16, for %d parameters", name, got, half.bytes(), want/4)
+		}
+	}
+}
+
+func TestCoresShareTheTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		j := job{Row{Cores: 4}, func() func() { return func() { time.Sleep(time.Millisecond) } }}
+		if got := j.measure(t.Context(), nil).Time; got != time.Millisecond/4 {
+			t.Errorf("four cores that each take 1 ms a scan gave %v", got)
+		}
+	})
+}
+
+func TestWithoutMeter(t *testing.T) {
+	rows := must(Table(t.Context(), untrained(t, "compact"), nil, 2))
+	var text, table strings.Builder
+	if err := errors.Join(rows.WriteText(&text), rows.WriteCSV(&table)); err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for i, record := range must(csv.NewReader(strings.NewReader(table.String())).ReadAll())[1:] {
+		got = append(got, record[3]+"/"+record[4])
+		if rows[i].Time <= 0 || record[7] != sensors.NotMeasured {
+			t.Errorf("row %q", record)
+		}
+	}
+	if strings.Join(got, " ") != "float32/1 float16/1 int8/1 float32/2 float16/2 int8/2" || strings.Count(text.String(), sensors.NotMeasured) != 12 {
+		t.Errorf("got %q and\n%s", got, &text)
+	}
+}
+
+func TestWithMeter(t *testing.T) {
+	chip := ina219sim.New(ina219sim.Config{Load: ina219sim.Steady(5, 1)})
+	if err := i2creg.Register("simulated", nil, -1, func() (i2c.BusCloser, error) { return chip, nil }); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = i2creg.Unregister("simulated") })
+	meter := must(sensors.Open("simulated", 0x40, 0.1))
+	defer meter.Close()
+	meter.Plan = sensors.Plan{Window: 200 * time.Millisecond, Windows: 2}
+	pack := untrained(t, "qcnn")
+
+	for i, row := range must(Stages(t.Context(), pack, meter)) {
+		watts := row.Total.Value / row.Time.Seconds()
+		if row.Stage != []string{Reading, Features, Network}[i] || math.Abs(watts-5) > 0.05 || !strings.HasPrefix(row.AboveIdle.String(), "under") {
+			t.Errorf("a steady 5 W gave %+v", row)
+		}
+	}
+
+	chip.SetPresent(false)
+	row := must(newWorkload(pack)).int8(1).measure(t.Context(), meter)
+	var text strings.Builder
+	if err := (Rows{row}).WriteText(&text); err != nil || row.Time <= 0 || !strings.Contains(text.String(), "4 windows discarded: no INA219 answers") {
+		t.Errorf("without the chip: %v\n%s", err, &text)
+	}
+}
+
+func TestPackOfGivenVectors(t *testing.T) {
+	pack := untrained(t, "compact")
+	pack.Recipe = &connectome.Recipe{Method: connectome.Given, Regions: pack.Recipe.Regions}
+	pack.Profile = &profile.Profile{Features: profile.Pattern{Mean: pack.Network.Centre}}
+	if w := must(newWorkload(pack)); !slices.Equal(w.features, pack.Network.Centre) {
+		t.Errorf("got %v", w.features)
+	}
+}
+
+func TestCancelled(t *testing.T) {
+	pack := untrained(t, "compact")
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if rows, err := Stages(ctx, pack, nil); rows != nil || !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, %v", rows, err)
+	}
+}

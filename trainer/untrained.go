@@ -1,0 +1,42 @@
+package trainer
+
+import (
+	"context"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/nn"
+)
+
+// Untrained returns a model's network with random weights, for benchmarks. The
+// cohort gives only the reference and the ranges. The pack has no calibration or
+// profile, so it can neither score nor be signed.
+func Untrained(ctx context.Context, c *cohort.Cohort, model Model) (*modelpack.Pack, error) {
+	if err := model.Packable(); err != nil {
+		return nil, err
+	}
+	var scans []*connectome.Connectivity
+	for _, member := range c.Members {
+		scans = append(scans, member.Connectivity)
+	}
+	recipe, err := connectome.Fit(c.Method, scans)
+	if err != nil {
+		return nil, err
+	}
+	features, err := Embed(ctx, recipe, c.Members)
+	if err != nil {
+		return nil, err
+	}
+	examples := Examples(features, c.Members)
+	net := nn.New(*model.Network, nn.FitInput(recipe.Regions, examples).For(recipe.Method), 1)
+	// At a rate of zero, an epoch only finds the activations' ranges.
+	if _, err := nn.NewTrainer(net, 0, len(examples), 1).Epoch(ctx, examples, nn.Float); err != nil {
+		return nil, err
+	}
+	network, err := net.Export()
+	if err != nil {
+		return nil, err
+	}
+	return &modelpack.Pack{Model: model.Name, Atlas: c.Atlas, Recipe: recipe, Network: network}, nil
+}

@@ -1,0 +1,245 @@
+package learn_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/fl-uplink/learn"
+	"github.com/boldbox/boldbox/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/metrics"
+	"github.com/boldbox/boldbox/trainer/simulate"
+)
+
+const subjects = 360
+
+var study = simulate.New(simulate.Config{Subjects: subjects, Sites: 4, Regions: 24, Effect: 2, Seed: 4})
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func pooled() *cohort.Cohort { return must(study.Cohort(connectome.Tangent)) }
+
+func with(c *cohort.Cohort, members []cohort.Member) *cohort.Cohort {
+	part := *c
+	part.Members = members
+	return &part
+}
+
+// inTheClear sums answers directly. Tasks still go through their encoding.
+type inTheClear []*learn.Site
+
+func sites(c *cohort.Cohort, policy learn.Policy) (all inTheClear) {
+	for members := range slices.Chunk(c.Members, len(c.Members)/4) {
+		all = append(all, learn.NewSite(with(c, members), policy))
+	}
+	return all
+}
+
+func (all inTheClear) Sum(ctx context.Context, t *learn.Task) (sum []float64, names []string, err error) {
+	sum, t = make([]float64, t.Length()), must(learn.DecodeTask(must(t.Encode())))
+	for i, site := range all {
+		answer, err := site.Answer(ctx, t, len(all))
+		if err != nil {
+			return nil, nil, err
+		}
+		floats.Add(sum, answer)
+		names = append(names, fmt.Sprint("site ", i))
+	}
+	return sum, names, nil
+}
+
+// federate stores and reads the run between steps, as a coordinator that keeps restarting would.
+func federate(t *testing.T, plan learn.Plan, all learn.Summer) (*modelpack.Pack, error) {
+	t.Helper()
+	plan.Atlas = study.Atlas()
+	run, err := learn.NewRun(plan)
+	for err == nil && !run.Done() {
+		err = run.Step(t.Context(), all)
+		run = must(learn.DecodeRun(must(run.Encode())))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return run.Pack()
+}
+
+func aucOnNewSubjects(t *testing.T, pack *modelpack.Pack) float64 {
+	t.Helper()
+	scorer := pack.NewScorer()
+	var outcomes []metrics.Outcome
+	for i := subjects; i < subjects+400; i++ {
+		outcomes = append(outcomes, metrics.Outcome{Probability: must(scorer.Score(study.Scan(i))).Probability, Autism: study.Subject(i).Autism})
+	}
+	return metrics.AUC(outcomes)
+}
+
+func trainPooled(t *testing.T, c *cohort.Cohort) *modelpack.Pack {
+	t.Helper()
+	pack, _, err := trainer.Train(t.Context(), c, trainer.Options{Model: trainer.Models()[0]})
+	return must(pack, err)
+}
+
+func TestFederatedComesCloseToPooled(t *testing.T) {
+	c := pooled()
+	want, got := trainPooled(t, c), must(federate(t, learn.Plan{}, sites(c, learn.Policy{})))
+	if together, apart := aucOnNewSubjects(t, want), aucOnNewSubjects(t, got); together < 0.8 || apart < together-0.015 {
+		t.Errorf("AUC is %.3f pooled and %.3f federated", together, apart)
+	}
+	for i, value := range want.Recipe.Whitener {
+		if math.Abs(float64(value-got.Recipe.Whitener[i])) > 1e-5 {
+			t.Fatalf("the references differ at %d", i)
+		}
+	}
+	if math.Abs(want.Profile.Correlations.Typical-got.Profile.Correlations.Typical) > 1e-4 || math.Abs(want.Profile.Size-got.Profile.Size) > 1e-4 {
+		t.Error("the profiles differ")
+	}
+	if who := got.Cohort; who.Subjects != subjects || who.Autism != subjects/2 || !who.Simulated || len(who.Sites) != 4 {
+		t.Errorf("the pack's cohort is %+v", who)
+	}
+}
+
+func TestTheDeepNetworksLearn(t *testing.T) {
+	for name, plan := range map[string]learn.Plan{
+		"FedAvg":               {Model: "qcnn", Rounds: 20},
+		"FedProx and momentum": {Model: "qcnn", Rounds: 12, Proximal: 0.01, Momentum: new(0.5)},
+		"rowcnn":               {Model: "rowcnn", Rounds: 4},
+	} {
+		if auc := aucOnNewSubjects(t, must(federate(t, plan, sites(pooled(), learn.Policy{})))); auc < 0.7 {
+			t.Errorf("%s: AUC is %.3f", name, auc)
+		}
+	}
+}
+
+// taskAt returns the first task of a run that asks the question.
+func taskAt(t *testing.T, plan learn.Plan, question learn.Question) (task *learn.Task) {
+	t.Helper()
+	all := sites(pooled(), learn.Policy{})
+	_, _ = federate(t, plan, summer(func(asked *learn.Task) ([]float64, []string, error) {
+		if task = asked; asked.Question == question {
+			return nil, nil, errors.ErrUnsupported
+		}
+		return all.Sum(t.Context(), asked)
+	}))
+	return task
+}
+
+type summer func(*learn.Task) ([]float64, []string, error)
+
+func (s summer) Sum(_ context.Context, t *learn.Task) ([]float64, []string, error) { return s(t) }
+
+func TestASiteDeclinesWithTheCause(t *testing.T) {
+	c, sound := pooled(), must(taskAt(t, learn.Plan{}, learn.AskUpdate).Encode())
+	controls := slices.DeleteFunc(slices.Clone(c.Members), func(m cohort.Member) bool { return m.Autism })
+	usual := learn.NewSite(c, learn.Policy{})
+	for cause, test := range map[string]struct {
+		site  *learn.Site
+		spoil func(*learn.Task)
+	}{
+		"no scans":             {site: learn.NewSite(with(c, nil), learn.Policy{})},
+		"all of one group":     {site: learn.NewSite(with(c, controls), learn.Policy{})},
+		"allows only qcnn":     {site: learn.NewSite(c, learn.Policy{Models: []string{"qcnn"}})},
+		"differential privacy": {site: learn.NewSite(c, learn.Policy{Ledger: &privacy.Ledger{}})},
+		"NaN":                  {usual, func(t *learn.Task) { t.State.Parameters[3] = float32(math.NaN()) }},
+		"wrong shape":          {usual, func(t *learn.Task) { t.State.Parameters = t.State.Parameters[1:] }},
+		"the run is on":        {usual, func(t *learn.Task) { t.Atlas = "aal" }},
+		"knows no network":     {usual, func(t *learn.Task) { t.Model = "ridge" }},
+		"malformed":            {usual, func(t *learn.Task) { t.Question = "scans" }},
+	} {
+		task := must(learn.DecodeTask(sound))
+		if test.spoil != nil {
+			test.spoil(task)
+		}
+		if _, err := test.site.Answer(t.Context(), task, 3); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("want %q, got %v", cause, err)
+		}
+	}
+}
+
+func TestAFailedStepKeepsTheLastGoodModel(t *testing.T) {
+	all, run := sites(pooled(), learn.Policy{}), must(learn.NewRun(learn.Plan{Atlas: study.Atlas()}))
+	for range 8 {
+		must(0, run.Step(t.Context(), all))
+	}
+	before := must(run.Encode())
+	for _, value := range []float64{math.NaN(), math.Inf(1), 0} {
+		err := run.Step(t.Context(), summer(func(t *learn.Task) ([]float64, []string, error) {
+			return slices.Repeat([]float64{value}, t.Length()), []string{"another"}, nil
+		}))
+		if err == nil || !slices.Equal(before, must(run.Encode())) {
+			t.Errorf("a sum of %v changed the run (error %v)", value, err)
+		}
+	}
+}
+
+func TestPrivacyBoundsWhatOneSubjectChanges(t *testing.T) {
+	c := pooled()
+	plan := learn.Plan{Public: trainPooled(t, with(c, c.Members[:40])), Privacy: &privacy.Budget{Epsilon: 8, Delta: 1e-5}}
+	task := taskAt(t, plan, learn.AskUpdate)
+	answer := func(members []cohort.Member, noise float64) []float64 {
+		task.Noise, task.HoldOut = noise, false
+		return must(learn.NewSite(with(c, members), learn.Policy{}).Answer(t.Context(), task, 1))
+	}
+	const none = 1e-30
+	base := answer(c.Members[:50], none)
+	sensitivity := floats.Distance(base, answer(c.Members[:50], 1), 2) / math.Sqrt(float64(len(base)))
+	// The extra subject is unlike any other, and has been scanned twice.
+	odd := c.Members[60]
+	scan := study.Scan(60)
+	for i := range scan.Values {
+		scan.Values[i] += 1e3 * float64(i/scan.Regions%7) * float64(i%2*2-1)
+	}
+	odd.Connectivity = must(connectome.Tangent.Connectivity(scan))
+	change := floats.Distance(base, answer(append(slices.Clone(c.Members[:50]), odd, odd), none), 2)
+	if change > 1.15*sensitivity || change < 0.85*sensitivity {
+		t.Errorf("one subject changes the answer by %.3f, and the noise is made for %.3f", change, sensitivity)
+	}
+}
+
+func TestAPrivateRunSpendsItsBudgetAndNoMore(t *testing.T) {
+	c, budget := pooled(), privacy.Budget{Epsilon: 8, Delta: 1e-5}
+	plan, ledger := learn.Plan{Public: trainPooled(t, with(c, c.Members[:40])), Privacy: &budget}, &privacy.Ledger{Budget: budget, Path: filepath.Join(t.TempDir(), "spent")}
+	all := append(sites(c, learn.Policy{})[1:], sites(c, learn.Policy{Ledger: ledger})[0])
+	if auc := aucOnNewSubjects(t, must(federate(t, plan, all))); auc < 0.6 {
+		t.Errorf("AUC is %.3f", auc)
+	}
+	if spent := must(ledger.Spent()); math.Abs(spent-8) > 1e-6 {
+		t.Errorf("ε is %v", spent)
+	}
+	if _, err := federate(t, plan, all); !errors.Is(err, privacy.ErrSpent) {
+		t.Errorf("a second run: %v", err)
+	}
+}
+
+func FuzzTask(f *testing.F) {
+	c := pooled()
+	site, run := learn.NewSite(with(c, c.Members[:12]), learn.Policy{}), must(learn.NewRun(learn.Plan{Atlas: study.Atlas(), Rounds: 1}))
+	for all := sites(c, learn.Policy{}); !run.Done(); {
+		must(0, run.Step(f.Context(), summer(func(t *learn.Task) ([]float64, []string, error) {
+			f.Add(must(t.Encode()))
+			return all.Sum(f.Context(), t)
+		})))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if task, err := learn.DecodeTask(data); err == nil {
+			if answer, err := site.Answer(t.Context(), task, 3); err == nil && len(answer) != task.Length() {
+				t.Fatalf("%d values, not %d", len(answer), task.Length())
+			}
+		}
+	})
+}

@@ -86,7 +86,7 @@ func (h *Header) checkPlacement(atlas *connectome.Atlas) error {
 		return errors.New("the image lies on the scanner's own tilted grid: preprocess it and register it to MNI space")
 	}
 	if volume := math.Abs(mat.Det(square(h.Affine))); volume < minVoxelVolume {
-		return fmt.Errorf("the image's voxels are %.2g mm³, and the limit is %g mm³ or more", volume, minVoxelVolume)
+		return fmt.Errorf("the image's voxels are %.2g cubic mm, and the limit is %g or more", volume, minVoxelVolume)
 	}
 	return nil
 }

@@ -75,9 +75,9 @@ func TestArchiveRefusals(t *testing.T) {
 	series, w := npyFile("<f8", "False", "30, 12", values), compressedMAT
 	whole := zipped(zip.Store, "a.npy", series)
 	for cause, file := range map[string]string{
-		`2 arrays could be the scan, "a" (30 × 12), "b" (30 × 12)`:  zipped(zip.Store, "a.npy", series, "b.npy", series),
-		`2 arrays could be the scan, "ts" (30 × 12), "r" (12 × 12)`: string(w.File(w.Array("ts", 30, 12, values), w.Array("r", 12, 12, values[:144]))),
-		`12 regions of atlas test: the file holds "ts" (20 × 18)`:   string(w.File(w.Array("ts", 20, 18, values))),
+		`2 arrays could be the scan, "a" (30 by 12), "b" (30 by 12)`:  zipped(zip.Store, "a.npy", series, "b.npy", series),
+		`2 arrays could be the scan, "ts" (30 by 12), "r" (12 by 12)`: string(w.File(w.Array("ts", 30, 12, values), w.Array("r", 12, 12, values[:144]))),
+		`12 regions of atlas test: the file holds "ts" (20 by 18)`:    string(w.File(w.Array("ts", 20, 18, values))),
 		"save the sheet as CSV": zipped(zip.Deflate, "xl/workbook.xml", ""),
 		"cut short or damaged":  whole[:len(whole)-30],
 		"checksum":              whole[:500] + "?" + whole[501:],

@@ -152,5 +152,5 @@ func formatShape(shape []int) string {
 	if len(shape) == 0 {
 		return "1"
 	}
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(shape), "[]"), " ", " × ")
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(shape), "[]"), " ", " by ")
 }

@@ -17,12 +17,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/boldbox/boldbox/appliance/busy"
 	"github.com/boldbox/boldbox/appliance/keyboard"
 	"github.com/boldbox/boldbox/appliance/packstore"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/batch"
 	"github.com/boldbox/boldbox/sensors"
 )
 
@@ -42,9 +44,13 @@ type Config struct {
 	// OpenScreen is tried every second while there is no working screen.
 	OpenScreen func() (Screen, error)
 
-	// Meter measures each stick's run. MeterError says why there is none.
+	// Meter measures each stick's run, and ScanEnergy gives what a scan costs
+	// with a pack, or nil. Sensor tells of the sensor's condition.
 	Meter      Meter
-	MeterError error
+	ScanEnergy func(*modelpack.Pack) *batch.Energy
+	Sensor     <-chan display.Status
+	// Busy is held for as long as a stick is in.
+	Busy *busy.Gate
 
 	// Card tells of each change in the card's condition.
 	Card <-chan display.Status
@@ -111,6 +117,9 @@ func newLoop(c Config) *loop {
 	if c.Heartbeat == nil {
 		c.Heartbeat = func() {}
 	}
+	if c.Busy == nil {
+		c.Busy = new(busy.Gate)
+	}
 	if c.Store == nil {
 		c.Store = packstore.Open(nil, c.Packs)
 	}
@@ -147,6 +156,8 @@ func (l *loop) run(ctx context.Context) {
 			e = packsChanged{l.Store.Packs()}
 		case status := <-l.Card:
 			e = cardStatus{status}
+		case status := <-l.Sensor:
+			e = sensorStatus{status}
 		case key := <-l.Keys:
 			e = pressed(key)
 		case <-tick:
@@ -198,6 +209,7 @@ func (l *loop) plug(ctx context.Context, change stick.Event) event {
 		return removed{change.ID}
 	}
 	ctx, l.cancels[change.ID] = context.WithCancel(ctx)
+	context.AfterFunc(ctx, l.Busy.Hold())
 	l.Log.Print("stick inserted")
 	j := &job{Config: &l.Config, id: change.ID, stick: change.Stick, traffic: &l.traffic, events: l.events}
 	if suspects(l.Suspects).mark(change.ID) {

@@ -122,7 +122,7 @@ func ExportLog(text func() []byte) Errand {
 			dir = entries[i].Name()
 		}
 		report(display.Progress{Step: "Saving the log"})
-		name, err := saveLog(volume, dir, text())
+		name, err := SaveNumbered(volume, dir, logRequest, ".log", text())
 		if err != nil {
 			return []display.Notice{{Health: display.Failing, Title: "Log not saved", Detail: "It was not saved: " + whyNotSaved(err) + "."}}
 		}
@@ -130,7 +130,8 @@ func ExportLog(text func() []byte) Errand {
 	}
 }
 
-func saveLog(volume *stick.Volume, dir string, text []byte) (string, error) {
+// SaveNumbered writes a new file such as dir/prefix-0001.log, and returns its path.
+func SaveNumbered(volume *stick.Volume, dir, prefix, extension string, text []byte) (string, error) {
 	if err := volume.AllowWrites(); err != nil {
 		return "", err
 	}
@@ -145,8 +146,8 @@ func saveLog(volume *stick.Volume, dir string, text []byte) (string, error) {
 		taken[stem] = true
 	}
 	for n := 1; ; n++ {
-		if stem := fmt.Sprintf("%s-%04d", logRequest, n); !taken[stem] {
-			name := path.Join(dir, stem+".log")
+		if stem := fmt.Sprintf("%s-%04d", prefix, n); !taken[stem] {
+			name := path.Join(dir, stem+extension)
 			return name, writeWhole(volume.Root, name, text)
 		}
 	}

@@ -69,12 +69,14 @@ func (j *job) run(ctx context.Context) {
 		}
 	}
 
-	stop := j.measure(ctx)
+	stop := j.measure()
 	rows := j.scoreAll(ctx, volumes)
 	stop()
 	if !first || j.traffic.begun.Load() != ordinal {
 		j.outcome.Run.Joules = 0 // the sensor sees the whole board, so another stick's work too
 	}
+
+	j.outcome.Run.ScanEnergy = commonEnergy(j.outcome.Rows)
 
 	j.outcome.Unmounted = true
 	for i, volume := range volumes {
@@ -103,7 +105,7 @@ func (j *job) conclude(mountErr error) {
 }
 
 // measure starts to time and meter the run. It ends before the saving, since the report gives both figures.
-func (j *job) measure(ctx context.Context) (stop func()) {
+func (j *job) measure() (stop func()) {
 	start := time.Now()
 	stopClock := func() { j.outcome.Run.Duration = time.Since(start) }
 	if j.Meter == nil {
@@ -112,11 +114,9 @@ func (j *job) measure(ctx context.Context) (stop func()) {
 	stopMeter := j.Meter()
 	return func() {
 		stopClock()
-		energy, err := stopMeter()
-		if err == nil {
+		if energy, err := stopMeter(); err == nil {
 			j.outcome.Run.Joules = energy.Joules
 		}
-		j.send(ctx, metered{err})
 	}
 }
 
@@ -134,6 +134,9 @@ func (j *job) finish(ctx context.Context, volume *stick.Volume, rows []batch.Row
 	run := printout.Run{Site: j.Site, Rows: rows}
 	if len(rows) == len(j.outcome.Rows) { // the figures are the whole stick's
 		run.Duration, run.Joules = j.outcome.Run.Duration, j.outcome.Run.Joules
+	}
+	for i := range rows {
+		rows[i].RunJoules = run.Joules
 	}
 	dir, err := save(ctx, volume, run, func(done, total int) {
 		j.report(ctx, display.Progress{Step: stepSaving, Done: done, Total: total})
@@ -178,6 +181,9 @@ func (j *job) score(ctx context.Context, packs []*modelpack.Pack, inputs []batch
 	j.report(ctx, display.Progress{Done: j.done, Total: j.total})
 	for row := range batch.Score(ctx, packs, inputs) {
 		row.Detail = j.details.keep(row.Detail)
+		if j.ScanEnergy != nil {
+			row.Energy = j.ScanEnergy(row.Pack)
+		}
 		rows = append(rows, row)
 		addRow(&j.outcome.Run, row)
 		j.done = before + row.Input + 1

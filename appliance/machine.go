@@ -1,7 +1,6 @@
 package appliance
 
 import (
-	"errors"
 	"image"
 	"slices"
 	"sync/atomic"
@@ -11,7 +10,6 @@ import (
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 	"github.com/boldbox/boldbox/modelpack/version"
-	"github.com/boldbox/boldbox/sensors"
 )
 
 // Times, in ticks of one second. Nothing here reads a clock.
@@ -59,22 +57,7 @@ func newMachine(c Config) machine {
 	if len(c.Packs) == 0 {
 		m.idle.Fault = noPackFault(c.PackError)
 	}
-	if c.Meter != nil || c.MeterError != nil {
-		m.idle.Sensor = sensorStatus(c.MeterError)
-	}
 	return m
-}
-
-func sensorStatus(err error) display.Status {
-	switch {
-	case err == nil, errors.Is(err, sensors.ErrTooShort):
-		return display.Status{Health: display.Healthy, Text: "INA219"}
-	case errors.Is(err, sensors.ErrNoBus):
-		return display.Status{Health: display.Absent, Text: sensors.ErrNoBus.Error()}
-	case errors.Is(err, sensors.ErrNoChip):
-		return display.Status{Health: display.Absent, Text: sensors.ErrNoChip.Error()}
-	}
-	return display.Status{Health: display.Failing, Text: err.Error()}
 }
 
 // after returns the machine as an event leaves it.
@@ -138,7 +121,7 @@ func (e finished) apply(m *machine) {
 	v.outcome, v.silence = &e.outcome, 0
 	if v.shared {
 		// The sensor sees the whole board, so both runs.
-		v.outcome.Run.Joules, v.outcome.Run.ScanEnergy = 0, display.Energy{}
+		v.outcome.Run.Joules = 0
 	}
 	v.creditPacks(len(m.idle.Packs))
 	m.visits = slices.Delete(m.visits, i, i+1)
@@ -178,10 +161,10 @@ func (e removed) apply(m *machine) {
 	m.turnTo(0)
 }
 
-// metered tells how the latest measurement of energy went.
-type metered struct{ failure error }
+// sensorStatus tells how the measuring of energy goes.
+type sensorStatus struct{ display.Status }
 
-func (e metered) apply(m *machine) { m.idle.Sensor = sensorStatus(e.failure) }
+func (e sensorStatus) apply(m *machine) { m.idle.Sensor = e.Status }
 
 // packsChanged tells which packs will score the next stick.
 type packsChanged struct{ packs []*modelpack.Pack }

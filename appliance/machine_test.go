@@ -14,7 +14,6 @@ import (
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
-	"github.com/boldbox/boldbox/sensors"
 )
 
 var smallScreen = image.Pt(800, 480)
@@ -88,16 +87,6 @@ func TestEnergyIsShownOnlyForAStickThatWorkedAlone(t *testing.T) {
 	together := play(readyMachine(), inserted{"a"}, inserted{"b"}, success("a", 1), success("b", 1))
 	if a, b := alone.view(smallScreen).Run.Joules, together.view(smallScreen).Run.Joules; a != 3 || b != 0 {
 		t.Errorf("%g J alone and %g J together, want 3 and none", a, b)
-	}
-}
-
-func TestSensorFaultsReadDifferently(t *testing.T) {
-	seen := map[display.Status]bool{}
-	for _, err := range []error{nil, sensors.ErrNoBus, sensors.ErrNoChip, sensors.ErrReset} {
-		seen[readyMachine().after(metered{err}).view(smallScreen).Sensor] = true
-	}
-	if len(seen) != 4 {
-		t.Errorf("four conditions gave %v", seen)
 	}
 }
 

@@ -23,6 +23,7 @@ func (m machine) view(size image.Point) scene {
 	if at.open {
 		s.row = m.visits[at.state].scored[at.scan]
 		s.Detail = describeScan(s.row)
+		s.Detail.Stages, s.Run.ScanEnergy = describeStages(s.row), scanEnergy(s.row)
 	}
 	return s
 }

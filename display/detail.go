@@ -21,16 +21,19 @@ const MostRegions = 5
 
 // detailLayout is where the parts of a scan's page go.
 type detailLayout struct {
-	title, verdict, evidence, quality, banner box
-	connectome, regions                       box // within evidence, each with its heading and key
+	title, verdict, evidence, quality, stages, banner box
+	connectome, regions                               box // within evidence, each with its heading and key
 }
 
-func layOutDetail(area box) (l detailLayout) {
+func layOutDetail(area box, withStages bool) (l detailLayout) {
 	l.banner = area.cutBottom(bannerHeight)
 	l.title = area.cutTop(titleHeight)
 	area.h = min(area.h, area.w*0.52)
 	l.verdict = area.cutTop(min(max(area.h*0.25, 86), 104))
 	area.cutTop(gap * 0.8)
+	if withStages {
+		l.stages = area.cutBottom(stagesHeight + 4)
+	}
 	l.quality = area.cutBottom(qualityHeight)
 	l.evidence, l.regions = area, area.inset(16, 5)
 	l.connectome = l.regions.cutLeft(min(plot(l.regions).h, area.w*0.2))
@@ -54,13 +57,13 @@ func brainAndList(regions box) (brain, list box) {
 func PictureSizes(size image.Point) (connectome, brain int) {
 	scale, screen := fit(size)
 	_, area, _ := frame(screen)
-	l := layOutDetail(area)
+	l := layOutDetail(area, false)
 	views, _ := brainAndList(l.regions)
 	return max(1, int(l.connectome.w*scale)), max(1, int(views.w*scale))
 }
 
 func (c *canvas) detail(area box, s State) {
-	l, scan, d := layOutDetail(area), s.Run.Scans[s.Selected], s.Detail
+	l, scan, d := layOutDetail(area, len(s.Detail.Stages) > 0), s.Run.Scans[s.Selected], s.Detail
 	c.scanTitle(l.title, scan)
 	c.verdict(l.verdict, scan, d.Record)
 	c.panel(l.evidence, corner, surface)
@@ -71,6 +74,7 @@ func (c *canvas) detail(area box, s State) {
 		c.regions(l.regions, d)
 	}
 	c.quality(l.quality, scan, d)
+	c.stages(l.stages, d.Stages)
 	c.outcome(l.banner, s, "Time per scan "+duration(s.Run.perScan()), "Energy per scan "+s.Run.ScanEnergy.words())
 }
 

@@ -104,6 +104,9 @@ func (c *canvas) status(b box, name string, s Status, absent string) {
 	c.panel(b, corner, surface)
 	b = b.inset(16, 7)
 	c.bullet(&b, 13, s.Health.symbol())
+	if s.Note != "" {
+		name += " · " + s.Note
+	}
 	c.text(b.cutTop(22), caption, name)
 	c.text(b, body, sentence(cmp.Or(s.Text, text)))
 }

@@ -47,6 +47,10 @@ func Redraw(picture *image.RGBA, s State) {
 func compose(picture *image.RGBA, s State) *canvas {
 	scale, screen := fit(picture.Rect.Size())
 	c := &canvas{picture: picture, scale: scale}
+	if s.Screen == Working && s.Progress.TestPattern {
+		c.testPattern(screen)
+		return c
+	}
 	c.fill(screen, background)
 	header, area, footer := frame(screen)
 	c.header(header, s)

@@ -40,7 +40,7 @@ func resultPages(s State, area box) []page {
 		contents := Page{First: first, Scans: len(someScans), Refusals: len(someRefused), Notices: len(someNotices)}
 		pages = append(pages, page{contents, func(c *canvas, area box) {
 			c.counts(area.cutTop(countsHeight), s.Run)
-			c.outcome(area.cutBottom(bannerHeight), s, "Time "+duration(s.Run.Duration), "Energy "+energy(s.Run.Joules))
+			c.outcome(area.cutBottom(bannerHeight), s, "Time "+duration(s.Run.Duration), "Energy "+s.Run.energy())
 			c.notices(&area, someNotices)
 			c.scanTable(&area, s, contents)
 			c.refusalTable(area, someRefused)

@@ -61,8 +61,12 @@ type Detail struct {
 	Regions    []Region // the strongest first
 	// The pictures go on a dark panel. PictureSizes gives their widths.
 	Connectome, Brain image.Image
-	Missing           string // why there is no connectome
+	Missing           string  // why there is no connectome
+	Stages            []Stage // empty if energy was not measured
 }
+
+// A Stage is the energy of one step of scoring, in words.
+type Stage struct{ Name, Total, AboveIdle string }
 
 // Region is a part of the brain that weighed in a result.
 type Region struct {
@@ -85,6 +89,7 @@ type Pack struct {
 type Status struct {
 	Health Health
 	Text   string // a few words, such as "connected"
+	Note   string // a few more, beside the part's name
 }
 
 // A Notice tells of something else that a stick brought about, such as a new pack.
@@ -108,6 +113,7 @@ type Progress struct {
 	Step        string // such as "Saving results"; "Scoring scans" if empty
 	Done, Total int    // Total is 0 while unknown
 	File        string
+	TestPattern bool // shows instead, over the whole screen
 }
 
 // Run is the outcome of one stick.

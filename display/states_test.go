@@ -22,9 +22,9 @@ func states() map[string]State {
 		all[name] = s
 	}
 	add("starting", Starting, func(*State) {})
-	add("ready", Ready, func(s *State) { s.Sensor = Status{Healthy, "INA219 at 0x40"} })
+	add("ready", Ready, func(s *State) { s.Sensor = Status{Health: Healthy, Text: "INA219 at 0x40"} })
 	add("ready-packs", Ready, func(s *State) {
-		s.Uplink = Status{Failing, "coordinator unreachable"}
+		s.Uplink = Status{Health: Failing, Text: "coordinator unreachable"}
 		s.Packs = append(s.Packs, Pack{Name: "demo", Atlas: "simulated-64", Accuracy: 0.81, Simulated: true}, Pack{Name: "pilot", Atlas: "aal"})
 	})
 	add("looking", Working, func(s *State) { s.Progress.Step = "Looking for scans" })
@@ -50,7 +50,7 @@ func states() map[string]State {
 		s.SafeToRemove, s.Notices = true, []Notice{installed, {Failing, "A pack was refused", "it is older than the installed one"}}
 	})
 	add("ready-card", Ready, func(s *State) {
-		s.Card = Status{Failing, "its store is damaged, so new packs are not kept. Scoring still works."}
+		s.Card = Status{Health: Failing, Text: "its store is damaged, so new packs are not kept. Scoring still works."}
 	})
 	add("mixed", Results, func(s *State) {
 		s.Packs = append(s.Packs, Pack{Name: "demo", Simulated: true})

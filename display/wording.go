@@ -58,3 +58,14 @@ func (e Energy) words() string {
 	places := min(max(0, 1-int(math.Floor(math.Log10(factor*e.Uncertainty)))), 3)
 	return fmt.Sprintf("%.*f ± %.*f %s", places, factor*e.Joules, places, factor*e.Uncertainty, unit)
 }
+
+// energy gives the whole run's, and one scan's if that is known.
+func (r Run) energy() string {
+	switch {
+	case !(r.ScanEnergy.Joules > 0):
+		return energy(r.Joules)
+	case r.Joules > 0:
+		return energy(r.Joules) + "; " + r.ScanEnergy.words() + " a scan"
+	}
+	return r.ScanEnergy.words() + " a scan"
+}

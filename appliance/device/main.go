@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/boldbox/boldbox/appliance"
+	"github.com/boldbox/boldbox/appliance/busy"
 	"github.com/boldbox/boldbox/appliance/journal"
 	"github.com/boldbox/boldbox/appliance/keyboard"
 	"github.com/boldbox/boldbox/appliance/settings"
@@ -22,7 +23,6 @@ import (
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/display/framebuffer"
 	"github.com/boldbox/boldbox/modelpack/version"
-	"github.com/boldbox/boldbox/sensors"
 )
 
 // memoryLimit leaves room in 256 MB for the kernel, init, the screen and this program's code.
@@ -72,14 +72,14 @@ func run(ctx context.Context, logger *log.Logger, history *journal.Journal) erro
 		Keys:       keyboard.Watch(ctx, "/dev/input"),
 		OpenScreen: openScreen,
 		Card:       watchCard(ctx, store, history, logger),
+		Busy:       new(busy.Gate),
 		Heartbeat:  heart.Beat,
 		Suspects:   "/run/boldbox/suspects",
 		Log:        logger,
 		PeakMemory: peakMemory,
 	}
-	if c.Meter, c.MeterError = openMeter(cmp.Or(site.Sensor, settings.DefaultSensor)); c.MeterError != nil {
-		logger.Printf("energy is not measured: %v", c.MeterError)
-	}
+	monitor := watchEnergy(ctx, c, cmp.Or(site.Sensor, settings.DefaultSensor))
+	c.Meter, c.ScanEnergy, c.Sensor = monitor.Start, monitor.Scan, monitor.Statuses()
 	appliance.Run(ctx, c)
 	return nil
 }
@@ -95,12 +95,4 @@ func showStarting() {
 		defer screen.Close()
 		_ = screen.Show(display.Render(display.State{Screen: display.Starting}, screen.Size()))
 	}
-}
-
-func openMeter(wiring settings.Sensor) (appliance.Meter, error) {
-	meter, err := sensors.Open(wiring.Bus, wiring.Address, wiring.ShuntOhms)
-	if err != nil {
-		return nil, err
-	}
-	return func() func() (sensors.Energy, error) { return meter.Start().Stop }, nil
 }

@@ -32,8 +32,6 @@ type Run struct {
 	// Duration and Joules are of reading and scoring the files. Each is 0 if it was not measured.
 	Duration time.Duration
 	Joules   float64
-	// JoulesUncertainty is how far Joules may be out either way, or 0 if that is unknown.
-	JoulesUncertainty float64
 }
 
 // A report is a run laid out on pages, which are counted from 0 across its files.

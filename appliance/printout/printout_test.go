@@ -19,6 +19,7 @@ import (
 	"github.com/boldbox/boldbox/hwtest/need"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
+	"github.com/boldbox/boldbox/sensors"
 	"github.com/boldbox/boldbox/trainer/trainertest"
 )
 
@@ -90,13 +91,15 @@ func wantText(t *testing.T, page string, wants ...string) {
 
 func TestEveryPageStandsAlone(t *testing.T) {
 	rows := append(scoredAs(t, "a.1D", "b.1D"), batch.Row{File: "c.1D", Refused: true, Note: "is empty", SHA256: "c0ffee"})
-	row, pages := rows[0], pageTexts(t, Run{Site: "Ward 3", Rows: rows, Duration: 3 * time.Second, Joules: 1.5, JoulesUncertainty: 0.03})
+	step := sensors.Cost{Total: sensors.Estimate{Value: 0.01, Uncertainty: 0.0005}, AboveIdle: sensors.Estimate{Value: 0.004, Uncertainty: 0.0005}}
+	rows[1].Energy = &batch.Energy{Reading: step, Features: step, Network: step}
+	row, pages := rows[0], pageTexts(t, Run{Site: "Ward 3", Rows: rows, Duration: 3 * time.Second, Joules: 1.5})
 	for i, page := range pages {
 		wantText(t, page, modelpack.Disclaimer, "Ward 3", row.Pack.ID(), "boldbox devel", simulatedMark, fmt.Sprintf("Page %d of %d", i+1, len(pages)))
 	}
-	wantText(t, strings.Join(pages[:len(pages)-2], ""), "Results of 2 scans", "120 SIMULATED subjects", "3.0 s", "a.1D", "c.1D", "is empty", "c0ffee")
+	wantText(t, strings.Join(pages[:len(pages)-2], ""), "Results of 2 scans", "120 SIMULATED subjects", "3.0 s", "1.5 J", "10.00 ± 0.50 mJ", "a.1D", "c.1D", "is empty", "c0ffee")
 	wantText(t, pages[len(pages)-1], "b.1D", row.SHA256, probability(row.Result.Probability), capital(row.Result.Call.Describe()),
-		trackRecord(row.Pack.Record, row.Result.Call), "MNI", "1.0 s a scan", "500.0 ± 10.0 mJ a scan")
+		trackRecord(row.Pack.Record, row.Result.Call), "MNI", "1.0 s a scan", "30.0 ± 1.5 mJ (12.0 ± 1.5 mJ above idle)")
 }
 
 func TestWhatIsAbsentIsSaid(t *testing.T) {

@@ -150,7 +150,7 @@ func (r *report) drawInput(d *document, row *batch.Row) {
 		{"Time points", length},
 		{"Regions", regions},
 		{"Note", cmp.Or(row.Note, "none")},
-	}, r.cost(len(r.Rows), " a scan, averaged over the run")...)
+	}, r.scanCost(row)...)
 
 	d.text(x, lowerTop, right-x, heading, "Data quality, time and energy")
 	y := lowerTop + 6

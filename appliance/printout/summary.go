@@ -49,7 +49,7 @@ func (r *report) summaryPage(d *document, page int) {
 
 func (r *report) summaryBlocks() []block {
 	blocks := []block{{height: 38, draw: r.drawCounts}}
-	run := append([]fact{{"Site", r.Site}}, r.cost(1, ", to read and score the files")...)
+	run := append([]fact{{"Site", r.Site}}, r.cost()...)
 	blocks = append(blocks, r.factBlocks(run)...)
 	blocks = append(blocks, section("How to read a result"))
 	for _, text := range howToRead {
@@ -58,7 +58,7 @@ func (r *report) summaryBlocks() []block {
 		}})
 	}
 	for _, pack := range r.packs {
-		blocks = append(append(blocks, section("Pack "+pack.Name)), r.factBlocks(describePack(pack))...)
+		blocks = append(append(blocks, section("Pack "+pack.Name)), r.factBlocks(append(describePack(pack), r.packEnergy(pack)...))...)
 	}
 	return slices.Concat(blocks, r.scanTable(), r.refusalTable())
 }

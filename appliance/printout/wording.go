@@ -2,10 +2,11 @@ package printout
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
 const (
@@ -99,24 +100,51 @@ func describeCohort(c modelpack.Cohort) string {
 	return strings.Join(parts, "; ")
 }
 
-// cost words the run's time and energy, each divided into shares.
-func (r Run) cost(shares int, remark string) []fact {
-	duration, energy, n := notMeasured, notMeasured, float64(shares)
+// cost words the whole run's time and energy.
+func (r Run) cost() []fact {
+	const remark = ", to read and score the files"
+	duration, energy := notMeasured, notMeasured
 	if r.Duration > 0 {
-		duration = quantity((r.Duration/time.Duration(shares)).Seconds(), 0, "s") + remark
+		duration = quantity(r.Duration.Seconds(), "s") + remark
 	}
 	if r.Joules > 0 {
-		energy = quantity(r.Joules/n, r.JoulesUncertainty/n, "J") + remark
+		energy = quantity(r.Joules, "J") + remark
 	}
 	return []fact{{"Time", duration}, {"Energy", energy}}
 }
 
-func quantity(value, uncertainty float64, unit string) string {
-	if value < 1 {
-		value, uncertainty, unit = 1000*value, 1000*uncertainty, "m"+unit
+// scanCost words what one scan takes.
+func (r Run) scanCost(row *batch.Row) []fact {
+	duration, energy := notMeasured, notMeasured
+	if r.Duration > 0 {
+		duration = quantity(r.Duration.Seconds()/float64(len(r.Rows)), "s") + " a scan, averaged over the run"
 	}
-	if uncertainty > 0 {
-		return fmt.Sprintf("%.1f ± %.1f %s", value, max(uncertainty, 0.1), unit)
+	if whole := row.Stages()[0]; whole.Total.Measured() {
+		energy = stageEnergy(whole) + ", for a typical scan"
+	}
+	return []fact{{"Time", duration}, {"Energy", energy}}
+}
+
+// packEnergy words what a typical scan costs with a pack, if that was measured.
+func (r Run) packEnergy(pack *modelpack.Pack) (facts []fact) {
+	i := slices.IndexFunc(r.Rows, func(row batch.Row) bool { return row.Pack == pack && row.Energy != nil })
+	if i < 0 {
+		return nil
+	}
+	for _, stage := range r.Rows[i].Energy.Stages() {
+		facts = append(facts, fact{"Energy, " + stage.Name, stageEnergy(stage)})
+	}
+	facts[0].value += ". The whole board's, with 95% uncertainty, from a synthetic scan repeated on one core while idle."
+	return facts
+}
+
+func stageEnergy(stage batch.Stage) string {
+	return fmt.Sprintf("%s (%s above idle)", stage.Total, stage.AboveIdle)
+}
+
+func quantity(value float64, unit string) string {
+	if value < 1 {
+		value, unit = 1000*value, "m"+unit
 	}
 	return fmt.Sprintf("%.1f %s", value, unit)
 }

@@ -36,6 +36,10 @@ type Row struct {
 	Note   string
 	Result modelpack.Result
 	Detail *Detail
+	// Energy is nil, and RunJoules 0, unless the caller has measured them.
+	// RunJoules is for all the files that were scored together.
+	Energy    *Energy
+	RunJoules float64
 }
 
 // readAhead is how many files each core may finish beyond a slow one.

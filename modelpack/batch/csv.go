@@ -10,10 +10,10 @@ import (
 	"github.com/boldbox/boldbox/modelpack/version"
 )
 
-var columns = []string{
+var columns = append([]string{
 	"file", "status", "probability", "call", "note", "output_0", "output_1",
 	"pack", "pack_id", "software", "sha256", "simulated",
-}
+}, energyColumns()...)
 
 // A CSV writes rows as UTF-8 under a header.
 type CSV struct{ w *csv.Writer }
@@ -40,10 +40,10 @@ func (c *CSV) Write(row Row) error {
 	if row.Pack != nil {
 		pack, packID, simulated = row.Pack.Name, row.Pack.ID(), strconv.FormatBool(row.Pack.Cohort.Simulated)
 	}
-	return c.w.Write([]string{
+	return c.w.Write(append([]string{
 		Text(row.File), status, probability, call, Text(row.Note), outputs[0], outputs[1],
 		Text(pack), packID, version.String(), row.SHA256, simulated,
-	})
+	}, row.energyCells()...))
 }
 
 // Flush writes out what is buffered, and reports any earlier failure.

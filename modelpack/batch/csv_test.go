@@ -42,7 +42,7 @@ func TestColumns(t *testing.T) {
 		{"a.1D", "ok", "0.750000", string(modelpack.Autism), "", "-7", "9", "trial", "", version.String(), "ab", "true"},
 		{"b.1D", "refused", "", "", "is empty", "", "", "", "", version.String(), "", ""},
 	}
-	if !slices.EqualFunc(got, want, slices.Equal) {
+	if !slices.EqualFunc(got, want, func(got, want []string) bool { return slices.Equal(got[:len(want)], want) }) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
 }

@@ -1,0 +1,66 @@
+// Package busy keeps work that needs a quiet board apart from all other work.
+// Call [Gate.Hold] around ordinary work, and [Gate.WhenIdle] for the rest.
+package busy
+
+import (
+	"context"
+	"sync"
+)
+
+// A Gate knows whether the appliance is busy. The zero value is idle.
+type Gate struct {
+	mu      sync.Mutex
+	holders int
+	idle    context.Context // ends at the next Hold; nil until someone asks
+	endIdle context.CancelFunc
+	freed   chan struct{} // closes when the last holder lets go
+}
+
+// Hold marks the appliance as busy until release is called. It never waits.
+func (g *Gate) Hold() (release func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.holders++; g.holders == 1 {
+		g.freed = make(chan struct{})
+	}
+	if g.idle != nil {
+		g.endIdle()
+		g.idle = nil
+	}
+	return sync.OnceFunc(func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if g.holders--; g.holders == 0 {
+			close(g.freed)
+		}
+	})
+}
+
+// WhenIdle waits until nobody holds the gate, and calls work with a context that
+// ends as soon as somebody does. If ctx ends first, work is not called.
+func (g *Gate) WhenIdle(ctx context.Context, work func(context.Context)) {
+	for ctx.Err() == nil {
+		idle, freed := g.state()
+		if idle != nil {
+			quiet, cancel := context.WithCancel(idle)
+			stop := context.AfterFunc(ctx, cancel)
+			work(quiet)
+			stop()
+			cancel()
+			return
+		}
+		select {
+		case <-freed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (g *Gate) state() (idle context.Context, freed <-chan struct{}) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.holders == 0 && g.idle == nil {
+		g.idle, g.endIdle = context.WithCancel(context.Background())
+	}
+	return g.idle, g.freed
+}

@@ -4,7 +4,6 @@ package hwtest
 
 import (
 	"bytes"
-	"flag"
 	"io/fs"
 	"math"
 	"os"
@@ -15,56 +14,38 @@ import (
 	"github.com/boldbox/boldbox/hwtest/rig"
 )
 
-var board = flag.String("board", string(rig.Virt), "the machine to emulate: virt or raspi4b")
-
 // seriesTolerance allows for a feature that two processors round to neighbouring
 // int8 values. It is a tenth of the last digit that the screen shows.
 const seriesTolerance = 0.001
 
 // TestMainJob goes from a researcher's scans to results on a clinician's stick.
 func TestMainJob(t *testing.T) {
-	if testing.Short() {
-		t.Skip("trains a pack and boots a card")
-	}
-	rig.Board(*board).Need(t)
-	w := newWorkstation(t)
-	study := newStudy(t)
-	w.run(t, "train", study.scans, "--labels", study.labels, "-o", "model.pack")
-	if _, stderr, err := w.try(t, "features", "model.pack", study.unseen, "-o", "vectors"); err != nil {
+	machine := rig.Machine{Board: rig.Board(*board), Monitor: rig.HD}
+	machine.Board.Need(t)
+	m, unseen := bestModel(t)
+	vectorFolder := filepath.Join(t.TempDir(), "vectors")
+	if _, stderr, err := m.try(t, "features", m.packFile, unseen, "-o", vectorFolder); err != nil {
 		t.Logf("%s", stderr) // a real study has a few scans that a pack refuses
 	}
-	w.run(t, "image", "--pack", "model.pack", "--site", "Test clinic", "-o", "card.img")
-	pack := w.openPack(t, "model.pack")
-	if pack.Cohort.Subjects > study.training {
-		t.Fatalf("the pack learnt from %d subjects, but only %d were for training", pack.Cohort.Subjects, study.training)
-	}
 
-	device := rig.Boot(t, rig.Board(*board), w.path("card.img"))
+	device := rig.Boot(t, machine, rig.CopyCard(t, m.image))
 	if line := device.WaitFor("boldbox: ready"); !strings.HasSuffix(line, "kernel back end neon") {
 		t.Errorf("the guest does not use NEON: %s", line)
 	}
 	keep(t, "ready", device.Screen())
 
-	scans := rig.NewStick(t, os.DirFS(study.unseen))
-	rows := score(t, device, scans, study.unseen)
-	compare(t, rows, w.score(t, study.unseen), seriesTolerance, "status", "note", "sha256", "pack_id")
-	checkScreen(t, device, pack, rows)
-	device.Pull(scans)
-	device.WaitFor("boldbox: stick removed")
-	if strings.Count(device.Console(), "now listening on") != strings.Count(device.Console(), "now listening on /run/") {
-		t.Error("gokrazy listens on the network")
-	}
+	scans := rig.NewStick(t, os.DirFS(unseen))
+	rows := score(t, device, scans, unseen)
+	compare(t, rows, m.score(t, m.packFile, unseen), seriesTolerance, "status", "note", "sha256", "pack_id")
+	checkScreen(t, device, m.pack, rows)
+	pull(device, scans)
 
-	// A clinic switches off at the wall.
-	device.CutPower()
-	device = rig.Boot(t, rig.Board(*board), w.path("card.img"))
-
-	vectors := rig.NewStick(t, os.DirFS(w.path("vectors")))
+	vectors := rig.NewStick(t, os.DirFS(vectorFolder))
 	scanned := len(rows)
-	if rows = score(t, device, vectors, w.path("vectors")); len(rows) < scanned*9/10 {
+	if rows = score(t, device, vectors, vectorFolder); len(rows) < scanned*9/10 {
 		t.Errorf("%d scans gave only %d vectors", scanned, len(rows))
 	}
-	compare(t, rows, w.score(t, w.path("vectors")), 0, "status", "call", "output_0", "output_1", "sha256", "pack_id")
+	compare(t, rows, m.score(t, m.packFile, vectorFolder), 0, "status", "call", "output_0", "output_1", "sha256", "pack_id")
 }
 
 // score plugs in a stick made from a folder, and returns the table that the

@@ -20,21 +20,21 @@ import (
 func checkScreen(t *testing.T, device *rig.Device, pack *modelpack.Pack, rows []row) {
 	t.Helper()
 	want := resultsState(t, pack, rows)
-	shows := func(page int) bool {
+	showsPage := func(page int) bool {
 		want.Page = page
 		return showsScores(device.Screen(), want)
 	}
-	device.Press("home")
-	device.Until("the screen shows the first results", func() bool { return shows(0) })
+	device.Press("esc")
+	device.Until("the screen shows the first results", func() bool { return showsPage(0) })
 	keep(t, "results", device.Screen())
 
 	// The device pages forwards by itself, so only a step back proves the keyboard.
 	device.Press("right")
 	device.Press("right")
-	device.Until("the screen shows the third page", func() bool { return shows(2) })
+	device.Until("the screen shows the third page", func() bool { return showsPage(2) })
 	device.Press("left")
-	device.Until("the screen turns back a page", func() bool { return shows(1) || shows(3) })
-	if !shows(1) {
+	device.Until("the screen turns back a page", func() bool { return showsPage(1) || showsPage(3) })
+	if !showsPage(1) {
 		t.Error("the left arrow does not turn back")
 	}
 }
@@ -56,21 +56,32 @@ func resultsState(t *testing.T, pack *modelpack.Pack, rows []row) display.State 
 	return s
 }
 
-// showsScores looks only at the pixels that other probabilities would change,
-// since the rest of a screen holds such things as the time taken.
-func showsScores(screen *image.RGBA, s display.State) bool {
-	want := display.Render(s, screen.Rect.Size())
-	s.Run.Scans = slices.Clone(s.Run.Scans)
-	for i := range s.Run.Scans {
-		s.Run.Scans[i].Probability = 1 - s.Run.Scans[i].Probability
-	}
-	other := display.Render(s, screen.Rect.Size())
+// awaitScores waits for the first page of results.
+func awaitScores(t *testing.T, device *rig.Device, want display.State) {
+	t.Helper()
+	device.Until("the screen shows the results", func() bool { return showsScores(device.Screen(), want) })
+}
 
+func showsScores(screen *image.RGBA, want display.State) bool {
+	other := want
+	other.Run.Scans = slices.Clone(want.Run.Scans)
+	for i := range other.Run.Scans {
+		other.Run.Scans[i].Probability = 1 - other.Run.Scans[i].Probability
+	}
+	return shows(screen, want, other)
+}
+
+// shows looks only at the pixels that tell one state from another, since the
+// rest of a screen holds such things as the time taken.
+func shows(screen *image.RGBA, want, other display.State) bool {
+	const contrast, tolerance = 64, 24 // 16 bits round colours, and a selected row is a little lighter
+	near := func(a, b uint8, within int) bool { return int(max(a, b)-min(a, b)) <= within }
+	wanted, unwanted := display.Render(want, screen.Rect.Size()).Pix, display.Render(other, screen.Rect.Size()).Pix
 	telling, right := 0, 0
-	for i := range want.Pix {
-		if want.Pix[i] != other.Pix[i] {
+	for i := range wanted {
+		if !near(wanted[i], unwanted[i], contrast) {
 			telling++
-			if screen.Pix[i] == want.Pix[i] {
+			if near(screen.Pix[i], wanted[i], tolerance) {
 				right++
 			}
 		}

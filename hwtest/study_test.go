@@ -3,37 +3,37 @@
 package hwtest
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/boldbox/boldbox/hwtest/need"
-	"github.com/boldbox/boldbox/trainer/simulate"
 )
 
-// study is scans to train on, and others that training never sees.
+// study is real scans to train on, and others that training never sees.
 type study struct {
 	scans, labels string
 	training      int    // subjects in labels
 	unseen        string // a folder
 }
 
-// newStudy returns real scans if there are any, and simulated ones otherwise.
-func newStudy(t *testing.T) study {
+// bestModel is trained on real scans if there are any, and simulated ones
+// otherwise. The folder holds scans that it has not seen.
+func bestModel(t *testing.T) (m *model, unseen string) {
 	t.Helper()
-	if os.Getenv("BOLDBOX_ABIDE") != "" {
-		return abideWithoutFold1(t)
+	if os.Getenv("BOLDBOX_ABIDE") == "" {
+		t.Log("using simulated scans, since $BOLDBOX_ABIDE is not set")
+		m, unseen = small(t), t.TempDir()
+		must(t, os.CopyFS(unseen, m.scans(t, numbered(30)...)))
+		return m, unseen
 	}
-	t.Log("using simulated scans, since $BOLDBOX_ABIDE is not set")
-	s := study{scans: t.TempDir(), training: 120, unseen: t.TempDir()}
-	s.labels = filepath.Join(s.scans, simulate.Table)
-	simulated := simulate.New(simulate.Config{Subjects: s.training, Effect: 2})
-	must(t, simulated.Write(s.scans))
-	for i := s.training; i < s.training+40; i++ {
-		must(t, simulated.WriteScan(filepath.Join(s.unseen, fmt.Sprintf("simulated_%d.1D", i)), i))
+	sharedWorkstation(t)
+	s := abideWithoutFold1(t)
+	m = train(t, "abide", s.scans, s.labels)
+	if m.pack.Cohort.Subjects > s.training {
+		t.Fatalf("the pack learnt from %d subjects, but only %d were for training", m.pack.Cohort.Subjects, s.training)
 	}
-	return s
+	return m, s.unseen
 }
 
 // abideWithoutFold1 puts each CC200 scan into one of two folders.

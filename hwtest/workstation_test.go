@@ -12,21 +12,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/keys"
 )
 
-// workstation is an empty folder outside the checkout, with the command in it.
+// workstation is a folder outside the checkout, with the command in it.
 type workstation string
-
-func newWorkstation(t *testing.T) workstation {
-	t.Helper()
-	w := workstation(t.TempDir())
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", w.path("boldbox"), "../cmd/boldbox")
-	build.Stderr = t.Output()
-	must(t, build.Run())
-	return w
-}
 
 func (w workstation) path(name string) string { return filepath.Join(string(w), name) }
 
@@ -50,22 +40,20 @@ func (w workstation) run(t *testing.T, args ...string) {
 }
 
 // score returns the table for a folder, even if some scan in it is refused.
-func (w workstation) score(t *testing.T, folder string) []row {
+func (w workstation) score(t *testing.T, pack, folder string) []row {
 	t.Helper()
-	table, stderr, err := w.try(t, "score", "model.pack", folder)
+	table, stderr, err := w.try(t, "score", pack, folder)
 	if len(table) == 0 {
 		t.Fatalf("boldbox score: %v\n%s", err, stderr)
 	}
 	return parseTable(t, table)
 }
 
-func (w workstation) openPack(t *testing.T, name string) *modelpack.Pack {
+func (w workstation) keys(t *testing.T) *keys.Ring {
 	t.Helper()
 	ring, err := keys.Open(w.path("home"))
 	must(t, err)
-	pack, err := modelpack.Open(w.path(name), ring.Public())
-	must(t, err)
-	return pack
+	return ring
 }
 
 // row is a line of a table, by column.
@@ -73,7 +61,7 @@ type row map[string]string
 
 func parseTable(t *testing.T, table []byte) (rows []row) {
 	t.Helper()
-	records, err := csv.NewReader(bytes.NewReader(table)).ReadAll()
+	records, err := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(table, []byte("\ufeff")))).ReadAll()
 	if err != nil || len(records) < 2 {
 		t.Fatalf("want a table with rows, got %q: %v", table, err)
 	}

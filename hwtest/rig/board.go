@@ -3,10 +3,8 @@
 package rig
 
 import (
+	"cmp"
 	"fmt"
-	"image"
-	"image/draw"
-	"image/png"
 	"math/bits"
 	"os"
 	"strings"
@@ -25,13 +23,6 @@ const (
 	Pi4 Board = "raspi4b"
 )
 
-// The screen of either board, and where Virt keeps it: above the guest's memory.
-const (
-	screenWidth, screenHeight = 1280, 720
-	screenStride              = 4 * screenWidth
-	screenAddress             = 0x7f000000
-)
-
 // Need skips a test if this host lacks QEMU, and fails it if QEMU lacks the board.
 func (b Board) Need(tb testing.TB) {
 	tb.Helper()
@@ -48,33 +39,28 @@ func (d *Device) boardArguments(card string) []string {
 	text, err := os.ReadFile(d.extract(card, "cmdline.txt"))
 	check(d.tb, err)
 	commandLine, _, _ := strings.Cut(string(text), "\n")
-	if d.board == Pi4 {
+	if d.Board == Pi4 {
 		return d.pi4(card, commandLine)
 	}
 	return d.virt(card, commandLine)
 }
 
 func (d *Device) virt(card, commandLine string) []string {
-	machine := []string{"-machine", "virt", "-cpu", "cortex-a72", "-smp", "2", "-m", "1024"}
-	// The Pi's kernel drives none of QEMU's display cards, so declare a framebuffer in plain memory.
-	tree, node := d.path("virt.dtb"), fmt.Sprintf("/framebuffer@%x", screenAddress)
-	run(d.tb, qemu, append(machine, "-machine", "dumpdtb="+escape(tree), "-display", "none", "-nic", "none")...)
-	run(d.tb, "fdtput", "-c", tree, node)
-	for _, property := range []string{
-		"-ts compatible simple-framebuffer",
-		"-ts format a8r8g8b8",
-		fmt.Sprintf("-tx reg 0 %x 0 %x", screenAddress, screenStride*screenHeight),
-		fmt.Sprint("-ti width ", screenWidth),
-		fmt.Sprint("-ti height ", screenHeight),
-		fmt.Sprint("-ti stride ", screenStride),
-	} {
-		words := strings.Fields(property)
-		run(d.tb, "fdtput", append([]string{words[0], tree, node}, words[1:]...)...)
+	args := []string{"-machine", "virt", "-cpu", "cortex-a72", "-smp", "2", "-m", "1024"}
+	if d.Monitor != (Monitor{}) {
+		tree := d.path("virt.dtb")
+		run(d.tb, qemu, append(args, "-machine", "dumpdtb="+escape(tree), "-display", "none", "-nic", "none")...)
+		d.declare(d.Monitor, tree)
+		args = append(args, "-dtb", tree)
 	}
-	return append(machine, "-dtb", tree,
-		"-append", strings.Replace(commandLine, "serial0", "ttyAMA0", 1)+" mem=1008M",
-		"-drive", "if=none,id=card,format=raw,file="+escape(card), "-device", "virtio-blk-pci,drive=card",
-		"-device", "qemu-xhci", "-device", "virtio-net-pci,netdev=net,romfile=")
+	if d.Probe {
+		args = append(args, d.probeArguments()...)
+	}
+	commandLine = fmt.Sprintf("%s mem=%dM", strings.Replace(commandLine, "serial0", "ttyAMA0", 1), cmp.Or(d.MiB, virtMemory))
+	return append(append(args, d.cardArguments(card, d.CardSpeed)...),
+		"-append", commandLine, "-rtc", "base=1970-01-01T00:01:00", // a Pi has no clock that survives the night
+		"-device", "virtio-blk-pci,drive="+cardNode,
+		"-device", "qemu-xhci,p2=8,p3=8", "-device", "virtio-net-pci,netdev=net,romfile=")
 }
 
 func (d *Device) pi4(card, commandLine string) []string {
@@ -88,7 +74,7 @@ func (d *Device) pi4(card, commandLine string) []string {
 	check(d.tb, os.Truncate(card, 1<<bits.Len64(uint64(info.Size()-1))))
 	// Its watchdog resets the board as soon as it is started.
 	extra := fmt.Sprintf(" initcall_blacklist=bcm2835_wdt_driver_init bcm2708_fb.fbwidth=%d bcm2708_fb.fbheight=%d",
-		screenWidth, screenHeight)
+		d.Monitor.Width, d.Monitor.Height)
 	return []string{
 		"-machine", "raspi4b", "-dtb", tree,
 		"-append", strings.Replace(commandLine, "serial0", "ttyS0", 1) + extra,
@@ -100,26 +86,3 @@ func (d *Device) pi4(card, commandLine string) []string {
 
 // escape quotes a value in one of QEMU's comma-separated options.
 func escape(value string) string { return strings.ReplaceAll(value, ",", ",,") }
-
-// Screen returns what the monitor shows.
-func (d *Device) Screen() *image.RGBA {
-	d.tb.Helper()
-	screen, capture := image.NewRGBA(image.Rect(0, 0, screenWidth, screenHeight)), d.path("screen")
-	if d.board == Pi4 {
-		d.execute("screendump", object{"filename": capture, "format": "png"})
-		f, err := os.Open(capture)
-		check(d.tb, err)
-		defer f.Close()
-		picture, err := png.Decode(f)
-		check(d.tb, err)
-		draw.Draw(screen, screen.Rect, picture, image.Point{}, draw.Src)
-		return screen
-	}
-	d.execute("pmemsave", object{"val": screenAddress, "size": len(screen.Pix), "filename": capture})
-	bgra, err := os.ReadFile(capture)
-	check(d.tb, err)
-	for i := 0; i < len(bgra); i += 4 {
-		copy(screen.Pix[i:], []byte{bgra[i+2], bgra[i+1], bgra[i], 0xff})
-	}
-	return screen
-}

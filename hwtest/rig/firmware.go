@@ -3,7 +3,6 @@
 package rig
 
 import (
-	"encoding/binary"
 	"os"
 	"slices"
 	"strings"
@@ -23,10 +22,10 @@ func (d *Device) extract(card, name string) string {
 		check(d.tb, err)
 		return data
 	}
-	u16 := func(b []byte) int64 { return int64(binary.LittleEndian.Uint16(b)) }
-	u32 := func(b []byte) int64 { return int64(binary.LittleEndian.Uint32(b)) }
+	u16 := func(b []byte) int64 { return int64(le.Uint16(b)) }
+	u32 := func(b []byte) int64 { return int64(le.Uint32(b)) }
 
-	const firstPartitionStart, entrySize, attrLongName = 454, 32, 0x0f
+	const firstPartitionStart, attrLongName = 454, 0x0f
 	start := u32(read(firstPartitionStart, 4)) * sectorSize
 	header := read(start, sectorSize)
 	root, rootSize := start+(u16(header[14:])+u16(header[22:]))*sectorSize, u16(header[17:])*entrySize

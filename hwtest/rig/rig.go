@@ -9,8 +9,8 @@
 package rig
 
 import (
-	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -25,39 +25,63 @@ import (
 
 const (
 	qemu = "qemu-system-aarch64"
-	// patience bounds every wait. It is long, since a busy host emulates slowly.
-	patience = 9 * time.Minute
 )
+
+// patience bounds every wait. It is long, since a busy host emulates slowly.
+var patience = flag.Duration("patience", 5*time.Minute, "how long to wait for an emulated device")
+
+// Machine is the hardware to emulate. Pi4 heeds only the monitor's size and the sticks.
+type Machine struct {
+	Board     Board
+	Monitor   Monitor
+	Sticks    []*Stick // in their ports at power-on
+	MiB       int      // of memory; 960 if zero
+	CardSpeed Speed
+	Probe     bool // run rig/probe in the guest
+}
 
 // Device is a running machine.
 type Device struct {
-	tb      testing.TB
-	board   Board
-	dir     string
-	process *os.Process
-	exited  chan struct{}
-	stderr  bytes.Buffer // QEMU's; read only once it has exited
+	Machine
+	tb        testing.TB
+	dir       string
+	arguments []string
+	process   *os.Process
+	exited    chan struct{}
+	spent     time.Duration // by QEMU; read only once it has exited
 
 	commands *json.Encoder
 	replies  *json.Decoder
 	seen     int // bytes of the console that WaitFor has passed
 }
 
-// Boot switches on a board with the card in it. The device writes to the image,
+// Boot switches on a machine with the card in it. The device writes to the image,
 // so a later Boot sees what an earlier one left. Its network reaches nothing,
 // and its power is cut when the test ends.
-func Boot(tb testing.TB, board Board, card string) *Device {
+func Boot(tb testing.TB, m Machine, card string) *Device {
 	tb.Helper()
-	board.Need(tb)
-	d := &Device{tb: tb, board: board, dir: tb.TempDir(), exited: make(chan struct{})}
-	args := append(d.boardArguments(card),
+	m.Board.Need(tb)
+	d := &Device{Machine: m, tb: tb, dir: tb.TempDir()}
+	d.arguments = append(d.boardArguments(card),
 		"-kernel", d.extract(card, "vmlinuz"),
-		"-display", "none", "-no-reboot", "-qmp", "stdio",
+		"-display", "none", "-no-reboot", "-S", "-qmp", "stdio",
 		"-device", "usb-kbd", "-netdev", "user,id=net,restrict=on",
 		"-serial", "file:"+d.path("console"))
+	d.switchOn()
+	tb.Cleanup(func() {
+		d.CutPower()
+		tb.Logf("QEMU took %.0f s of processor time", d.spent.Seconds())
+		d.explainFailure()
+	})
+	return d
+}
 
-	cmd := exec.Command(need.Tool(tb, qemu), args...)
-	cmd.Stderr = &d.stderr
+func (d *Device) switchOn() {
+	tb := d.tb
+	tb.Helper()
+	d.exited, d.seen = make(chan struct{}), 0
+	cmd := exec.Command(need.Tool(tb, qemu), d.arguments...)
+	cmd.Stderr = os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a test that times out runs no cleanup
 	stdin, err := cmd.StdinPipe()
 	check(tb, err)
@@ -67,18 +91,39 @@ func Boot(tb testing.TB, board Board, card string) *Device {
 	d.process, d.commands, d.replies = cmd.Process, json.NewEncoder(stdin), json.NewDecoder(stdout)
 	go func() {
 		_ = cmd.Wait() // being killed is its usual end
+		d.spent += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 		close(d.exited)
 	}()
-	tb.Cleanup(func() {
-		d.CutPower()
-		tb.Logf("QEMU took %.0f s of processor time", (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
-		if tb.Failed() {
-			console := d.Console()
-			tb.Logf("%s\nend of the console:\n%s", &d.stderr, console[max(0, len(console)-4000):])
-		}
-	})
 	d.execute("qmp_capabilities", object{})
-	return d
+	for _, s := range d.Sticks {
+		d.Plug(s)
+	}
+	d.execute("cont", object{})
+}
+
+func (d *Device) explainFailure() {
+	if d.tb.Failed() {
+		console := d.Console()
+		d.tb.Logf("end of the console:\n%s", console[max(0, len(console)-2500):])
+	}
+}
+
+// Lend makes the device report to a subtest, until that calls back.
+func (d *Device) Lend(tb testing.TB) (back func()) {
+	owner := d.tb
+	d.tb = tb
+	return func() {
+		d.explainFailure()
+		d.tb = owner
+	}
+}
+
+// Restart cuts the power and restores it. The console starts afresh, and only
+// Machine.Sticks are in the ports.
+func (d *Device) Restart() {
+	d.tb.Helper()
+	d.CutPower()
+	d.switchOn()
 }
 
 // CutPower stops the device at once, with nothing flushed by the guest.
@@ -87,18 +132,30 @@ func (d *Device) CutPower() {
 	<-d.exited
 }
 
+// CopyCard returns a copy of an image for one test to boot. It takes no more
+// room than the image's data, and none where the host can share blocks.
+func CopyCard(tb testing.TB, image string) string {
+	tb.Helper()
+	card := filepath.Join(tb.TempDir(), "card.img")
+	run(tb, "cp", "--reflink=auto", image, card)
+	return card
+}
+
 // Console returns all that the kernel's console has shown.
 func (d *Device) Console() string {
 	text, _ := os.ReadFile(d.path("console")) // absent until QEMU is up
 	return string(text)
 }
 
+// Unread returns the console after the line that WaitFor last found.
+func (d *Device) Unread() string { return d.Console()[d.seen:] }
+
 // WaitFor returns the next console line that holds the text. Each call goes on
 // from the line that the one before it found.
 func (d *Device) WaitFor(text string) (found string) {
 	d.tb.Helper()
 	d.Until("the console shows "+text, func() bool {
-		for line := range strings.Lines(d.Console()[d.seen:]) {
+		for line := range strings.Lines(d.Unread()) {
 			if !strings.HasSuffix(line, "\n") {
 				break
 			}
@@ -116,14 +173,14 @@ func (d *Device) WaitFor(text string) (found string) {
 // Until waits for a condition, and fails if the device stops first.
 func (d *Device) Until(what string, holds func() bool) {
 	d.tb.Helper()
-	timeout := time.After(patience)
-	for !holds() {
+	timeout := time.After(*patience)
+	for start := time.Now(); !holds(); start = time.Now() {
 		select {
 		case <-d.exited:
 			d.tb.Fatalf("the device stopped before %s", what)
 		case <-timeout:
-			d.tb.Fatalf("waited %v until %s", patience, what)
-		case <-time.After(100 * time.Millisecond):
+			d.tb.Fatalf("waited %v until %s", *patience, what)
+		case <-time.After(min(max(10*time.Since(start), 10*time.Millisecond), time.Second)): // leave the processor to QEMU
 		}
 	}
 }
@@ -141,13 +198,15 @@ func (d *Device) Press(keys ...string) {
 
 type object = map[string]any
 
-func (d *Device) execute(command string, arguments object) {
+func (d *Device) execute(command string, arguments object) json.RawMessage {
 	d.tb.Helper()
-	check(d.tb, d.try(command, arguments))
+	reply, err := d.try(command, arguments)
+	check(d.tb, err)
+	return reply
 }
 
-// try runs one command of the QEMU Machine Protocol, and returns its refusal.
-func (d *Device) try(command string, arguments object) error {
+// try runs one command of the QEMU Machine Protocol, and returns its reply or refusal.
+func (d *Device) try(command string, arguments object) (json.RawMessage, error) {
 	d.tb.Helper()
 	check(d.tb, d.commands.Encode(object{"execute": command, "arguments": arguments}))
 	for { // past the greeting and any events
@@ -157,19 +216,26 @@ func (d *Device) try(command string, arguments object) error {
 		}
 		check(d.tb, d.replies.Decode(&reply))
 		if reply.Error != nil {
-			return fmt.Errorf("%s: %s", command, reply.Error.Desc)
+			return nil, fmt.Errorf("%s: %s", command, reply.Error.Desc)
 		}
 		if reply.Return != nil {
-			return nil
+			return reply.Return, nil
 		}
 	}
 }
 
 func (d *Device) path(name string) string { return filepath.Join(d.dir, name) }
 
+func command(tb testing.TB, tool string, args ...string) *exec.Cmd {
+	tb.Helper()
+	cmd := exec.CommandContext(tb.Context(), need.Tool(tb, tool), args...)
+	cmd.Env = append(cmd.Environ(), "LC_ALL=C.UTF-8") // mtools takes file names in the locale's encoding
+	return cmd
+}
+
 func run(tb testing.TB, tool string, args ...string) string {
 	tb.Helper()
-	out, err := exec.CommandContext(tb.Context(), need.Tool(tb, tool), args...).CombinedOutput()
+	out, err := command(tb, tool, args...).CombinedOutput()
 	if err != nil {
 		tb.Fatalf("%s: %v\n%s", tool, err, out)
 	}

@@ -4,111 +4,93 @@ package rig
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync/atomic"
+	"strings"
 	"testing"
 	"testing/fstest"
-
-	"github.com/diskfs/go-diskfs/backend/file"
-	"github.com/diskfs/go-diskfs/filesystem/fat32"
-	"github.com/diskfs/go-diskfs/partition/mbr"
 )
 
 const (
-	sectorSize  = 512
-	volumeStart = 1 << 20
-	volumeSize  = 512 << 20
+	sectorSize = 512
+	mib        = 1 << 20
 )
 
-// Stick is a USB stick. Any disk image will do for plugging in.
+// Table is a kind of partition table, by sfdisk's name for it.
+type Table string
+
+// A stick without a table holds one volume.
+const (
+	MBR     Table = "dos"
+	GPT     Table = "gpt"
+	NoTable Table = ""
+)
+
+// Stick is a USB stick.
 type Stick struct {
-	Path string
-	id   string // in QEMU, while plugged in
+	Path     string
+	ReadOnly bool // its write-protect switch
+	Speed    Speed
+
+	volumes []extent
+	id      string // in QEMU, while plugged in
+}
+
+type extent struct {
+	format      FileSystem
+	start, size int64
 }
 
 // NewStick returns a stick as shops sell it, with one FAT32 partition, that
 // holds the files.
 func NewStick(tb testing.TB, files fs.FS) *Stick {
 	tb.Helper()
-	f, err := os.Create(filepath.Join(tb.TempDir(), "stick.img"))
-	check(tb, err)
-	defer f.Close()
-	check(tb, f.Truncate(volumeStart+volumeSize))
-	table := mbr.Table{Partitions: []*mbr.Partition{
-		{Index: 1, Type: mbr.Fat32LBA, Start: volumeStart / sectorSize, Size: volumeSize / sectorSize},
-	}}
-	check(tb, table.Write(f, volumeStart+volumeSize))
-	volume, err := fat32.Create(file.New(f, false), volumeSize, volumeStart, sectorSize, "SCANS", true)
-	check(tb, err)
-
-	check(tb, fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return err
-		}
-		if entry.IsDir() {
-			return volume.Mkdir(name)
-		}
-		data, err := fs.ReadFile(files, name)
-		if err != nil {
-			return err
-		}
-		w, err := volume.OpenFile(name, os.O_CREATE|os.O_RDWR)
-		if err != nil {
-			return err
-		}
-		defer w.Close()
-		_, err = w.Write(data)
-		return err
-	}))
-	return &Stick{Path: f.Name()}
+	return Format(tb, MBR, Volume{Format: FAT32, Files: files})
 }
 
-// Files returns a copy of what a stick from NewStick holds now.
-func (s *Stick) Files(tb testing.TB) fs.FS {
+// Format returns a stick with a partition for each volume.
+func Format(tb testing.TB, table Table, volumes ...Volume) *Stick {
 	tb.Helper()
-	f, err := os.Open(s.Path)
-	check(tb, err)
-	defer f.Close()
-	volume, err := fat32.Read(file.New(f, true), volumeSize, volumeStart, sectorSize)
-	check(tb, err)
-	files := fstest.MapFS{}
-	check(tb, fs.WalkDir(volume, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
+	s := &Stick{Path: filepath.Join(tb.TempDir(), "stick.img")}
+	var end int64
+	if table != NoTable {
+		end = mib
+	}
+	script := fmt.Sprintf("label: %s\n", table)
+	for _, v := range volumes {
+		image, size := v.make(tb)
+		run(tb, "dd", "if="+image, "of="+s.Path, "bs=64K", "conv=sparse,notrunc", "oflag=seek_bytes", fmt.Sprint("seek=", end))
+		check(tb, os.Remove(image))
+		s.volumes = append(s.volumes, extent{v.Format, end, size})
+		script += fmt.Sprintf("%d,%d\n", end/sectorSize, size/sectorSize)
+		end += size
+	}
+	check(tb, os.Truncate(s.Path, end+mib)) // GPT keeps a copy at the end
+	if table != NoTable {
+		sfdisk := command(tb, "sfdisk", "--no-reread", "--no-tell-kernel", s.Path)
+		sfdisk.Stdin = strings.NewReader(script)
+		if out, err := sfdisk.CombinedOutput(); err != nil {
+			tb.Fatalf("sfdisk: %v\n%s", err, out)
 		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		r, err := volume.Open(name)
-		if err != nil {
-			return err
-		}
-		defer r.Close()
-		// One read of the exact size: go-diskfs can run past a file's end when it resumes in mid-cluster.
-		files[name] = &fstest.MapFile{Data: make([]byte, info.Size())}
-		_, err = io.ReadFull(r, files[name].Data)
-		return err
-	}))
-	return files
+	}
+	return s
 }
 
-var insertions atomic.Int64
-
-// Plug inserts a stick.
-func (d *Device) Plug(s *Stick) {
-	d.tb.Helper()
-	s.id = fmt.Sprint("stick", insertions.Add(1))
-	d.execute("blockdev-add", object{"node-name": s.id, "driver": "file", "filename": s.Path})
-	d.execute("device_add", object{"driver": "usb-storage", "id": s.id, "drive": s.id, "removable": true})
+// Files returns a copy of the regular files in the stick's first volume.
+func (s *Stick) Files(tb testing.TB) fstest.MapFS {
+	tb.Helper()
+	return s.FilesIn(tb, 0)
 }
 
-// Pull takes a stick out without warning.
-func (d *Device) Pull(s *Stick) {
-	d.tb.Helper()
-	d.execute("device_del", object{"id": s.id})
-	d.Until("QEMU lets go of the stick", func() bool { return d.try("blockdev-del", object{"node-name": s.id}) == nil })
+// FilesIn returns a copy of the regular files that a computer would now find in
+// a volume. A file that is listed but unreadable has no data.
+func (s *Stick) FilesIn(tb testing.TB, volume int) fstest.MapFS {
+	tb.Helper()
+	v, dir := s.volumes[volume], tb.TempDir()
+	defer os.RemoveAll(dir) // a soak looks hundreds of times
+	image := filepath.Join(dir, "volume.img")
+	run(tb, "dd", "if="+s.Path, "of="+image, "bs=64K", "conv=sparse", "iflag=skip_bytes,count_bytes",
+		fmt.Sprint("skip=", v.start), fmt.Sprint("count=", v.size))
+	return v.format.read(tb, image)
 }

@@ -160,16 +160,5 @@ func split(releases []release, atlas string) (match release, others []release) {
 
 // Cause words a refusal for a log, with nothing taken from the file.
 func Cause(err error) string {
-	if errors.Is(err, signed.ErrOtherKind) {
-		return "not a boldbox pack"
-	}
-	for _, cause := range []error{
-		signed.ErrCut, signed.ErrUnsigned, signed.ErrDamaged, signed.ErrForeign, signed.ErrVersion,
-		modelpack.ErrSelfTest, ErrOlder, ErrSimulated, ErrTooLarge, ErrNotKept,
-	} {
-		if errors.Is(err, cause) {
-			return cause.Error()
-		}
-	}
-	return "unreadable"
+	return signed.Cause(err, "pack", modelpack.ErrSelfTest, ErrOlder, ErrSimulated, ErrTooLarge, ErrNotKept)
 }

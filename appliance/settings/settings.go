@@ -6,6 +6,7 @@
 package settings
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"encoding/json"
 	"errors"
@@ -24,6 +25,10 @@ const (
 	Dir       = BootMount + "/" + Folder // what Load reads on the device
 )
 
+// Format goes up with any change after which Load would misread an older card.
+// Such a card then refuses the new firmware.
+const Format = 1
+
 const (
 	fileName      = "settings.json"
 	maxSiteLength = 64
@@ -34,6 +39,10 @@ type Settings struct {
 	Site   string            `json:"site"`
 	Owner  ed25519.PublicKey `json:"owner"` // signs every pack that the device accepts
 	Sensor Sensor            `json:"sensor"`
+
+	// Without an Uplink, the device brings up no network.
+	Uplink  *Uplink `json:"uplink,omitempty"`
+	Network Network `json:"network,omitzero"`
 }
 
 // Sensor says how the INA219 power monitor is wired, if there is one.
@@ -62,7 +71,7 @@ func (s Settings) Validate() error {
 	case !(ohms > 0) || math.IsInf(ohms, 0):
 		return fmt.Errorf("the sensor's shunt is %g ohms, but must be a positive number", ohms)
 	}
-	return nil
+	return cmp.Or(s.Uplink.validate(), s.Network.validate(), s.Network.reaches(s.Uplink))
 }
 
 // Files returns the folder's content by path, for Load to read back.
@@ -81,19 +90,27 @@ func (s Settings) Files(packs [][]byte) (map[string][]byte, error) {
 	return files, nil
 }
 
+// Read reads the settings alone.
+func Read(fsys fs.FS) (Settings, error) {
+	text, err := fs.ReadFile(fsys, fileName)
+	if err != nil {
+		return Settings{}, err
+	}
+	s := Settings{Sensor: DefaultSensor}
+	if err := json.Unmarshal(text, &s); err != nil {
+		return Settings{}, fmt.Errorf("%s: %w", fileName, err)
+	}
+	if err := s.Validate(); err != nil {
+		return Settings{}, fmt.Errorf("%s: %w", fileName, err)
+	}
+	return s, nil
+}
+
 // Load reads the settings, and the packs in the order of their names. It leaves
 // checking the packs to the caller.
 func Load(fsys fs.FS) (s Settings, packs [][]byte, err error) {
-	text, err := fs.ReadFile(fsys, fileName)
-	if err != nil {
+	if s, err = Read(fsys); err != nil {
 		return Settings{}, nil, err
-	}
-	s.Sensor = DefaultSensor
-	if err := json.Unmarshal(text, &s); err != nil {
-		return Settings{}, nil, fmt.Errorf("%s: %w", fileName, err)
-	}
-	if err := s.Validate(); err != nil {
-		return Settings{}, nil, fmt.Errorf("%s: %w", fileName, err)
 	}
 	// macOS leaves a "._" twin beside each file that it copies to a card.
 	names, err := fs.Glob(fsys, "packs/[^.]*.pack")

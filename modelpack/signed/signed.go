@@ -93,6 +93,20 @@ func checkLength(data []byte) error {
 	return nil
 }
 
+// Cause words the refusal of a kind of file for a log, with nothing taken from
+// the file: as the first of this package's causes, or of the others, that err wraps.
+func Cause(err error, kind string, others ...error) string {
+	if errors.Is(err, ErrOtherKind) {
+		return ErrOtherKind.Error() + " " + kind
+	}
+	for _, cause := range append([]error{ErrCut, ErrUnsigned, ErrDamaged, ErrForeign, ErrVersion}, others...) {
+		if errors.Is(err, cause) {
+			return cause.Error()
+		}
+	}
+	return "unreadable"
+}
+
 // KeyID is a short name by which people can tell keys apart.
 func KeyID(key ed25519.PublicKey) string {
 	sum := sha256.Sum256(key)

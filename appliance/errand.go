@@ -28,7 +28,7 @@ const (
 // installPacks is the Errand that offers a stick's packs and roll-backs to the store.
 func installPacks(store *packstore.Store, logger *log.Logger) Errand {
 	return func(ctx context.Context, volume *stick.Volume, report func(display.Progress)) (notices []display.Notice) {
-		names := findPacks(volume.Root.FS())
+		names := findFiles(volume.Root.FS(), packstore.Takes)
 		if len(names) > maxPacks {
 			logger.Print("pack refused: too many on one stick")
 			return []display.Notice{{Health: display.Failing, Title: "No pack was installed",
@@ -55,8 +55,8 @@ func installPacks(store *packstore.Store, logger *log.Logger) Errand {
 	}
 }
 
-// findPacks passes over hidden files, the bin, links, and folders that cannot be read.
-func findPacks(fsys fs.FS) (names []string) {
+// findFiles passes over hidden files, the bin, links, and folders that cannot be read.
+func findFiles(fsys fs.FS, takes func(name string) bool) (names []string) {
 	_ = fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, _ error) error {
 		if name == "." {
 			return nil
@@ -65,7 +65,7 @@ func findPacks(fsys fs.FS) (names []string) {
 		if entry.IsDir() && (hidden || strings.Count(name, "/") >= packDepth) {
 			return fs.SkipDir
 		}
-		if !hidden && entry.Type().IsRegular() && packstore.Takes(name) {
+		if !hidden && entry.Type().IsRegular() && takes(name) {
 			names = append(names, name)
 		}
 		return nil
@@ -74,14 +74,22 @@ func findPacks(fsys fs.FS) (names []string) {
 }
 
 func installFile(store *packstore.Store, fsys fs.FS, name string) (packstore.Change, error) {
-	if info, err := fs.Stat(fsys, name); err == nil && info.Size() > packstore.MaxSize {
-		return packstore.Change{}, fmt.Errorf("the pack is %w", packstore.ErrTooLarge)
+	data, err := readUpTo(fsys, name, packstore.MaxSize, fmt.Errorf("the pack is %w", packstore.ErrTooLarge))
+	if err != nil {
+		return packstore.Change{}, err
+	}
+	return store.Install(data)
+}
+
+func readUpTo(fsys fs.FS, name string, limit int64, tooLarge error) ([]byte, error) {
+	if info, err := fs.Stat(fsys, name); err == nil && info.Size() > limit {
+		return nil, tooLarge
 	}
 	data, err := fs.ReadFile(fsys, name)
 	if err != nil {
-		return packstore.Change{}, fmt.Errorf("it cannot be read: %s", batch.Cause(err))
+		return nil, fmt.Errorf("it cannot be read: %s", batch.Cause(err))
 	}
-	return store.Install(data)
+	return data, nil
 }
 
 func packNotice(name string, change packstore.Change, err error) display.Notice {

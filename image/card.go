@@ -3,6 +3,7 @@
 // [BuildKit] gathers the kernel, the firmware and the programs. A [Card] joins
 // that kit to one clinic's settings and packs, and [Card.Save] writes its image
 // in plain Go, without privileges. [CheckTarget] says beforehand whether it may.
+// [Kit.Firmware] makes the update for cards that are in use.
 package image
 
 import (
@@ -15,9 +16,9 @@ import (
 	"path"
 	"testing/fstest"
 
-	"github.com/diskfs/go-diskfs/backend"
 	"github.com/diskfs/go-diskfs/partition/mbr"
 
+	"github.com/boldbox/boldbox/appliance/firmware"
 	permfs "github.com/boldbox/boldbox/appliance/perm"
 	"github.com/boldbox/boldbox/appliance/settings"
 	"github.com/boldbox/boldbox/image/fat16"
@@ -50,13 +51,14 @@ type Card struct {
 	Kit      *Kit
 	Settings settings.Settings
 	Packs    [][]byte // signed by Settings.Owner
+	Serial   uint64   // firmware needs a greater one to replace the kit
 
 	// Progress, if set, hears how many mebibytes Save has compressed.
 	Progress func(done, total int)
 }
 
 // write lays the card out on a disk that reads as zeros.
-func (c Card) write(disk backend.WritableFile) error {
+func (c Card) write(disk sparseFile) error {
 	// The kernel finds its root by this number, so another card in a USB reader must not share it.
 	var signature [4]byte
 	_, _ = rand.Read(signature[:])
@@ -78,7 +80,10 @@ func (c Card) write(disk backend.WritableFile) error {
 	if err := permfs.Format(disk, perm.start); err != nil {
 		return fmt.Errorf("/perm: %w", err)
 	}
-	return partitionTable().Write(disk, cardSize)
+	if err := partitionTable().Write(disk, cardSize); err != nil {
+		return err
+	}
+	return firmware.Stamp(unflushed{disk}, c.Kit.release(c.Serial))
 }
 
 func (c Card) bootFS(signature uint32) ([]byte, error) {
@@ -111,8 +116,7 @@ func totalSize(files map[string][]byte) (size int64) {
 	return size
 }
 
-// commandLine returns cmdline.txt. The spaces after its one line are room for
-// gokrazy, which rewrites the file in place when it tries an update.
+// commandLine returns cmdline.txt. An update changes the root's last digit in place.
 func commandLine(signature uint32) []byte {
 	const (
 		start  = "root=PARTUUID=%08x-02 init=/gokrazy/init rootwait panic=10 oops=panic"
@@ -120,7 +124,7 @@ func commandLine(signature uint32) []byte {
 		screen = "logo.nologo vt.global_cursor_default=0 consoleblank=0"
 		keys   = "sysctl.kernel.sysrq=0"
 	)
-	return fmt.Appendf(nil, start+" %s %s %s\n%64s", signature, log, screen, keys, "")
+	return fmt.Appendf(nil, start+" %s %s %s\n", signature, log, screen, keys)
 }
 
 func partitionTable() *mbr.Table {

@@ -20,6 +20,7 @@ type Kit struct {
 	Boot      map[string][]byte // kernel, firmware, device trees and licences, by path
 	Init      []byte            // the arm64 build of image/init
 	Appliance []byte            // the arm64 build of appliance/device
+	DHCP      []byte            // the arm64 build of gokrazy's client, which also sets a static address
 }
 
 // bootFiles are what a Pi 4, 400 or Compute Module 4 loads, by Go module. Their
@@ -31,8 +32,8 @@ var bootFiles = map[string][]string{
 	},
 }
 
-// programs are the packages behind Kit.Init and Kit.Appliance.
-var programs = []string{"./image/init", "./appliance/device"}
+// programs are the packages behind Kit.Init, Kit.Appliance and Kit.DHCP.
+var programs = []string{"./image/init", "./appliance/device", "github.com/gokrazy/gokrazy/cmd/dhcp"}
 
 // BuildKit compiles a kit from this module's source with the go command, which
 // fetches and checks the modules that its cache lacks.
@@ -90,10 +91,11 @@ func (w workspace) addPrograms(ctx context.Context, kit *Kit) error {
 	if _, err := w.run(ctx, append([]string{"build", link, "-o", bin}, programs...)...); err != nil {
 		return err
 	}
-	var errInit, errAppliance error
+	var errInit, errAppliance, errDHCP error
 	kit.Init, errInit = os.ReadFile(bin + "init")
 	kit.Appliance, errAppliance = os.ReadFile(bin + "device")
-	return errors.Join(errInit, errAppliance)
+	kit.DHCP, errDHCP = os.ReadFile(bin + "dhcp")
+	return errors.Join(errInit, errAppliance, errDHCP)
 }
 
 // run calls the go command for a Cortex-A72, whatever the user's own settings

@@ -39,7 +39,7 @@ func TestKitsAreReproducibleAndCarryTheirLicences(t *testing.T) {
 	}
 
 	want := []string{"LICENSE.broadcom", "LICENSE.linux"}
-	for _, program := range [][]byte{kit.Init, kit.Appliance} {
+	for _, program := range [][]byte{kit.Init, kit.Appliance, kit.DHCP} {
 		info, err := buildinfo.Read(bytes.NewReader(program))
 		must(t, err)
 		for _, module := range info.Deps {

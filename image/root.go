@@ -13,6 +13,7 @@ import (
 func (k *Kit) Root() ([]byte, error) {
 	tree := fstest.MapFS{
 		"gokrazy/init": {Data: k.Init, Mode: 0o555},
+		"gokrazy/dhcp": {Data: k.DHCP, Mode: 0o555},
 		"user/boldbox": {Data: k.Appliance, Mode: 0o555},
 		"etc/hostname": {Data: []byte("boldbox"), Mode: 0o444}, // gokrazy would keep a newline
 		"etc/hosts":    {Data: []byte("127.0.0.1 localhost\n::1 localhost\n"), Mode: 0o444},

@@ -36,6 +36,13 @@ func (g *Gate) Hold() (release func()) {
 	})
 }
 
+// Idle reports whether nobody holds the gate.
+func (g *Gate) Idle() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.holders == 0
+}
+
 // WhenIdle waits until nobody holds the gate, and calls work with a context that
 // ends as soon as somebody does. If ctx ends first, work is not called.
 func (g *Gate) WhenIdle(ctx context.Context, work func(context.Context)) {

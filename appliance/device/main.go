@@ -80,6 +80,7 @@ func run(ctx context.Context, logger *log.Logger, history *journal.Journal) erro
 	}
 	monitor := watchEnergy(ctx, c, cmp.Or(site.Sensor, settings.DefaultSensor))
 	c.Meter, c.ScanEnergy, c.Sensor = monitor.Start, monitor.Scan, monitor.Statuses()
+	takeUpdates(ctx, &c, site.Owner)
 	appliance.Run(ctx, c)
 	return nil
 }

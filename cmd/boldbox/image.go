@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/boldbox/boldbox"
 	"github.com/boldbox/boldbox/appliance/settings"
 	"github.com/boldbox/boldbox/image"
 	"github.com/boldbox/boldbox/modelpack"
@@ -38,8 +37,7 @@ func (c imageCmd) Run(ctx context.Context, h *home) (err error) {
 		return err
 	}
 
-	notify("building the appliance; the first time, this fetches its kernel and takes a few minutes")
-	if card.Kit, err = image.BuildKit(ctx, boldbox.Source); err != nil {
+	if card.Kit, card.Serial, err = h.buildKit(ctx); err != nil {
 		return err
 	}
 	bar := startProgress("Writing the image")

@@ -1,24 +1,25 @@
 //go:build linux
 
-// Init is the first process on a card. It brings gokrazy up, mounts the boot
-// partition read-only, repairs /perm, and keeps the appliance running.
+// Init is the first process on a card. It gives new firmware its one trial, or
+// else brings gokrazy up, mounts the boot partition read-only, repairs /perm,
+// and keeps the appliance running, with Ethernet if the card is enrolled.
 //
 // It opens nothing to the outside. gokrazy serves its web interface only when
 // the root holds a password file, and ours holds none.
 package main
 
 import (
-	"fmt"
 	"log"
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/gokrazy/gokrazy"
 	"golang.org/x/sys/unix"
 
+	"github.com/boldbox/boldbox/appliance/firmware"
 	"github.com/boldbox/boldbox/appliance/perm"
 	"github.com/boldbox/boldbox/appliance/settings"
 	"github.com/boldbox/boldbox/appliance/watchdog"
@@ -26,6 +27,13 @@ import (
 
 func main() {
 	log.SetFlags(0) // the clock is wrong
+	if os.Getpid() != 1 && slices.Equal(os.Args[1:], []string{guardArgument}) {
+		guardTrial()
+		return
+	}
+	if err := tryUpdate(); err != nil {
+		log.Print("init: keeping the old firmware: ", err)
+	}
 	if err := start(); err != nil {
 		log.Fatal("init: ", err) // the kernel then restarts the device
 	}
@@ -43,7 +51,7 @@ func start() error {
 	if err := closeConsole(); err != nil {
 		return err
 	}
-	disk, err := partitionPrefix()
+	disk, _, err := firmware.RootPartition()
 	if err != nil {
 		return err
 	}
@@ -55,7 +63,13 @@ func start() error {
 	if err := perm.Repair(disk + "4"); err != nil {
 		log.Print("init: repairing /perm: ", err)
 	}
-	return gokrazy.SuperviseServices([]*gokrazy.Service{gokrazy.NewService(exec.Command("/user/boldbox"))})
+	services := []*gokrazy.Service{gokrazy.NewService(exec.Command("/user/boldbox"))}
+	if network, err := networkCommand(); err != nil {
+		log.Print("init: no network: ", err)
+	} else if network != nil {
+		services = append(services, gokrazy.NewService(network))
+	}
+	return gokrazy.SuperviseServices(services)
 }
 
 // closeConsole leaves a keyboard or a serial cable no way to command the system.
@@ -68,15 +82,4 @@ func closeConsole() (err error) {
 	// gokrazy answers any input by running /perm/sh as root.
 	os.Stdin, err = os.Open(os.DevNull)
 	return err
-}
-
-// partitionPrefix returns the root partition's name less its number, such as mmcblk0p or sda.
-func partitionPrefix() (string, error) {
-	var root unix.Stat_t
-	if err := unix.Stat("/", &root); err != nil {
-		return "", err
-	}
-	partition, err := os.Readlink(fmt.Sprintf("/sys/dev/block/%d:%d", unix.Major(root.Dev), unix.Minor(root.Dev)))
-	name := filepath.Base(partition)
-	return name[:len(name)-1], err
 }

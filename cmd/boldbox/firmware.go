@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/moby/sys/atomicwriter"
+
+	"github.com/boldbox/boldbox"
+	"github.com/boldbox/boldbox/appliance/firmware"
+	"github.com/boldbox/boldbox/image"
+	"github.com/boldbox/boldbox/modelpack/version"
+)
+
+type firmwareCmd struct {
+	Output string `short:"o" required:"" placeholder:"FILE" help:"The file to write, such as update.firmware."`
+}
+
+func (c firmwareCmd) Run(ctx context.Context, h *home) error {
+	if !firmware.Takes(c.Output) {
+		return fmt.Errorf("a device would not look at %s: end its name in .firmware", c.Output)
+	}
+	if err := checkOutput(c.Output); err != nil {
+		return err
+	}
+	kit, serial, err := h.buildKit(ctx)
+	if err != nil {
+		return err
+	}
+	data, err := kit.Firmware(serial, h.keys.Owner)
+	if err != nil {
+		return err
+	}
+	if err := atomicwriter.WriteFile(c.Output, data, 0o644); err != nil {
+		return err
+	}
+	notify("wrote %s, version %s, serial %d; put it on a stick, or give it to `boldbox push`", c.Output, version.String(), serial)
+	return nil
+}
+
+// buildKit builds this version's appliance, and gives it a place in the owner's order.
+func (h *home) buildKit(ctx context.Context) (kit *image.Kit, serial uint64, err error) {
+	notify("building the appliance; the first time, this fetches its kernel and takes a few minutes")
+	if kit, err = image.BuildKit(ctx, boldbox.Source); err != nil {
+		return nil, 0, err
+	}
+	serial, err = h.keys.NextSerial()
+	return kit, serial, err
+}

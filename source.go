@@ -6,5 +6,5 @@ import "embed"
 
 // Source is the part of this module that image/init and appliance/device need.
 //
-//go:embed go.mod go.sum appliance connectome display image/init kernel modelpack sensors
+//go:embed go.mod go.sum appliance connectome display hwtest/selftest image/init kernel modelpack sensors
 var Source embed.FS

@@ -28,6 +28,8 @@ import (
 // memoryLimit leaves room in 256 MB for the kernel, init, the screen and this program's code.
 const memoryLimit = 144 << 20
 
+const screenDevice = "/dev/fb0"
+
 func main() {
 	debug.SetMemoryLimit(memoryLimit)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -81,12 +83,13 @@ func run(ctx context.Context, logger *log.Logger, history *journal.Journal) erro
 	monitor := watchEnergy(ctx, c, cmp.Or(site.Sensor, settings.DefaultSensor))
 	c.Meter, c.ScanEnergy, c.Sensor = monitor.Start, monitor.Scan, monitor.Statuses()
 	takeUpdates(ctx, &c, site.Owner)
+	c.Errands = append(c.Errands, newSelfTest(c, site, monitor).Errand)
 	appliance.Run(ctx, c)
 	return nil
 }
 
 func openScreen() (appliance.Screen, error) {
-	return framebuffer.Open("/dev/fb0")
+	return framebuffer.Open(screenDevice)
 }
 
 // showStarting covers the time that the packs take to load. The appliance

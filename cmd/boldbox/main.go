@@ -32,6 +32,7 @@ type commands struct {
 	Bench     benchCmd     `cmd:"" help:"Measure the time, size and energy of each stage and precision."`
 	Image     imageCmd     `cmd:"" help:"Make the card image for one clinic's Raspberry Pi."`
 	Firmware  firmwareCmd  `cmd:"" help:"Sign this version's software as an update for your devices."`
+	Selftest  selftestCmd  `cmd:"" help:"Prepare a stick that makes a device test itself and write a report."`
 	Rollback  rollbackCmd  `cmd:"" help:"Sign an order that returns your devices to an older pack."`
 	Key       keyCmd       `cmd:"" help:"Share your public key, or trust a colleague's."`
 

@@ -1,0 +1,30 @@
+//go:build linux
+
+package main
+
+import (
+	"github.com/boldbox/boldbox/appliance"
+	"github.com/boldbox/boldbox/appliance/energy"
+	"github.com/boldbox/boldbox/appliance/perm"
+	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/display/framebuffer"
+	"github.com/boldbox/boldbox/hwtest/selftest"
+	"github.com/boldbox/boldbox/sensors/soc"
+)
+
+func newSelfTest(c appliance.Config, site settings.Settings, monitor *energy.Monitor) selftest.Device {
+	return selftest.Device{
+		Site: site.Site, Owner: site.Owner, Packs: c.Store.Packs, Log: c.Log,
+		Board: soc.This(), Performance: soc.Performance,
+		Screen: describeScreen, Meter: monitor.Lend,
+		Card: perm.Dir, CardFault: perm.Check,
+	}
+}
+
+func describeScreen() (string, error) {
+	screen, err := framebuffer.Open(screenDevice)
+	if err != nil {
+		return "", err
+	}
+	return screen.String(), screen.Close()
+}

@@ -1,0 +1,10 @@
+//go:build !linux
+
+package selftest
+
+import (
+	"errors"
+	"os"
+)
+
+func uncache(*os.File) error { return errors.ErrUnsupported }

@@ -66,6 +66,9 @@ func checkCardIsClean(t *testing.T, device *rig.Device, card string, files fstes
 		secrets = append(secrets, lines[1][:20], lines[len(lines)/2][:20])
 	}
 	data := writtenParts(t, card)
+	for name := range rig.LongNames(data) {
+		data = append(data, name...)
+	}
 	holds := func(text string) bool {
 		return bytes.Contains(data, []byte(text)) || bytes.Contains(data, rig.UTF16(text))
 	}

@@ -21,6 +21,7 @@ const resultsFolder = "boldbox-results"
 // It returns the console's summary.
 func visit(device *rig.Device, stick *rig.Stick) string {
 	device.Plug(stick)
+	device.WaitFor("boldbox: stick inserted") // past any late word on a stick that was pulled
 	summary := device.WaitFor("boldbox: stick done")
 	pull(device, stick)
 	return summary

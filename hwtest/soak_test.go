@@ -31,10 +31,14 @@ type phase struct {
 const installing = "installing"
 
 var phases = []*phase{
-	{name: "scoring", begins: "stick inserted", ends: "saving", count: func(d *rig.Device, s *rig.Stick) int { return d.Traffic(s).ReadBytes }},
+	{name: "scoring", begins: "stick inserted", ends: "saving", count: readPastHead},
 	{name: "writing", begins: "saving", ends: "stick done", count: func(d *rig.Device, s *rig.Stick) int { return d.Traffic(s).Writes }},
 	{name: installing, begins: "installing pack", ends: "pack installed", count: func(d *rig.Device, _ *rig.Stick) int { return d.Traffic(nil).Writes }},
 }
+
+// readPastHead leaves out the read-ahead that identifies a volume, which would
+// otherwise draw most of the moments.
+func readPastHead(d *rig.Device, s *rig.Stick) int { return max(0, d.Traffic(s).ReadBytes-256<<10) }
 
 // slow disks leave time to act between one transfer and the next.
 var slow = rig.Speed{ReadBytes: 2 << 20, Writes: 50}

@@ -31,7 +31,7 @@ func TestSticks(t *testing.T) {
 	var card string
 	c.device, card = c.boot(t, rig.Machine{
 		Board: rig.Virt, Monitor: rig.Monitor{Width: 640, Height: 480, Depth: 16, Padding: 64},
-		Sticks: []*rig.Stick{early}, Probe: true,
+		Sticks: []*rig.Stick{early}, Guest: "hwtest/rig/probe",
 	})
 	c.device.WaitFor("boldbox: stick done")
 	c.results = checkServed(t, c.files, early.Files(t))
@@ -158,6 +158,7 @@ func (c *clinic) blocked(t *testing.T) {
 	before := sound.Files(t)
 	c.device.Plug(stuck)
 	c.device.Plug(sound)
+	c.device.WaitFor("boldbox: stick inserted")
 	for range 2 {
 		checkSummary(t, c.device.WaitFor("boldbox: stick done"), 2, true)
 	}
@@ -169,7 +170,7 @@ func (c *clinic) blocked(t *testing.T) {
 
 func (c *clinic) pulled(t *testing.T) {
 	// One long scan, of which any first part would be a valid scan too.
-	const size = 3 << 20
+	const size = 2 << 20
 	files := c.scans(t, "long.1D")
 	header, rows, _ := strings.Cut(string(files["long.1D"].Data), "\n")
 	files["long.1D"].Data = []byte(header + "\n" + strings.Repeat(rows, size/len(rows)))

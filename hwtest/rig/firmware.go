@@ -3,6 +3,7 @@
 package rig
 
 import (
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -25,26 +26,39 @@ func (d *Device) extract(card, name string) string {
 	u16 := func(b []byte) int64 { return int64(le.Uint16(b)) }
 	u32 := func(b []byte) int64 { return int64(le.Uint32(b)) }
 
-	const firstPartitionStart, attrLongName = 454, 0x0f
+	const firstPartitionStart = 454
 	start := u32(read(firstPartitionStart, 4)) * sectorSize
 	header := read(start, sectorSize)
 	root, rootSize := start+(u16(header[14:])+u16(header[22:]))*sectorSize, u16(header[17:])*entrySize
 	clusterSize := int64(header[13]) * sectorSize
 
-	var longName []byte
-	for entry := range slices.Chunk(read(root, rootSize), entrySize) {
-		if entry[11] == attrLongName {
-			longName = slices.Concat(entry[1:11], entry[14:26], entry[28:], longName)
-			continue
-		}
+	for longName, entry := range LongNames(read(root, rootSize)) {
 		// Boot files have ASCII names, so all else in the UTF-16 is filling.
 		if strings.NewReplacer("\x00", "", "\xff", "").Replace(string(longName)) == name {
 			data := read(root+rootSize+(u16(entry[26:])-2)*clusterSize, u32(entry[28:]))
 			check(d.tb, os.WriteFile(d.path(name), data, 0o600))
 			return d.path(name)
 		}
-		longName = nil
 	}
 	d.tb.Fatalf("the boot partition has no %s", name)
 	return ""
+}
+
+// LongNames yields each name that FAT has cut into pieces in these sectors, in
+// UTF-16 with its filling, and the file's own entry.
+func LongNames(sectors []byte) iter.Seq2[[]byte, []byte] {
+	const attrLongName = 0x0f
+	return func(yield func(name, entry []byte) bool) {
+		var name []byte
+		for entry := range slices.Chunk(sectors, entrySize) {
+			if entry[11] == attrLongName {
+				name = slices.Concat(entry[1:11], entry[14:26], entry[28:], name)
+				continue
+			}
+			if name != nil && !yield(name, entry) {
+				return
+			}
+			name = nil
+		}
+	}
 }

@@ -1,0 +1,65 @@
+package modelpack
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"math"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/boldbox/boldbox/connectome/scanfile"
+)
+
+// openGolden opens a pack of format 1, trained on simulated data. Never make it
+// again: it stands for the packs that clinics already have.
+func openGolden(t *testing.T) *Pack {
+	t.Helper()
+	owner := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	pack, err := Open("testdata/format1.golden", owner.Public().(ed25519.PublicKey))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pack
+}
+
+func TestTheGoldenPackScoresAsRecorded(t *testing.T) {
+	pack := openGolden(t)
+	if err := pack.SelfTest(); err != nil || pack.ID() != "67ea7894e494" || !pack.Cohort.Simulated {
+		t.Errorf("pack %s: %v", pack.ID(), err)
+	}
+	file, err := os.Open("testdata/simulated.1D")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	var got Result
+	for scan, err := range (&scanfile.Reader{Atlas: pack.Atlas}).Read(file.Name(), file) {
+		if err == nil {
+			got, err = pack.NewScorer().Score(scan)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	// A feature on the edge of an int8 step may fall either way on another processor.
+	if math.Abs(got.Probability-0.7176) > 0.005 || got.Call != "closer to autism group" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheSelfTestNoticesEachStage(t *testing.T) {
+	for want, spoil := range map[string]func(*Pack){
+		"outputs":         func(p *Pack) { p.Network.Layers[len(p.Network.Layers)-1].Bias[0]++ },
+		"probabilities":   func(p *Pack) { p.Calibration.Intercept += 1e-3 },
+		"features":        func(p *Pack) { p.Recipe.Shrinkage += 0.01 },
+		"no test vectors": func(p *Pack) { p.test = selfTest{} },
+		"empty":           func(p *Pack) { p.test.Levels[0] = nil },
+	} {
+		pack := openGolden(t)
+		spoil(pack)
+		if err := pack.SelfTest(); !errors.Is(err, ErrSelfTest) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -53,8 +53,8 @@ func (d *Device) virt(card, commandLine string) []string {
 		d.declare(d.Monitor, tree)
 		args = append(args, "-dtb", tree)
 	}
-	if d.Probe {
-		args = append(args, d.probeArguments()...)
+	if d.Guest != "" {
+		args = append(args, d.guestArguments()...)
 	}
 	commandLine = fmt.Sprintf("%s mem=%dM", strings.Replace(commandLine, "serial0", "ttyAMA0", 1), cmp.Or(d.MiB, virtMemory))
 	return append(append(args, d.cardArguments(card, d.CardSpeed)...),

@@ -7,13 +7,13 @@ import (
 	"os"
 )
 
-// probeArguments builds rig/probe, and makes it the kernel's first program.
-func (d *Device) probeArguments() []string {
-	build := command(d.tb, "go", "build", "-ldflags=-s -w", "-trimpath", "-buildvcs=false", "-o", d.path("probe"),
-		"github.com/boldbox/boldbox/hwtest/rig/probe")
+// guestArguments builds the machine's Guest, and makes it the kernel's first program.
+func (d *Device) guestArguments() []string {
+	build := command(d.tb, "go", "build", "-ldflags=-s -w", "-trimpath", "-buildvcs=false", "-o", d.path("guest"),
+		"github.com/boldbox/boldbox/"+d.Guest)
 	build.Env, build.Stderr = append(build.Env, "GOARCH=arm64", "CGO_ENABLED=0"), d.tb.Output()
 	check(d.tb, build.Run())
-	program, err := os.ReadFile(d.path("probe"))
+	program, err := os.ReadFile(d.path("guest"))
 	check(d.tb, err)
 	check(d.tb, os.WriteFile(d.path("initrd"), append(cpio("init", program), cpio("TRAILER!!!", nil)...), 0o600))
 	return []string{"-initrd", d.path("initrd")}

@@ -37,7 +37,7 @@ type Machine struct {
 	Sticks    []*Stick // in their ports at power-on
 	MiB       int      // of memory; 960 if zero
 	CardSpeed Speed
-	Probe     bool // run rig/probe in the guest
+	Guest     string // a program to run beside the card's, such as "hwtest/rig/probe"
 }
 
 // Device is a running machine.

@@ -12,34 +12,19 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/boldbox/boldbox/hwtest/rig/guest"
 )
 
 func main() {
 	if os.Getpid() == 1 {
-		log.Fatal("probe: ", handOver())
+		log.Fatal("probe: ", guest.HandOver())
 	}
 	log.Fatal("probe: ", watch())
-}
-
-func handOver() error {
-	watcher := exec.Command("/init")
-	watcher.Stdin, watcher.Stdout, watcher.Stderr = os.Stdin, os.Stdout, os.Stderr
-	err := errors.Join(
-		os.Mkdir("/proc", 0o755), unix.Mount("proc", "/proc", "proc", 0, ""),
-		unix.Mount("dev", "/dev", "devtmpfs", 0, ""),
-		os.Mkdir("/card", 0o755), unix.Mount("/dev/vda2", "/card", "squashfs", unix.MS_RDONLY, ""),
-		watcher.Start(),
-		os.Chdir("/card"), unix.Mount(".", "/", "", unix.MS_MOVE, ""), unix.Chroot("."),
-	)
-	if err != nil {
-		return err
-	}
-	return unix.Exec("/gokrazy/init", []string{"/gokrazy/init"}, os.Environ())
 }
 
 func watch() error {

@@ -1,0 +1,75 @@
+//go:build linux
+
+// I2cfuse puts a simulated INA219 behind /dev/i2c-1 in an emulated device, so
+// that the shipped program and periph's real path can be tested. Name it as a
+// rig.Machine's Guest; no card holds it.
+//
+// The load follows the guest's use of its processors. Its watts are made up.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fs"
+	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"github.com/boldbox/boldbox/hwtest/ina219sim"
+	"github.com/boldbox/boldbox/hwtest/rig/guest"
+)
+
+const (
+	volts, idleAmps, busyAmps = 5.1, 0.5, 1.1
+	// sampleEvery spans several of the kernel's 10 ms ticks.
+	sampleEvery = 50 * time.Millisecond
+)
+
+func main() {
+	if os.Getpid() == 1 {
+		log.Fatal("i2cfuse: ", guest.HandOver())
+	}
+	log.Fatal("i2cfuse: ", serve())
+}
+
+func serve() error {
+	var share atomic.Uint64 // the bits of a float
+	chip := ina219sim.New(ina219sim.Config{NoiseVolts: 20e-6, Load: func(time.Duration) (float64, float64) {
+		return volts, idleAmps + (busyAmps-idleAmps)*math.Float64frombits(share.Load())
+	}})
+	// The card's init mounts /dev afresh, which shows the same files but not the
+	// mounts on them. So the bus is a link into this process's own root.
+	const folder = "/i2c"
+	if err := errors.Join(os.Symlink(fmt.Sprintf("/proc/%d/root%s/bus", os.Getpid(), folder), "/dev/i2c-1"), os.Mkdir(folder, 0o755)); err != nil {
+		return err
+	}
+	if _, err := fs.Mount(folder, &root{chip: chip}, &fs.Options{MountOptions: fuse.MountOptions{DirectMountStrict: true}}); err != nil {
+		return err
+	}
+	var lastBusy, lastAll float64
+	for tick := time.Tick(sampleEvery); ; <-tick {
+		busy, all, err := processorTicks()
+		if err != nil {
+			return err
+		}
+		if all > lastAll {
+			share.Store(math.Float64bits(min(max((busy-lastBusy)/(all-lastAll), 0), 1)))
+			lastBusy, lastAll = busy, all
+		}
+	}
+}
+
+func processorTicks() (busy, all float64, err error) {
+	text, err := os.ReadFile("/proc/stat")
+	if err != nil {
+		return 0, 0, err
+	}
+	var user, nice, system, idle, waiting float64
+	_, err = fmt.Sscanf(string(text), "cpu %f %f %f %f %f", &user, &nice, &system, &idle, &waiting)
+	busy = user + nice + system
+	return busy, busy + idle + waiting, err
+}

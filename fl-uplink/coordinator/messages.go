@@ -1,0 +1,196 @@
+package coordinator
+
+import (
+	"context"
+	"crypto/ecdh"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+
+	"github.com/fxamacker/cbor/v2"
+
+	uplink "github.com/boldbox/boldbox/fl-uplink"
+	"github.com/boldbox/boldbox/fl-uplink/secagg"
+)
+
+// seated returns the sum that a request is about, if the site is still in it. The caller holds the lock.
+func (c *Coordinator) seated(r *http.Request, s *site) (*sum, *seat, error) {
+	if c.sum.invitation(s).ID != r.PathValue("id") {
+		return nil, nil, errGone
+	}
+	return c.sum, c.sum.seats[s], nil
+}
+
+// cutAtEnd keeps a stalled transfer from outliving its sum.
+func (m *sum) cutAtEnd(r *http.Request) (spare func() bool) {
+	return context.AfterFunc(m.ctx, func() { connOf(r).Close() })
+}
+
+func (c *Coordinator) serveTask(w http.ResponseWriter, r *http.Request, s *site) error {
+	c.lock.Lock()
+	m, _, err := c.seated(r, s)
+	c.lock.Unlock()
+	if err != nil {
+		return err
+	}
+	defer m.cutAtEnd(r)()
+	m.sent.Add(int64(len(m.task)))
+	send(w, m.task)
+	return nil
+}
+
+// serveMessage hears a site's one message of the present phase. A bad one puts the site out.
+func (c *Coordinator) serveMessage(_ http.ResponseWriter, r *http.Request, s *site) error {
+	phase := uplink.Phase(r.PathValue("phase"))
+	c.lock.Lock()
+	m, t, err := c.seated(r, s)
+	if err == nil && (m.phase != phase || t.begun == phase) {
+		err = errGone
+	} else if err == nil {
+		t.begun = phase
+	}
+	c.lock.Unlock()
+	if err != nil {
+		return err
+	}
+	// accept adds what has been read, unless the sum has moved on meanwhile.
+	accept := func(add func() error) (err error) {
+		c.edit(func() {
+			if err = errGone; c.sum == m && m.phase == phase && !t.out {
+				if err = add(); err == nil {
+					t.answered = phase
+					m.received.Add(max(r.ContentLength, 0))
+				}
+			}
+		})
+		return err
+	}
+	switch phase {
+	case uplink.PhaseKeys:
+		err = receive(r, accept, func(entry uplink.Entry) error { return m.enter(t, entry) })
+	case uplink.PhaseShares:
+		err = receive(r, accept, func(sealed [][]byte) error { return m.server.AddShares(t.index, sealed) })
+	case uplink.PhaseMasked:
+		err = c.receiveMasked(r, m, func(masked []byte) error {
+			return accept(func() error { return m.server.AddMasked(t.index, masked) })
+		})
+	case uplink.PhaseUnmask:
+		err = receive(r, accept, func(shares []secagg.Share) error { return m.server.AddUnmasking(t.index, shares) })
+	}
+	if err != nil && !errors.Is(err, errGone) {
+		c.edit(func() { m.drop(s, uplink.Line(err.Error())) })
+	}
+	return err
+}
+
+func receive[Message any](r *http.Request, accept func(func() error) error, add func(Message) error) error {
+	var message Message
+	if err := uplink.Decode(r.Body, &message); err != nil {
+		return err
+	}
+	return accept(func() error { return add(message) })
+}
+
+// enter refuses keys that would sink the sum for everyone.
+func (m *sum) enter(t *seat, entry uplink.Entry) error {
+	keys := [][32]byte{entry.Keys.Seal, entry.Keys.Mask}
+	if keys[0] == keys[1] || !usable(keys[0]) || !usable(keys[1]) {
+		return errors.New("its keys are unusable")
+	}
+	for _, other := range m.seats {
+		if slices.Contains(keys, other.Keys.Seal) || slices.Contains(keys, other.Keys.Mask) {
+			return errors.New("its keys are another site's")
+		}
+	}
+	const maxJoules = 1e9
+	if !(entry.Joules > 0 && entry.Joules < maxJoules) {
+		entry.Joules = 0
+	}
+	t.Entry = entry
+	return nil
+}
+
+// usable finds the points of low order, with which no secret can be agreed.
+func usable(key [32]byte) bool {
+	probe, probeErr := ecdh.X25519().NewPrivateKey(make([]byte, len(key)))
+	public, err := ecdh.X25519().NewPublicKey(key[:])
+	if probeErr == nil && err == nil {
+		_, err = probe.ECDH(public)
+	}
+	return probeErr == nil && err == nil
+}
+
+// spool is the folder for masked vectors on their way in.
+const spool = "incoming"
+
+// receiveMasked lets a vector arrive on disk, and only then gives it the sum's one buffer.
+// So memory does not grow with the sites, and a slow upload holds up no other.
+func (c *Coordinator) receiveMasked(r *http.Request, m *sum, add func([]byte) error) error {
+	size := secagg.MaskedSize(m.length)
+	if r.ContentLength != int64(size) {
+		return fmt.Errorf("its vector has the wrong shape: %d bytes, not %d", r.ContentLength, size)
+	}
+	file, err := os.CreateTemp(c.path(spool), "")
+	if err != nil {
+		return fmt.Errorf("the coordinator cannot store its vector: %w", err)
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	spare := m.cutAtEnd(r)
+	_, err = io.Copy(file, r.Body)
+	if spare(); err != nil {
+		return fmt.Errorf("its vector did not arrive: %w", err)
+	}
+	m.adding.Lock()
+	defer m.adding.Unlock()
+	if m.vector == nil {
+		m.vector = make([]byte, size)
+	}
+	if _, err := file.ReadAt(m.vector, 0); err != nil {
+		return err
+	}
+	return add(m.vector)
+}
+
+// serveOutcome waits for the end of the phase that a site has answered, and tells what it came to.
+func (c *Coordinator) serveOutcome(w http.ResponseWriter, r *http.Request, s *site) (err error) {
+	var m *sum
+	var outcome any
+	if !c.within(r.Context(), c.options.Heartbeat, func() bool {
+		var t *seat
+		if m, t, err = c.seated(r, s); err == nil {
+			outcome, err = m.outcome(t, uplink.Phase(r.PathValue("phase")))
+		}
+		return outcome != nil || err != nil
+	}) {
+		w.WriteHeader(http.StatusNoContent)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	data, err := cbor.Marshal(outcome)
+	if err == nil {
+		m.sent.Add(int64(len(data)))
+		send(w, data)
+	}
+	return err
+}
+
+// outcome is nil while the phase lasts.
+func (m *sum) outcome(t *seat, phase uplink.Phase) (any, error) {
+	switch {
+	case t.answered != phase || m.phase == "":
+		return nil, errGone
+	case m.phase == phase:
+		return nil, nil
+	case phase == uplink.PhaseKeys:
+		return m.roster, nil
+	case phase == uplink.PhaseShares:
+		return m.server.Inbox(t.index)
+	}
+	return m.survivors, nil
+}

@@ -1,0 +1,223 @@
+package coordinator
+
+import (
+	"bytes"
+	"context"
+	"crypto/ed25519"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/moby/sys/atomicwriter"
+
+	uplink "github.com/boldbox/boldbox/fl-uplink"
+)
+
+// A site is what the coordinator knows of a member. The exported fields outlast a restart.
+type site struct {
+	Member     `json:"-"`
+	Status     uplink.Status
+	Problem    string
+	Joules     float64
+	LastSeen   time.Time // to the minute, so that polls do not keep the disk busy
+	Deliveries map[uint64]delivery
+
+	online bool
+	heard  time.Time
+	poll   uplink.Poll   // the latest
+	held   *http.Request // the latest poll that waits
+	failed bool          // in the last sum that it was asked into
+}
+
+const sitesFile = "sites.json"
+
+type storedSites struct {
+	Format int
+	Sites  map[string]*site
+}
+
+func (c *Coordinator) loadSites() error {
+	data, err := os.ReadFile(c.path(sitesFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	stored := storedSites{Sites: c.sites}
+	if err == nil {
+		err = json.Unmarshal(data, &stored)
+	}
+	if err == nil {
+		err = checkFormat(stored.Format)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.path(sitesFile), err)
+	}
+	return nil
+}
+
+func (c *Coordinator) saveSites() {
+	c.lock.Lock()
+	data, err := json.Marshal(storedSites{stateFormat, c.sites})
+	c.lock.Unlock()
+	if err == nil && bytes.Equal(data, c.savedSites) {
+		return
+	}
+	if err == nil {
+		err = atomicwriter.WriteFile(c.path(sitesFile), data, 0o600)
+	}
+	if err == nil {
+		c.savedSites = data
+	}
+	c.edit(func() { c.note("the sites' status", err) })
+}
+
+// refresh follows the registry, which another process may have changed. The caller holds the lock.
+func (c *Coordinator) refresh() error {
+	data, err := os.ReadFile(c.path(registerFile))
+	book := c.book
+	if err == nil && (book == nil || !bytes.Equal(data, c.registered)) {
+		book, err = c.parse(data)
+	}
+	if c.note("the registry", err); err != nil || book == c.book {
+		return err
+	}
+	c.registered, c.book, c.current = data, book, book.current()
+	for _, member := range book.Members {
+		s := c.sites[member.Name]
+		if s == nil {
+			s = &site{Deliveries: map[uint64]delivery{}}
+			c.sites[member.Name] = s
+		}
+		if member.Revoked {
+			c.cutOff(s, "it was revoked")
+		} else if s.Key != nil && !member.Key.Equal(s.Key) {
+			c.cutOff(s, "its key was replaced")
+			clear(s.Deliveries)
+		}
+		s.Member = member
+	}
+	c.wake()
+	return nil
+}
+
+// identify returns the site that holds a key, as the registry stands at this moment.
+func (c *Coordinator) identify(key ed25519.PublicKey) (*site, error) {
+	if c.refresh() != nil {
+		return nil, errors.New("it cannot read its registry")
+	}
+	who := "an unknown key"
+	if i := slices.IndexFunc(c.book.Members, func(m Member) bool { return m.Key.Equal(key) }); i >= 0 {
+		s := c.sites[c.book.Members[i].Name]
+		if !s.Revoked {
+			return s, nil
+		}
+		who = s.Name + ", which is revoked"
+	}
+	// Anyone can knock, so knocking must not fill the disk.
+	if time.Since(c.lastKnock) > time.Minute {
+		c.lastKnock = time.Now()
+		c.log("turned away %s", who)
+	}
+	return nil, uplink.ErrShutOut
+}
+
+func (c *Coordinator) goOffline(s *site, cause string) {
+	if s.online {
+		s.online, s.held = false, nil
+		c.sum.drop(s, cause)
+		c.log("%s is offline: %s", s.Name, cause)
+		c.wake()
+	}
+}
+
+func (c *Coordinator) cutOff(s *site, cause string) {
+	c.goOffline(s, cause)
+	for conn, owner := range c.conns {
+		if owner == s {
+			conn.Close()
+		}
+	}
+}
+
+// keepHouse notices changes to the registry, and sites that have gone silent.
+func (c *Coordinator) keepHouse(ctx context.Context) {
+	tick := time.NewTicker(100 * time.Millisecond)
+	defer tick.Stop()
+	for ticks := 0; ; ticks++ {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		c.lock.Lock()
+		_ = c.refresh() // it notes its own trouble
+		for _, s := range c.sites {
+			if s.online && time.Since(s.heard) > 3*c.options.Heartbeat {
+				c.cutOff(s, "it went silent")
+			}
+		}
+		c.lock.Unlock()
+		if ticks%10 == 0 {
+			c.saveSites()
+		}
+	}
+}
+
+func (c *Coordinator) servePoll(w http.ResponseWriter, r *http.Request, s *site) error {
+	var poll uplink.Poll
+	err := uplink.Decode(r.Body, &poll)
+	if err != nil {
+		return err
+	}
+	c.edit(func() {
+		// The site may have been revoked while its message was on the way.
+		if _, err = c.identify(uplink.PeerKey(r.TLS)); err == nil {
+			c.hear(s, poll)
+			if poll.Seen != nil {
+				s.held = r
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	var notice uplink.Notice
+	c.within(r.Context(), c.options.Heartbeat, func() bool {
+		notice = uplink.Notice{Sum: c.sum.invitation(s), Offer: c.offer(s)}
+		return poll.Seen == nil || notice != *poll.Seen
+	})
+	if r.Context().Err() != nil {
+		c.edit(func() {
+			// A site that has come back is not put out by the end of its old connection.
+			if s.held == r {
+				c.goOffline(s, "it disconnected")
+			}
+		})
+	}
+	return reply(w, notice)
+}
+
+func (c *Coordinator) hear(s *site, poll uplink.Poll) {
+	if poll.Session != s.poll.Session {
+		c.goOffline(s, "it restarted")
+	} else if poll.Sequence <= s.poll.Sequence {
+		return
+	}
+	if !s.online {
+		c.log("%s is online", s.Name)
+	}
+	s.online, s.heard, s.LastSeen, s.poll = true, time.Now(), time.Now().UTC().Truncate(time.Minute), poll
+	s.Status = poll.Status
+	s.Status.Firmware = uplink.Line(s.Status.Firmware)
+	for i, pack := range s.Status.Packs {
+		s.Status.Packs[i] = uplink.PackStatus{Name: uplink.Line(pack.Name), ID: uplink.Line(pack.ID), Atlas: uplink.Line(pack.Atlas), Serial: pack.Serial}
+	}
+	if c.sum != nil && poll.Left == c.sum.ID {
+		c.sum.drop(s, uplink.Line(poll.Cause))
+	}
+	c.noteDeliveries(s)
+}

@@ -1,0 +1,161 @@
+package uplink
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"github.com/boldbox/boldbox/fl-uplink/learn"
+	"github.com/boldbox/boldbox/fl-uplink/secagg"
+)
+
+var errWithdrawn = errors.New("its training data was withdrawn")
+
+// A part is what a site does in one sum.
+type part struct {
+	Invitation
+	session *session
+	site    *learn.Site
+	stop    context.CancelCauseFunc
+	done    chan struct{}
+	answer  answer
+}
+
+// An answer is kept in case a failed sum is tried again, which then costs
+// neither energy nor privacy budget, and gives no second draw of the noise.
+type answer struct {
+	to     question
+	values []float64
+}
+
+type question struct {
+	site   *learn.Site
+	task   [sha256.Size]byte
+	quorum int
+}
+
+// join leaves the sum that the site is in, if it is no longer invited, and starts on the new one.
+func (s *session) join(ctx context.Context, invitation Invitation) {
+	previous := s.part
+	if previous != nil {
+		if previous.ID == invitation.ID {
+			return
+		}
+		previous.stop(errGone)
+	}
+	if invitation.ID == "" {
+		return
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	invitation.Step = Line(invitation.Step)
+	p := &part{Invitation: invitation, session: s, site: s.site(), stop: stop, done: make(chan struct{})}
+	s.part = p
+	s.workers.Go(func() {
+		defer close(p.done)
+		if previous != nil {
+			<-previous.done
+			p.answer = previous.answer
+		}
+		err := p.play(ctx)
+		if err != nil {
+			err = cmp.Or(context.Cause(ctx), err)
+		}
+		p.leave(err)
+	})
+}
+
+func (p *part) leave(err error) {
+	s, cause := p.session, ""
+	if err != nil && !errors.Is(err, errGone) && !errors.Is(err, context.Canceled) {
+		cause = Line(err.Error())
+		s.audit("left %s: %s", p.Step, cause)
+		s.tell(func(poll *Poll) { poll.Left, poll.Cause = p.ID, cause })
+	}
+	s.change(func(state *State) {
+		if state.Step, state.Sharing = "", ""; state.Connected {
+			state.Problem = cause
+		}
+	})
+}
+
+func (p *part) path(last Phase) string { return "sums/" + url.PathEscape(p.ID) + "/" + string(last) }
+
+// play answers first, so that a site that cannot is never in the roster.
+func (p *part) play(ctx context.Context) error {
+	if p.site == nil {
+		return errWithdrawn
+	}
+	if fewest := max(p.session.MinSites, secagg.MinSites); p.Quorum < fewest {
+		return fmt.Errorf("its policy needs a sum over %d sites, and the quorum is %d", fewest, p.Quorum)
+	}
+	encoded, err := p.session.link.get(ctx, p.path("task"), MaxTask)
+	if err != nil {
+		return err
+	}
+	task, err := learn.DecodeTask(encoded)
+	if err != nil {
+		return err
+	}
+	sharing, joules := task.Question.Describe(), 0.0
+	p.session.change(func(state *State) { state.Step, state.Sharing = p.Step, sharing })
+	if asked := (question{p.site, sha256.Sum256(encoded), p.Quorum}); asked != p.answer.to {
+		p.answer = answer{}
+		if p.answer.values, joules, err = p.work(ctx, task); err != nil {
+			return err
+		}
+		p.answer.to = asked
+	}
+	if task.Noise != 0 {
+		sharing += " with noise"
+	}
+	return p.share(ctx, sharing, joules)
+}
+
+func (p *part) work(ctx context.Context, task *learn.Task) (values []float64, joules float64, err error) {
+	if meter := p.session.Meter; meter != nil {
+		stop := meter()
+		defer func() { joules = stop() }()
+	}
+	values, err = p.site.Answer(ctx, task, p.Quorum)
+	return values, 0, err
+}
+
+// share puts the answer into the secure sum.
+func (p *part) share(ctx context.Context, sharing string, joules float64) error {
+	link := p.session.link
+	secret, err := secagg.NewClient(p.Quorum)
+	if err != nil {
+		return err
+	}
+	var roster []secagg.Keys
+	if err := link.exchange(ctx, p.path(PhaseKeys), Entry{secret.Keys(), joules}, &roster); err != nil {
+		return err
+	}
+	sealed, err := secret.Share(roster)
+	if err != nil {
+		return err
+	}
+	var inbox [][]byte
+	if err := link.exchange(ctx, p.path(PhaseShares), sealed, &inbox); err != nil {
+		return err
+	}
+	masked, err := secret.Mask(inbox, p.answer.values)
+	if err != nil {
+		return err
+	}
+	// The line comes first, so that nothing can leave unrecorded.
+	p.session.audit("%s: shared %s, masked, in a sum of %d sites that opens only with %d or more",
+		p.Step, sharing, len(roster), secagg.Threshold(len(roster), p.Quorum))
+	var survivors []bool
+	if err := link.exchange(ctx, p.path(PhaseMasked), masked, &survivors); err != nil {
+		return err
+	}
+	shares, err := secret.Unmask(survivors)
+	if err == nil {
+		_, err = link.post(ctx, p.path(PhaseUnmask), shares)
+	}
+	return err
+}

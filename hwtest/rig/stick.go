@@ -3,11 +3,11 @@
 package rig
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"testing/fstest"
 )
@@ -57,19 +57,19 @@ func Format(tb testing.TB, table Table, volumes ...Volume) *Stick {
 	if table != NoTable {
 		end = mib
 	}
-	script := fmt.Sprintf("label: %s\n", table)
+	script := fmt.Appendf(nil, "label: %s\n", table)
 	for _, v := range volumes {
 		image, size := v.make(tb)
 		run(tb, "dd", "if="+image, "of="+s.Path, "bs=64K", "conv=sparse,notrunc", "oflag=seek_bytes", fmt.Sprint("seek=", end))
 		check(tb, os.Remove(image))
 		s.volumes = append(s.volumes, extent{v.Format, end, size})
-		script += fmt.Sprintf("%d,%d\n", end/sectorSize, size/sectorSize)
+		script = fmt.Appendf(script, "%d,%d\n", end/sectorSize, size/sectorSize)
 		end += size
 	}
 	check(tb, os.Truncate(s.Path, end+mib)) // GPT keeps a copy at the end
 	if table != NoTable {
 		sfdisk := command(tb, "sfdisk", "--no-reread", "--no-tell-kernel", s.Path)
-		sfdisk.Stdin = strings.NewReader(script)
+		sfdisk.Stdin = bytes.NewReader(script)
 		if out, err := sfdisk.CombinedOutput(); err != nil {
 			tb.Fatalf("sfdisk: %v\n%s", err, out)
 		}

@@ -141,7 +141,7 @@ func (s *Store) adopt(r release) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if previous, others := split(s.current, r.atlas()); previous.pack == nil || r.serial > previous.serial {
-		s.current, s.damage = append(others, r), nil
+		s.current, s.damage = slices.Concat(others, []release{r}), nil
 		slices.SortStableFunc(s.current, func(a, b release) int { return cmp.Compare(b.serial, a.serial) })
 	}
 }

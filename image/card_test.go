@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -163,6 +164,9 @@ func TestSaveReplacesOnlyAnImage(t *testing.T) {
 		path := save(t, smallCard("Leeds"), name)
 		if info, err := os.Stat(path); err != nil || (info.Size() == cardSize) != (name == "card.img") {
 			t.Errorf("%s has the wrong size: %v", name, err)
+		}
+		if info, err := os.Stat(path); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+			t.Errorf("others may read %s: %v", name, err)
 		}
 		must(t, CheckTarget(path))
 		must(t, os.WriteFile(path, []byte("a thesis"), 0o600))

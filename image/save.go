@@ -69,7 +69,8 @@ func CheckTarget(path string) error {
 }
 
 // Save writes the card's image, which appears whole or not at all. A name that
-// ends in .gz or .xz is compressed, and any other file is sparse.
+// ends in .gz or .xz is compressed, and any other file is sparse. Only its owner
+// may read it, since it may hold a site's key.
 func (c Card) Save(ctx context.Context, path string) error {
 	if err := CheckTarget(path); err != nil {
 		return err

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"os"
 
 	"github.com/boldbox/boldbox/appliance/settings"
 	"github.com/boldbox/boldbox/image"
@@ -15,6 +17,8 @@ type imageCmd struct {
 	Output        string   `short:"o" required:"" placeholder:"IMG" help:"The image to write: .img, .img.gz or .img.xz."`
 	SensorAddress uint16   `default:"0x40" help:"The I2C address of the INA219 power sensor, if one is fitted."`
 	ShuntOhms     float64  `default:"0.1" help:"The resistance of its shunt."`
+
+	Uplink cardUplinkFlags `embed:"" group:"Federation"`
 }
 
 func (c imageCmd) Run(ctx context.Context, h *home) (err error) {
@@ -33,6 +37,10 @@ func (c imageCmd) Run(ctx context.Context, h *home) (err error) {
 		}
 		card.Packs = append(card.Packs, pack)
 	}
+	confirm, err := c.Uplink.enrol(h, &card.Settings)
+	if err != nil {
+		return err
+	}
 	if err := checkOutput(c.Output); err != nil {
 		return err
 	}
@@ -44,10 +52,14 @@ func (c imageCmd) Run(ctx context.Context, h *home) (err error) {
 	card.Progress = bar.count
 	err = card.Save(ctx, c.Output)
 	bar.finish()
-	if err == nil {
-		notify("wrote %s; flash it to a card of 2 GB or more with Raspberry Pi Imager", c.Output)
+	if err != nil {
+		return err
 	}
-	return err
+	if err := confirm(); err != nil {
+		return errors.Join(err, os.Remove(c.Output)) // its key would never connect
+	}
+	notify("wrote %s; flash it to a card of 2 GB or more with Raspberry Pi Imager", c.Output)
+	return nil
 }
 
 // ownPack returns a pack under the user's signature, the only one that their cards accept.

@@ -37,6 +37,7 @@ type Registry struct{ dir string }
 type Member struct {
 	Name     string
 	Key      ed25519.PublicKey
+	Address  string // at which it dials the coordinator
 	Enrolled time.Time
 	Revoked  bool
 }
@@ -139,26 +140,33 @@ var (
 // Add enrols a site that is new or was revoked. It will dial the coordinator at
 // address. The Enrolment holds the only copy of the site's key.
 func (r *Registry) Add(name, address string) (uplink.Enrolment, error) {
-	if name == "" || len(name) > 64 || name != strings.TrimSpace(uplink.Line(name)) {
-		return uplink.Enrolment{}, fmt.Errorf("a site's name is 1 to 64 bytes of printable text with no space at either end, not %.80q", name)
-	}
 	return r.issue(name, address, "enrolled", func(book *register) error {
-		switch member := book.member(name); {
-		case member != nil && !member.Revoked:
-			return fmt.Errorf("site %q %w", member.Name, ErrEnrolled)
-		case member == nil && len(book.Members) >= secagg.MaxSites:
-			return fmt.Errorf("a federation has at most %d sites", secagg.MaxSites)
-		case member == nil:
-			book.Members = append(book.Members, Member{Name: name})
+		if book.enrolled(name) {
+			return fmt.Errorf("site %q %w", book.member(name).Name, ErrEnrolled)
 		}
-		return nil
+		_, err := book.place(name)
+		return err
 	})
+}
+
+// place returns a site's entry, and makes one if there is none.
+func (book *register) place(name string) (*Member, error) {
+	switch {
+	case name == "" || len(name) > 64 || name != strings.TrimSpace(uplink.Line(name)):
+		return nil, fmt.Errorf("a site's name is 1 to 64 bytes of printable text with no space at either end, not %.80q", name)
+	case book.member(name) != nil:
+	case len(book.Members) >= secagg.MaxSites:
+		return nil, fmt.Errorf("a federation has at most %d sites", secagg.MaxSites)
+	default:
+		book.Members = append(book.Members, Member{Name: name})
+	}
+	return book.member(name), nil
 }
 
 // Rekey gives an enrolled site a new key, and shuts the old one out.
 func (r *Registry) Rekey(name, address string) (uplink.Enrolment, error) {
 	return r.issue(name, address, "gave a new key to", func(book *register) error {
-		if member := book.member(name); member == nil || member.Revoked {
+		if !book.enrolled(name) {
 			return fmt.Errorf("site %q %w", name, ErrNotEnrolled)
 		}
 		return nil
@@ -175,7 +183,7 @@ func (r *Registry) issue(name, address, verb string, admit func(*register) error
 			return "", err
 		}
 		member := book.member(name)
-		*member = Member{Name: member.Name, Key: public, Enrolled: time.Now().UTC()}
+		*member = Member{Name: member.Name, Key: public, Address: address, Enrolled: time.Now().UTC()}
 		e = uplink.Enrolment{Site: member.Name, Key: private, Coordinator: book.Key.Public().(ed25519.PublicKey), Address: address}
 		return verb + " " + member.Name, e.Validate()
 	})

@@ -63,7 +63,10 @@ func (d *Device) Jam(s *Stick) {
 // Pull takes a stick out without warning.
 func (d *Device) Pull(s *Stick) {
 	d.tb.Helper()
+	// A pause ends the transfer under way; QEMU can crash if one outlives its device.
+	d.execute("stop", object{})
 	d.execute("device_del", object{"id": s.id})
+	d.execute("cont", object{})
 	d.Until("QEMU lets go of the stick", func() bool {
 		_, err := d.try("blockdev-del", object{"node-name": s.id})
 		return err == nil

@@ -55,10 +55,8 @@ func Evaluate(ctx context.Context, c *cohort.Cohort, plan split.Plan, o Options)
 }
 
 func (e *Evaluation) addFold(ctx context.Context, c *cohort.Cohort, fold split.Fold, o Options) error {
-	training, tested := *c, split.Pick(c.Members, fold.Test)
-	training.Members = split.Pick(c.Members, fold.Train)
-	start := time.Now()
-	fitted, err := Fit(ctx, &training, o)
+	start, tested := time.Now(), split.Pick(c.Members, fold.Test)
+	fitted, err := Fit(ctx, c.With(split.Pick(c.Members, fold.Train)), o)
 	if err != nil {
 		return err
 	}

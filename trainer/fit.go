@@ -2,6 +2,7 @@ package trainer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/boldbox/boldbox/connectome"
@@ -14,6 +15,9 @@ import (
 
 // MinGroupSize is the fewest subjects of each group that can be fitted.
 const MinGroupSize = 5
+
+// ErrTooFew refuses a cohort with less than that.
+var ErrTooFew = errors.New("too few to train on")
 
 // A lesson is all that a model may learn from.
 type lesson struct {
@@ -73,8 +77,8 @@ type Fitted struct {
 // Fit learns a model, with its feature recipe and its calibration.
 func Fit(ctx context.Context, c *cohort.Cohort, o Options) (*Fitted, error) {
 	if who := Describe(c); min(who.Autism, who.Subjects-who.Autism) < MinGroupSize {
-		return nil, fmt.Errorf("%d autistic and %d control subjects are too few to train on: each fold needs %d of each",
-			who.Autism, who.Subjects-who.Autism, MinGroupSize)
+		return nil, fmt.Errorf("%d autistic and %d control subjects are %w: each fold needs %d of each",
+			who.Autism, who.Subjects-who.Autism, ErrTooFew, MinGroupSize)
 	}
 	recipe, err := fitRecipe(c)
 	if err != nil {

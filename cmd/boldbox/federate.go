@@ -16,6 +16,7 @@ type federateCmd struct {
 	planFlags
 
 	Simulate bool `help:"Make each site of SCANS a client on this machine, and cross-validate."`
+	simulateFlags
 	tableFlags
 	foldFlags
 	resultFlags

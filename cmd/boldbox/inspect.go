@@ -84,7 +84,10 @@ func describeCohort(c modelpack.Cohort) []string {
 	}
 	var sites []string
 	for _, site := range c.Sites {
-		sites = append(sites, fmt.Sprintf("%s %d", site.Name, site.Subjects))
+		if site.Subjects > 0 { // a federation does not learn each site's number
+			site.Name += fmt.Sprintf(" (%d)", site.Subjects)
+		}
+		sites = append(sites, site.Name)
 	}
 	for row := range slices.Chunk(sites, 6) {
 		facts = append(facts, "at "+strings.Join(row, ", "))

@@ -24,7 +24,7 @@ func (r *Run) absorbReference(t *Task, sum []float64) (err error) {
 	c.Simulated = c.Simulated || whole(sum[simulatedCount]) > 0
 	switch {
 	case min(c.Autism, c.Subjects-c.Autism) < trainer.MinGroupSize:
-		return fmt.Errorf("%d autistic and %d control subjects are too few to train on", c.Autism, c.Subjects-c.Autism)
+		return fmt.Errorf("%d autistic and %d control subjects are %w", c.Autism, c.Subjects-c.Autism, trainer.ErrTooFew)
 	case r.Plan.Public != nil:
 	case r.Plan.Features == connectome.Pearson:
 		r.Recipe = &connectome.Recipe{Method: connectome.Pearson, Regions: t.Regions}

@@ -35,18 +35,12 @@ func must[T any](value T, err error) T {
 
 func pooled() *cohort.Cohort { return must(study.Cohort(connectome.Tangent)) }
 
-func with(c *cohort.Cohort, members []cohort.Member) *cohort.Cohort {
-	part := *c
-	part.Members = members
-	return &part
-}
-
 // inTheClear sums answers directly. Tasks still go through their encoding.
 type inTheClear []*learn.Site
 
 func sites(c *cohort.Cohort, policy learn.Policy) (all inTheClear) {
 	for members := range slices.Chunk(c.Members, len(c.Members)/4) {
-		all = append(all, learn.NewSite(with(c, members), policy))
+		all = append(all, learn.NewSite(c.With(members), policy))
 	}
 	return all
 }
@@ -151,8 +145,8 @@ func TestASiteDeclinesWithTheCause(t *testing.T) {
 		site  *learn.Site
 		spoil func(*learn.Task)
 	}{
-		"no scans":             {site: learn.NewSite(with(c, nil), learn.Policy{})},
-		"all of one group":     {site: learn.NewSite(with(c, controls), learn.Policy{})},
+		"no scans":             {site: learn.NewSite(c.With(nil), learn.Policy{})},
+		"all of one group":     {site: learn.NewSite(c.With(controls), learn.Policy{})},
 		"allows only qcnn":     {site: learn.NewSite(c, learn.Policy{Models: []string{"qcnn"}})},
 		"differential privacy": {site: learn.NewSite(c, learn.Policy{Ledger: &privacy.Ledger{}})},
 		"NaN":                  {usual, func(t *learn.Task) { t.State.Parameters[3] = float32(math.NaN()) }},
@@ -189,11 +183,11 @@ func TestAFailedStepKeepsTheLastGoodModel(t *testing.T) {
 
 func TestPrivacyBoundsWhatOneSubjectChanges(t *testing.T) {
 	c := pooled()
-	plan := learn.Plan{Public: trainPooled(t, with(c, c.Members[:40])), Privacy: &privacy.Budget{Epsilon: 8, Delta: 1e-5}}
+	plan := learn.Plan{Public: trainPooled(t, c.With(c.Members[:40])), Privacy: &privacy.Budget{Epsilon: 8, Delta: 1e-5}}
 	task := taskAt(t, plan, learn.AskUpdate)
 	answer := func(members []cohort.Member, noise float64) []float64 {
 		task.Noise, task.HoldOut = noise, false
-		return must(learn.NewSite(with(c, members), learn.Policy{}).Answer(t.Context(), task, 1))
+		return must(learn.NewSite(c.With(members), learn.Policy{}).Answer(t.Context(), task, 1))
 	}
 	const none = 1e-30
 	base := answer(c.Members[:50], none)
@@ -213,7 +207,7 @@ func TestPrivacyBoundsWhatOneSubjectChanges(t *testing.T) {
 
 func TestAPrivateRunSpendsItsBudgetAndNoMore(t *testing.T) {
 	c, budget := pooled(), privacy.Budget{Epsilon: 8, Delta: 1e-5}
-	plan, ledger := learn.Plan{Public: trainPooled(t, with(c, c.Members[:40])), Privacy: &budget}, &privacy.Ledger{Budget: budget, Path: filepath.Join(t.TempDir(), "spent")}
+	plan, ledger := learn.Plan{Public: trainPooled(t, c.With(c.Members[:40])), Privacy: &budget}, &privacy.Ledger{Budget: budget, Path: filepath.Join(t.TempDir(), "spent")}
 	all := append(sites(c, learn.Policy{})[1:], sites(c, learn.Policy{Ledger: ledger})[0])
 	if auc := aucOnNewSubjects(t, must(federate(t, plan, all))); auc < 0.6 {
 		t.Errorf("AUC is %.3f", auc)
@@ -228,7 +222,7 @@ func TestAPrivateRunSpendsItsBudgetAndNoMore(t *testing.T) {
 
 func FuzzTask(f *testing.F) {
 	c := pooled()
-	site, run := learn.NewSite(with(c, c.Members[:12]), learn.Policy{}), must(learn.NewRun(learn.Plan{Atlas: study.Atlas(), Rounds: 1}))
+	site, run := learn.NewSite(c.With(c.Members[:12]), learn.Policy{}), must(learn.NewRun(learn.Plan{Atlas: study.Atlas(), Rounds: 1}))
 	for all := sites(c, learn.Policy{}); !run.Done(); {
 		must(0, run.Step(f.Context(), summer(func(t *learn.Task) ([]float64, []string, error) {
 			f.Add(must(t.Encode()))

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/fl-uplink/coordinator"
+	"github.com/boldbox/boldbox/fl-uplink/rehearsal"
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/report"
+	"github.com/boldbox/boldbox/trainer/split"
+)
+
+// simulateFlags apply to federate --simulate alone.
+type simulateFlags struct {
+	Clients uint16 `placeholder:"N" help:"With --simulate, deal the subjects out to this many clients instead of by site."`
+	Alone   bool   `help:"With --simulate, also measure each client training alone."`
+}
+
+func (c federateCmd) simulate(ctx context.Context, h *home) error {
+	if c.Scans == "" {
+		return errors.New("--simulate needs a folder of scans")
+	}
+	inputs := []string{c.Scans, c.Labels, c.Folds, c.Atlas, c.Reference}
+	plan, planErr := c.planFlags.plan(h)
+	model, modelErr := trainer.FindModel(c.Model)
+	if err := cmp.Or(planErr, modelErr, model.Packable(), c.check(inputs...), checkOutput(c.Output, inputs...)); err != nil {
+		return err
+	}
+	cohort, err := c.load(ctx, c.Scans, cohort.Options{Atlas: c.Atlas})
+	if err != nil {
+		return err
+	}
+	if cohort.Method == connectome.Given {
+		return errors.New("a federation needs scans, not feature vectors")
+	}
+	if plan.Public != nil {
+		plan.Features = cmp.Or(plan.Features, plan.Public.Recipe.Method)
+	}
+	cohort.Method = cmp.Or(plan.Features, cohort.Method)
+	folds, err := c.foldFlags.plan(cohort.Members, c.Seed)
+	if err != nil {
+		return err
+	}
+	options := rehearsal.Options{Plan: plan, Divide: rehearsal.BySite, Quorum: int(c.Quorum)}
+	if c.Clients > 0 {
+		options.Divide = rehearsal.Evenly(cohort, int(c.Clients), c.Seed)
+	}
+	bar := startProgress("Federating " + model.Name)
+	options.Progress = bar.share
+	evaluation, steps, err := rehearsal.Evaluate(ctx, cohort, folds, options)
+	bar.finish()
+	if err != nil {
+		return err
+	}
+	notifyOfSteps(steps)
+	err = c.present(report.Report{
+		Model: "federated " + model.Name, Seed: c.Seed, Cohort: cohort, Evaluation: evaluation, Confounds: trainer.Confounds(cohort, folds),
+	})
+	if err == nil && c.Alone {
+		err = printAlone(ctx, cohort, folds, options.Divide, trainer.Options{Model: model, Seed: c.Seed})
+	}
+	if err == nil && c.Output != "" {
+		err = c.simulateWhole(ctx, h, cohort, options, evaluation)
+	}
+	return err
+}
+
+func notifyOfSteps(steps []coordinator.Step) {
+	var seconds, bytes float64
+	var told []coordinator.DropOut
+	for _, step := range steps {
+		seconds, bytes = seconds+step.Seconds, bytes+float64(step.Sent+step.Received)
+		for _, dropped := range step.Dropped {
+			if !slices.Contains(told, dropped) {
+				told = append(told, dropped)
+				notify("%s took no part in some rounds: %s", printable(dropped.Site), printable(dropped.Cause))
+			}
+		}
+	}
+	count := float64(len(steps))
+	notify("%d secure sums over %d sites, on average %.2f s and %.1f MB each", len(steps), len(steps[0].Sites), seconds/count, bytes/count/1e6)
+}
+
+func printAlone(ctx context.Context, c *cohort.Cohort, folds split.Plan, divide rehearsal.Division, o trainer.Options) error {
+	bar := startProgress("Training each client alone")
+	o.Progress = bar.share
+	predictions, err := rehearsal.Alone(ctx, c, folds, divide, o)
+	bar.finish()
+	switch {
+	case err != nil:
+		return err
+	case len(predictions) == 0:
+		fmt.Println("\nNo client has enough subjects of its own to train and test alone in these folds.")
+	default:
+		s := trainer.Summarise(predictions)
+		fmt.Printf("\nEach client training alone: accuracy %.1f%%, AUC %.3f, on %d scans\n", 100*s.Accuracy.Value, s.AUC.Value, len(predictions))
+	}
+	return nil
+}
+
+// simulateWhole federates everyone, and gives the pack the cross-validated record.
+func (c federateCmd) simulateWhole(ctx context.Context, h *home, cohort *cohort.Cohort, o rehearsal.Options, evaluation *trainer.Evaluation) error {
+	bar := startProgress("Federating all subjects")
+	o.Progress = bar.share
+	outcome, err := rehearsal.Train(ctx, cohort, o)
+	bar.finish()
+	if err != nil {
+		return err
+	}
+	if o.Plan.Privacy == nil { // exact figures are not covered by the budget
+		outcome.Pack.Record = evaluation.Record()
+	}
+	if err := h.writePack(c.Output, outcome.Pack); err != nil {
+		return err
+	}
+	notify("wrote %s", c.Output)
+	return nil
+}

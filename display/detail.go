@@ -32,9 +32,11 @@ func layOutDetail(area box, withStages bool) (l detailLayout) {
 	l.verdict = area.cutTop(min(max(area.h*0.25, 86), 104))
 	area.cutTop(gap * 0.8)
 	if withStages {
-		l.stages = area.cutBottom(stagesHeight + 4)
+		l.stages = area.cutBottom(stagesHeight + 2)
+		l.quality = area.cutBottom(qualityHeight - 9)
+	} else {
+		l.quality = area.cutBottom(qualityHeight)
 	}
-	l.quality = area.cutBottom(qualityHeight)
 	l.evidence, l.regions = area, area.inset(16, 5)
 	l.connectome = l.regions.cutLeft(min(plot(l.regions).h, area.w*0.2))
 	l.regions.cutLeft(2 * gap)

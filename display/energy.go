@@ -2,7 +2,7 @@ package display
 
 import "image/color"
 
-const stagesHeight = 36
+const stagesHeight = 32
 
 // stages gives each step's energy in a column of its own.
 func (c *canvas) stages(b box, stages []Stage) {

@@ -67,6 +67,18 @@ func states() map[string]State {
 			Connectome: image.NewGray(image.Rect(0, 0, 200, 200)), Brain: image.NewGray(image.Rect(0, 0, 500, 200)),
 		}
 	})
+	add("detail-energy", Results, func(s *State) {
+		*s = all["detail"]
+		s.Detail = new(*s.Detail)
+		for _, name := range []string{"scan", "reading", "features", "network"} {
+			s.Detail.Stages = append(s.Detail.Stages, Stage{name, "41.2 ± 1.5 mJ", "12.04 ± 0.52 mJ"})
+		}
+	})
+	add("results-energy", Results, func(s *State) {
+		s.Run, s.SafeToRemove = exampleRun(4, 0), true
+		s.Run.ScanEnergy = Energy{0.0412, 0.0015}
+	})
+	add("ready-discarded", Ready, func(s *State) { s.Sensor = Status{Failing, "the processor was slowed", "10 windows discarded"} })
 	add("detail-vector", Results, func(s *State) {
 		s.Run, s.SafeToRemove = exampleRun(1, 0), true
 		s.Run.NotSaved = "the stick is read-only"
@@ -75,6 +87,18 @@ func states() map[string]State {
 	add("detail-dropped", Results, func(s *State) {
 		s.Run, s.Selected, s.Detail = exampleRun(5, 0), 4, &Detail{Missing: "Too many scans to keep pictures of all."}
 	})
+	cohort := Cohort{Scans: 84, Autism: 39, Atlas: "cc200"}
+	terms := "only as part of a sum over at least 3 sites"
+	add("training-waiting", TakingPart, func(s *State) {
+		s.Cohort, s.Training, s.SafeToRemove = cohort, Training{Terms: terms}, true
+		s.Cohort.LeftOut = "left out, not in the table (2): sub-0085_rois_cc200.1D, sub-0086_rois_cc200.1D"
+		s.Uplink = Status{Health: Failing, Text: "the coordinator does not answer", Note: "offline"}
+	})
+	add("training", TakingPart, func(s *State) {
+		s.Cohort, s.Uplink, s.SafeToRemove = cohort, Status{Health: Healthy, Text: "connected"}, true
+		s.Training = Training{Step: "round 12 of 40", Sharing: "a change to the model's weights", Terms: terms, Budget: "ε 1.2 of 8 spent"}
+	})
+	add("training-results", Results, func(s *State) { s.Run, s.Cohort, s.SafeToRemove = exampleRun(3, 0), cohort, true })
 	add("empty", Results, func(s *State) { s.SafeToRemove = true })
 	add("fault", Faulted, func(s *State) {
 		s.SafeToRemove = true
@@ -120,6 +144,7 @@ func crowded(s State, text string) State {
 	s.Packs = []Pack{pack, pack, pack, pack, {Simulated: true}}
 	s.Uplink.Text, s.Sensor.Text = text, text
 	s.Progress = Progress{Step: text, File: text, Done: 99999, Total: 100000}
+	s.Cohort.Atlas, s.Cohort.LeftOut, s.Training = text, text, Training{text, text, text, text}
 	s.Fault, s.Card.Text = Fault{text, text, text}, text
 	s.Notices = slices.Repeat([]Notice{{Failing, text, text}}, 3*len(s.Notices))
 	if s.Detail != nil {

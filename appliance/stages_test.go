@@ -1,0 +1,41 @@
+package appliance
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/boldbox/boldbox/appliance/busy"
+	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/batch"
+	"github.com/boldbox/boldbox/sensors"
+)
+
+func TestAStickHoldsTheGateAndGetsThePacksEnergy(t *testing.T) {
+	c, dir := fixture(t)
+	step := sensors.Cost{Total: sensors.Estimate{Value: 1, Uncertainty: 0.25}}
+	c.ScanEnergy = func(*modelpack.Pack) *batch.Energy {
+		return &batch.Energy{Reading: step, Features: step, Network: step}
+	}
+	var outcome Outcome
+	c.Busy, c.Done = new(busy.Gate), func(o Outcome) { outcome = o }
+	running(t, c, func(t *testing.T, p *ports) {
+		idle := func() (ran bool) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			c.Busy.WhenIdle(ctx, func(context.Context) { ran = true })
+			return ran
+		}
+		if p.set(map[string]stick.Stick{"a": dir}); idle() {
+			t.Error("idle work ran with a stick in")
+		}
+		if p.set(nil); !idle() {
+			t.Error("idle work did not run after the stick had gone")
+		}
+	})
+	if got, want := outcome.Run.ScanEnergy, (display.Energy{Joules: 3, Uncertainty: 0.75}); got != want {
+		t.Errorf("a scan takes %v, want %v", got, want)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -79,8 +80,8 @@ func (d *device) Flush() error { return nil }
 
 // renew returns the card to the factory's state.
 func (d *device) renew() {
-	for i := len(d.undo) - 1; i >= 0; i-- {
-		d.undo[i]()
+	for _, undo := range slices.Backward(d.undo) {
+		undo()
 	}
 	d.undo, d.writes = nil, 0
 }

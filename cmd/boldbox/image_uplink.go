@@ -25,6 +25,7 @@ type cardUplinkFlags struct {
 	AllowModel  []string     `placeholder:"NAME" help:"A network that the site may train. Repeat it for each; the default is all."`
 	MinSites    *int         `placeholder:"N" help:"The fewest sites in any sum that holds this site's data (default: 3)."`
 	Epsilon     *float64     `placeholder:"E" help:"Insist on differential privacy, with this budget in all."`
+	ResetPolicy bool         `help:"Forget the models, least sites and budget of the site's last card."`
 }
 
 // enrol adds the uplink to a card's settings, if it is to have one. The
@@ -48,8 +49,16 @@ func (f cardUplinkFlags) enrol(h *home, s *settings.Settings) (confirm func() er
 		return nil, err
 	}
 	link.Enrolment = settings.Enrolment(draft)
+	if !f.ResetPolicy {
+		if err := h.inheritPolicy(link); err != nil {
+			return nil, err
+		}
+	}
 	s.Uplink, s.Network = link, settings.Network{Address: f.Address, Gateway: f.Gateway, DNS: f.DNS}
 	return func() error {
+		if err := h.rememberPolicy(link); err != nil {
+			return err
+		}
 		if err := registry.Confirm(draft); err != nil {
 			return err
 		}

@@ -22,20 +22,18 @@ import (
 type facet struct {
 	plural  string
 	pattern *regexp.Regexp
-	advice  string
+	flag    string // that chooses among its values, if any
 }
 
-const oneFolder = "give the folder that holds just one"
-
 var (
-	atlasFacet = facet{"atlases", regexp.MustCompile(`(?i)(?:^|[/_])(?:rois_|seg-|atlas-)([a-z0-9]+)`), "choose one with --atlas NAME"}
+	atlasFacet = facet{"atlases", regexp.MustCompile(`(?i)(?:^|[/_])(?:rois_|seg-|atlas-)([a-z0-9]+)`), "--atlas NAME"}
 	facets     = []facet{
 		atlasFacet,
-		{"pipelines", regexp.MustCompile(`(?i)(?:^|[/_])(ccs|cpac|dparsf|niak)[/_]`), oneFolder},
-		{"strategies", regexp.MustCompile(`(?i)(?:^|[/_])((?:no)?filt_(?:no)?global)[/_.]`), oneFolder},
-		{"spaces", regexp.MustCompile(`(?i)_space-([a-z0-9]+)`), oneFolder},
-		{"denoising strategies", regexp.MustCompile(`(?i)_feature-([a-z0-9]+)`), oneFolder},
-		{"kinds of derivative", regexp.MustCompile(`(?i)_desc-([a-z0-9]+)`), oneFolder},
+		{"pipelines", regexp.MustCompile(`(?i)(?:^|[/_])(ccs|cpac|dparsf|niak)[/_]`), ""},
+		{"strategies", regexp.MustCompile(`(?i)(?:^|[/_])((?:no)?filt_(?:no)?global)[/_.]`), ""},
+		{"spaces", regexp.MustCompile(`(?i)_space-([a-z0-9]+)`), ""},
+		{"denoising strategies", regexp.MustCompile(`(?i)_feature-([a-z0-9]+)`), ""},
+		{"kinds of derivative", regexp.MustCompile(`(?i)_desc-([a-z0-9]+)`), ""},
 	}
 )
 
@@ -49,7 +47,7 @@ func (f facet) in(path string) string {
 }
 
 // only returns the one value that the files have, if they have any.
-func (f facet) only(files []string) (string, error) {
+func (l *loader) only(f facet, files []string) (string, error) {
 	example := map[string]string{}
 	for _, file := range files {
 		if value := f.in(file); value != "" {
@@ -58,8 +56,12 @@ func (f facet) only(files []string) (string, error) {
 	}
 	values := slices.Sorted(maps.Keys(example))
 	if len(values) > 1 {
+		advice := "give the folder that holds just one"
+		if f.flag != "" {
+			advice = "choose one with " + f.flag
+		}
 		return "", fmt.Errorf("the scans mix %s (%s), as in %s and %s: %s",
-			f.plural, strings.Join(values, ", "), example[values[0]], example[values[1]], f.advice)
+			f.plural, strings.Join(values, ", "), example[values[0]], example[values[1]], l.Table.Advise(advice, "keep just one"))
 	}
 	return strings.Join(values, ""), nil
 }
@@ -88,14 +90,17 @@ func (l *loader) onAtlas(files []string) ([]string, error) {
 // atlas finds the scans' atlas, once it has checked that they were all made alike.
 func (l *loader) atlas(ctx context.Context, files []string) (*connectome.Atlas, error) {
 	for _, f := range facets {
-		if _, err := f.only(files); err != nil {
+		if _, err := l.only(f, files); err != nil {
 			return nil, err
 		}
+	}
+	if l.Cohort.Atlas != nil {
+		return l.Cohort.Atlas, nil
 	}
 	if isImagePath(l.Atlas) {
 		return atlasfile.Load(l.Atlas)
 	}
-	name, _ := atlasFacet.only(files)
+	name, _ := l.only(atlasFacet, files)
 	name = cmp.Or(strings.ToLower(l.Atlas), name, atlasFacet.in(filepath.Base(l.root)))
 	if name != "" {
 		if atlas, err := atlasfile.Find(name, l.root); !errors.Is(err, fs.ErrNotExist) {

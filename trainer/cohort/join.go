@@ -17,7 +17,7 @@ func (l *loader) match(files []string) ([]string, error) {
 		return files, l.namedWithin(files)
 	}
 	var err error
-	if l.table, err = labels.Read(l.Labels, l.Table); err != nil {
+	if l.table, err = l.tables(l.Labels, l.Table); err != nil {
 		return nil, err
 	}
 	l.Cohort.Notes = append(l.Cohort.Notes, l.table.Notes...)
@@ -62,7 +62,7 @@ func (l *loader) noMatch(name string) error {
 		return errNoLabels
 	}
 	return fmt.Errorf("no scan matches an id in %s: the ids look like %q and the scans like %q; "+
-		"put the id in each file's name, or choose the column with --id-column", l.Labels, l.table.Rows[0].ID, name)
+		"put the id in each file's name%s", l.Labels, l.table.Rows[0].ID, name, l.Table.Advise(", or choose the column with --id-column", ""))
 }
 
 // label gives each scan its subject, and drops those of neither group.
@@ -177,6 +177,6 @@ func (l *loader) inEitherGroup(entries []entry) []entry {
 		}
 	}
 	l.noteAll("without a diagnosis", undiagnosed)
-	l.noteAll("neither autism nor control unless --autism or --control says so", other)
+	l.noteAll("neither autism nor control"+l.Table.Advise(" unless --autism or --control says so", ""), other)
 	return kept
 }

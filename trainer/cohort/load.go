@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,6 +33,8 @@ type Options struct {
 	KeepPoor bool
 	// Progress, if set, is called after each file, by one goroutine at a time.
 	Progress func(done, total int)
+	// MaxScans, if set, refuses a larger cohort before it has taken the memory.
+	MaxScans int
 }
 
 // ErrOneGroup is wrapped by the error for a cohort that lacks either group.
@@ -41,7 +45,9 @@ type loader struct {
 	Options
 	Cohort Cohort
 
-	root    string
+	fsys    fs.FS
+	root    string // the folder of scans, as the user knows it
+	tables  func(name string, o labels.Options) (*labels.Table, error)
 	table   *labels.Table  // nil if the scans carry their labels
 	rowOf   map[string]int // of each file that is named by an id
 	refused []string
@@ -49,16 +55,39 @@ type loader struct {
 
 // Load reads the scans in a folder, or in one file, and joins them to their labels.
 func Load(ctx context.Context, scans string, o Options) (*Cohort, error) {
-	o.Method = cmp.Or(o.Method, connectome.Tangent)
-	if !slices.Contains(connectome.Methods(), o.Method) {
-		return nil, fmt.Errorf("unknown features %q: choose from %q", o.Method, connectome.Methods())
-	}
-	l := &loader{Options: o, Cohort: Cohort{Method: o.Method}}
+	l := &loader{Options: o, tables: labels.Read}
 	files, err := l.list(scans)
 	if err != nil {
 		return nil, err
 	}
-	if files, err = l.match(files); err != nil {
+	return l.load(ctx, files)
+}
+
+// LoadFS is Load for scans on a known atlas, and opens nothing outside fsys.
+// The files lie in the folder dir and are named from there, while o.Labels is
+// named from the top of fsys. o.Atlas is not used.
+func LoadFS(ctx context.Context, fsys fs.FS, dir string, files []string, atlas *connectome.Atlas, o Options) (*Cohort, error) {
+	folder, err := fs.Sub(fsys, dir)
+	if err != nil {
+		return nil, err
+	}
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return path.Join(dir, file) == o.Labels })
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s holds no scans", dir)
+	}
+	l := &loader{Options: o, Cohort: Cohort{Atlas: atlas}, fsys: folder, root: dir}
+	l.tables = func(name string, o labels.Options) (*labels.Table, error) { return labels.ReadFS(fsys, name, o) }
+	return l.load(ctx, files)
+}
+
+func (l *loader) load(ctx context.Context, files []string) (*Cohort, error) {
+	l.Method = cmp.Or(l.Method, connectome.Tangent)
+	if !slices.Contains(connectome.Methods(), l.Method) {
+		return nil, fmt.Errorf("unknown features %q: choose from %q", l.Method, connectome.Methods())
+	}
+	l.Cohort.Method = l.Method
+	files, err := l.match(files)
+	if err != nil {
 		return nil, err
 	}
 	if l.Cohort.Atlas, err = l.atlas(ctx, files); err != nil {
@@ -104,13 +133,14 @@ func (l *loader) list(scans string) ([]string, error) {
 	}
 	if !info.IsDir() {
 		l.root = filepath.Dir(scans)
+		l.fsys = os.DirFS(l.root)
 		if sameFile(scans, l.Labels) {
 			l.Labels = ""
 		}
 		return []string{filepath.Base(scans)}, nil
 	}
-	l.root = scans
-	files, err := scanfile.Find(os.DirFS(scans))
+	l.root, l.fsys = scans, os.DirFS(scans)
+	files, err := scanfile.Find(l.fsys)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", scans, err)
 	}
@@ -169,8 +199,8 @@ func (l *loader) gather(entries []entry) error {
 }
 
 func (l *loader) oneGroup(group string) error {
-	return fmt.Errorf("%w, but all %d usable scans are of the %s group: check the other group's ids, and --autism and --control%s",
-		ErrOneGroup, len(l.Cohort.Members), group, l.firstCause())
+	return fmt.Errorf("%w, but all %d usable scans are of the %s group: check the other group's ids%s%s",
+		ErrOneGroup, len(l.Cohort.Members), group, l.Table.Advise(", and --autism and --control", ""), l.firstCause())
 }
 
 // firstCause gives an error the gist of the notes, which its reader will not see.

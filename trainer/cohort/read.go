@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/scanfile"
@@ -51,7 +51,7 @@ func (e *entry) values(buffer []float32) []float32 {
 
 func (l *loader) scans(r *scanfile.Reader, file string) iter.Seq2[*connectome.Scan, error] {
 	return func(yield func(*connectome.Scan, error) bool) {
-		src, err := os.Open(l.path(file))
+		src, err := l.fsys.Open(file)
 		if err != nil {
 			yield(nil, errors.Unwrap(err)) // the caller names the file
 			return
@@ -63,6 +63,11 @@ func (l *loader) scans(r *scanfile.Reader, file string) iter.Seq2[*connectome.Sc
 
 // read reduces every scan on all cores, and notes those that are refused.
 func (l *loader) read(ctx context.Context, files []string) ([]entry, error) {
+	if l.tooMany(len(files)) {
+		return nil, l.errTooMany()
+	}
+	var scans atomic.Int64 // a file may hold many
+	more := func() bool { return !l.tooMany(int(scans.Add(1))) && ctx.Err() == nil }
 	readers := make([]scanfile.Reader, kernel.Workers())
 	for i := range readers {
 		readers[i].Atlas = l.Cohort.Atlas
@@ -74,7 +79,7 @@ func (l *loader) read(ctx context.Context, files []string) ([]entry, error) {
 		if ctx.Err() != nil {
 			return
 		}
-		byFile[i] = l.readFile(ctx, &readers[worker], files[i])
+		byFile[i] = l.readFile(&readers[worker], files[i], more)
 		if l.Progress != nil {
 			progress.Lock()
 			defer progress.Unlock()
@@ -82,6 +87,9 @@ func (l *loader) read(ctx context.Context, files []string) ([]entry, error) {
 			l.Progress(done, len(files))
 		}
 	})
+	if l.tooMany(int(scans.Load())) {
+		return nil, l.errTooMany()
+	}
 	entries := slices.DeleteFunc(slices.Concat(byFile...), func(e entry) bool {
 		if e.refusal != nil {
 			l.refuse(e.File, e.refusal)
@@ -91,10 +99,20 @@ func (l *loader) read(ctx context.Context, files []string) ([]entry, error) {
 	return entries, ctx.Err()
 }
 
-func (l *loader) readFile(ctx context.Context, r *scanfile.Reader, file string) []entry {
+func (l *loader) tooMany(scans int) bool { return l.MaxScans > 0 && scans > l.MaxScans }
+
+func (l *loader) errTooMany() error {
+	return fmt.Errorf("%s holds more scans than the limit of %d: take some out", l.root, l.MaxScans)
+}
+
+// readFile asks more before it keeps each scan.
+func (l *loader) readFile(r *scanfile.Reader, file string, more func() bool) []entry {
 	var entries []entry
 	indexed := true
 	for scan, err := range l.scans(r, file) {
+		if !more() {
+			break
+		}
 		e := entry{source: file, refusal: err}
 		e.File = file
 		if scan != nil && scan.Name != "" {
@@ -107,9 +125,7 @@ func (l *loader) readFile(ctx context.Context, r *scanfile.Reader, file string) 
 		if err == nil {
 			e.refusal = l.reduce(&e, scan)
 		}
-		if entries = append(entries, e); ctx.Err() != nil {
-			break
-		}
+		entries = append(entries, e)
 	}
 	for i := range entries {
 		entries[i].alone, entries[i].indexed = len(entries) == 1, indexed && entries[i].name != ""

@@ -19,7 +19,10 @@ const (
 	Control
 )
 
-const abideLabel = "dxgroup"
+const (
+	abideLabel = "dxgroup"
+	inWords    = `write "autism" or "control" for each subject`
+)
 
 // Words for each group, as canonical returns them. "Patient", "case" and
 // "non-autistic" are absent because they may stand for another diagnosis.
@@ -74,10 +77,10 @@ func (o Options) Decode(column string, cells []string) ([]Diagnosis, error) {
 	}
 	switch {
 	case len(others) > 0 && len(flags) > 0:
-		return nil, fmt.Errorf("the column %q holds %s, whose meaning is not certain: say which is which with %s",
-			column, quoted(others), strings.Join(flags, " and "))
+		return nil, fmt.Errorf("the column %q holds %s, whose meaning is not certain: %s",
+			column, quoted(others), o.Advise("say which is which with "+strings.Join(flags, " and "), inWords))
 	case len(flags) == 2:
-		return nil, fmt.Errorf("the column %q holds no diagnoses: name another with --label-column", column)
+		return nil, fmt.Errorf("the column %q holds no diagnoses: %s", column, o.Advise("name another with --label-column", inWords))
 	}
 	return diagnoses, nil
 }
@@ -130,7 +133,8 @@ func (o Options) coding(column string, cells []string) (map[string]Diagnosis, er
 func (o Options) diagnoses(g *grid, names []string) (written []string, diagnoses []Diagnosis, err error) {
 	columns := g.find(names)
 	if len(columns) > len(labelColumns) {
-		return nil, nil, fmt.Errorf("%d columns may hold the diagnoses: give one a name of its own, and that to --label-column", len(columns))
+		return nil, nil, fmt.Errorf("%d columns may hold the diagnoses: %s", len(columns),
+			o.Advise("give one a name of its own, and that to --label-column", "keep just one"))
 	}
 	var chosen string
 	for _, c := range columns {
@@ -144,7 +148,8 @@ func (o Options) diagnoses(g *grid, names []string) (written []string, diagnoses
 		case diagnoses == nil:
 			chosen, written, diagnoses = g.header[c], cells, decoded
 		case bothGroups(decoded) && !slices.Equal(diagnoses, decoded):
-			return nil, nil, fmt.Errorf("the columns %q and %q disagree: choose one with --label-column", chosen, g.header[c])
+			return nil, nil, fmt.Errorf("the columns %q and %q disagree: %s", chosen, g.header[c],
+				o.Advise("choose one with --label-column", "delete the wrong one"))
 		}
 	}
 	if diagnoses == nil {

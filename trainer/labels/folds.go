@@ -14,7 +14,7 @@ type Folds struct {
 
 // ReadFolds reads a table with a column of ids and a column "fold" of whole numbers.
 func ReadFolds(path string) (*Folds, error) {
-	sheets, err := readSheets(path)
+	sheets, err := readSheets(openFile, path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -97,13 +97,16 @@ func findGrid(sheets []sheet, columns ...wanted) (*grid, error) {
 		}
 	}
 	if found == nil {
-		return nil, noHeader(sheets, columns)
+		return nil, NoHeaderError{noHeader(sheets, columns)}
 	}
 	if len(found.rows) == 0 {
 		return nil, errNoSubjects
 	}
 	return found, nil
 }
+
+// A NoHeaderError tells that a file has no row that names both ids and diagnoses.
+type NoHeaderError struct{ error }
 
 var errNoSubjects = errors.New("has no subjects below its header")
 
@@ -150,7 +153,8 @@ func noHeader(sheets []sheet, columns []wanted) error {
 			flags = append(flags, w.flag+" NAME")
 		}
 	}
-	advice := fmt.Sprintf("head it %q", lacks[0].names[0])
+	usual := slices.IndexFunc(lacks[0].names, func(name string) bool { return name != abideLabel }) // which implies a coding
+	advice := fmt.Sprintf("head it %q", lacks[0].names[max(usual, 0)])
 	if len(flags) > 0 {
 		advice = "give " + strings.Join(flags, " and ")
 	}

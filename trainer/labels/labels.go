@@ -7,6 +7,7 @@ package labels
 
 import (
 	"fmt"
+	"io/fs"
 	"math"
 	"regexp"
 	"slices"
@@ -23,6 +24,17 @@ type Options struct {
 	// the words known for its group.
 	Autism  []string // --autism
 	Control []string // --control
+
+	// NoFlags is for a reader who has no command line. Errors then say how to change the table.
+	NoFlags bool
+}
+
+// Advise returns the advice that names flags or, with NoFlags, the other.
+func (o Options) Advise(flags, otherwise string) string {
+	if o.NoFlags {
+		return otherwise
+	}
+	return flags
 }
 
 // A Row is one subject of a table.
@@ -66,8 +78,13 @@ var (
 )
 
 // Read reads a label table saved as text or as an Excel workbook.
-func Read(path string, o Options) (*Table, error) {
-	sheets, err := readSheets(path)
+func Read(path string, o Options) (*Table, error) { return read(openFile, path, o) }
+
+// ReadFS is Read for a file in fsys.
+func ReadFS(fsys fs.FS, name string, o Options) (*Table, error) { return read(fsys.Open, name, o) }
+
+func read(open opener, path string, o Options) (*Table, error) {
+	sheets, err := readSheets(open, path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -79,8 +96,8 @@ func Read(path string, o Options) (*Table, error) {
 }
 
 func parse(sheets []sheet, o Options) (*Table, error) {
-	id := wanted{"subject ids", "--id-column", idColumns}.or(o.IDColumn)
-	label := wanted{"diagnoses", "--label-column", labelColumns}.or(o.LabelColumn)
+	id := wanted{"subject ids", o.Advise("--id-column", ""), idColumns}.or(o.IDColumn)
+	label := wanted{"diagnoses", o.Advise("--label-column", ""), labelColumns}.or(o.LabelColumn)
 	g, err := findGrid(sheets, id, label)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -51,8 +52,12 @@ func trimRow(row []string) []string {
 	return row
 }
 
-func readSheets(path string) ([]sheet, error) {
-	file, err := os.Open(path)
+type opener func(name string) (fs.File, error)
+
+func openFile(path string) (fs.File, error) { return os.Open(path) }
+
+func readSheets(open opener, path string) ([]sheet, error) {
+	file, err := open(path)
 	if err != nil {
 		return nil, errors.Unwrap(err) // the caller names the file
 	}

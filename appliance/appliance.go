@@ -21,6 +21,7 @@ import (
 	"github.com/boldbox/boldbox/appliance/keyboard"
 	"github.com/boldbox/boldbox/appliance/packstore"
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/appliance/training"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
@@ -51,6 +52,9 @@ type Config struct {
 	Sensor     <-chan display.Status
 	// Busy is held for as long as a stick is in.
 	Busy *busy.Gate
+
+	// Training takes the scans of a stick's training folder. It is nil unless the site is enrolled.
+	Training *training.Host
 
 	// Card tells of each change in the card's condition.
 	Card <-chan display.Status
@@ -146,6 +150,10 @@ func (l *loop) run(ctx context.Context) {
 		stale         bool          // the painter has not seen m
 		news, showing []Outcome     // to announce after the next picture, and after this one
 	)
+	var federation <-chan training.View
+	if l.Training != nil {
+		federation = l.Training.Views()
+	}
 	for ctx.Err() == nil {
 		var e event
 		select {
@@ -158,6 +166,8 @@ func (l *loop) run(ctx context.Context) {
 			e = cardStatus{status}
 		case status := <-l.Sensor:
 			e = sensorStatus{status}
+		case view := <-federation:
+			e = federationStatus{view}
 		case key := <-l.Keys:
 			e = pressed(key)
 		case <-tick:

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -239,13 +240,13 @@ func TestMemoryIsFlatOverManyInsertions(t *testing.T) {
 }
 
 func TestDeviceLinksNoWorkstationCode(t *testing.T) {
+	barred := regexp.MustCompile(`boldbox/(hwtest|image|cmd)|trainer/(report|fetch|compare|simulate|trainertest)|` +
+		`fl-uplink/(coordinator|dashboard|rehearsal)|modelpack/onnx|v1/plot|^testing|httptest`)
 	list := exec.Command("go", "list", "-deps", "./device")
 	list.Env = append(os.Environ(), "GOOS=linux", "GOARCH=arm64")
 	for dependency := range strings.FieldsSeq(string(must(list.Output()))) {
-		for _, barred := range []string{"boldbox/trainer", "boldbox/hwtest", "boldbox/image", "modelpack/onnx", "v1/plot", "testing"} {
-			if strings.Contains(dependency, barred) {
-				t.Errorf("the device links %s", dependency)
-			}
+		if barred.MatchString(dependency) && !strings.HasSuffix(dependency, "hwtest/selftest") {
+			t.Errorf("the device links %s", dependency)
 		}
 	}
 }

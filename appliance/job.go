@@ -11,6 +11,7 @@ import (
 
 	"github.com/boldbox/boldbox/appliance/printout"
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/appliance/training"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
@@ -22,6 +23,7 @@ type Outcome struct {
 	Rows      []batch.Row      // of every volume, in order
 	Notices   []display.Notice // what became of packs and other special contents
 	Fault     *display.Fault   // why there is no run, or nil
+	Cohort    display.Cohort   // the scans that take part in training for as long as the stick is in
 	Unmounted bool             // cleanly, so the stick is safe to remove
 }
 
@@ -50,6 +52,7 @@ type job struct {
 	savedTo     []string
 	done, total int // files, over all volumes
 	details     detailBudget
+	offers      []*training.Folder
 }
 
 // traffic counts the jobs that have begun and ended.
@@ -59,7 +62,14 @@ type traffic struct{ begun, ended atomic.Int64 }
 func (j *job) run(ctx context.Context) {
 	ordinal := j.traffic.begun.Add(1)
 	first := j.traffic.ended.Load() == ordinal-1
+	alone := true
 	defer j.traffic.ended.Add(1)
+	if j.Training != nil {
+		resume := j.Training.Pause()
+		alone = !j.Training.Working()
+		context.AfterFunc(ctx, resume) // a stick that has gone may block its job for long
+		defer resume()
+	}
 
 	volumes, mountErr := j.stick.Mount()
 	for _, volume := range volumes {
@@ -72,11 +82,12 @@ func (j *job) run(ctx context.Context) {
 	stop := j.measure()
 	rows := j.scoreAll(ctx, volumes)
 	stop()
-	if !first || j.traffic.begun.Load() != ordinal {
-		j.outcome.Run.Joules = 0 // the sensor sees the whole board, so another stick's work too
+	if !first || !alone || j.traffic.begun.Load() != ordinal {
+		j.outcome.Run.Joules = 0 // the sensor sees the whole board, so another stick's work too, and a round's
 	}
 
 	j.outcome.Run.ScanEnergy = commonEnergy(j.outcome.Rows)
+	j.takePart(ctx)
 
 	j.outcome.Unmounted = true
 	for i, volume := range volumes {
@@ -89,9 +100,10 @@ func (j *job) run(ctx context.Context) {
 func (j *job) conclude(mountErr error) {
 	o := &j.outcome
 	switch {
-	case j.total == 0 && mountErr != nil:
+	case o.Fault != nil:
+	case j.total == 0 && mountErr != nil && o.Cohort.Scans == 0:
 		o.Fault = new(mountFault(mountErr))
-	case j.total == 0 && len(o.Notices) == 0:
+	case j.total == 0 && len(o.Notices) == 0 && o.Cohort.Scans == 0:
 		o.Fault = &noScansFault
 	case mountErr != nil:
 		o.Run.Refused = append(o.Run.Refused, display.Refusal{Name: "Another partition", Cause: mountFault(mountErr).Detail})
@@ -162,7 +174,7 @@ func (j *job) scoreAll(ctx context.Context, volumes []*stick.Volume) [][]batch.R
 	j.report(ctx, display.Progress{Step: stepFinding})
 	inputs := make([][]batch.Input, len(volumes))
 	for i, volume := range volumes {
-		inputs[i] = batch.Find(volume.Root.FS())
+		inputs[i] = j.findPatients(volume.Root.FS())
 		j.total += len(inputs[i])
 	}
 	packs, rows := j.Store.Packs(), make([][]batch.Row, len(volumes))

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/boldbox/boldbox/appliance/keyboard"
+	"github.com/boldbox/boldbox/appliance/training"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
@@ -165,6 +166,11 @@ func (e removed) apply(m *machine) {
 type sensorStatus struct{ display.Status }
 
 func (e sensorStatus) apply(m *machine) { m.idle.Sensor = e.Status }
+
+// federationStatus tells how the uplink and the training go.
+type federationStatus struct{ training.View }
+
+func (e federationStatus) apply(m *machine) { m.idle.Uplink, m.idle.Training = e.Uplink, e.Training }
 
 // packsChanged tells which packs will score the next stick.
 type packsChanged struct{ packs []*modelpack.Pack }

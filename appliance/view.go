@@ -1,7 +1,9 @@
 package appliance
 
 import (
+	"cmp"
 	"image"
+	"slices"
 
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/modelpack/batch"
@@ -35,7 +37,7 @@ func (m machine) place(b book) place {
 	return b.stop(m.step)
 }
 
-// states returns at least one.
+// states returns at least one. Those of the visits come first, in their order.
 func (m machine) states() []display.State {
 	if m.noticeLeft > 0 {
 		return []display.State{faulted(m.idle, pulledFault)}
@@ -48,10 +50,17 @@ func (m machine) states() []display.State {
 	base.SafeToRemove = true
 	for _, v := range m.visits {
 		base.SafeToRemove = base.SafeToRemove && v.safeToRemove()
+		if v.outcome != nil {
+			base.Cohort = cmp.Or(base.Cohort, v.outcome.Cohort)
+		}
 	}
 	states := make([]display.State, len(m.visits))
 	for i, v := range m.visits {
 		states[i] = v.state(base)
+	}
+	if base.Cohort.Scans > 0 && !slices.ContainsFunc(states, func(s display.State) bool { return s.Screen == display.TakingPart }) {
+		base.Screen = display.TakingPart
+		states = append(states, base)
 	}
 	return states
 }
@@ -65,6 +74,8 @@ func (v visit) state(s display.State) display.State {
 	case v.outcome.Fault != nil:
 		s.Notices = v.outcome.Notices
 		return faulted(s, *v.outcome.Fault)
+	case v.outcome.Cohort.Scans > 0 && len(v.outcome.Rows)+len(v.outcome.Notices) == 0:
+		s.Screen = display.TakingPart
 	default:
 		s.Screen, s.Run, s.Notices = display.Results, v.outcome.Run, v.outcome.Notices
 		if len(v.packs) > 0 {

@@ -15,6 +15,8 @@ const (
 	stepOpening = "Opening the stick"
 	stepFinding = "Looking for scans"
 	stepSaving  = "Saving results"
+
+	stepReadingTraining = "Reading the training scans"
 )
 
 var (

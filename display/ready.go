@@ -108,5 +108,10 @@ func (c *canvas) status(b box, name string, s Status, absent string) {
 		name += " · " + s.Note
 	}
 	c.text(b.cutTop(22), caption, name)
-	c.text(b, body, sentence(cmp.Or(s.Text, text)))
+	text = sentence(cmp.Or(s.Text, text))
+	if c.measure(body, text) > b.w {
+		c.text(b, caption.in(bright), text)
+		return
+	}
+	c.text(b, body, text)
 }

@@ -93,6 +93,8 @@ func paginate(s State, area box) []page {
 			return noticePages(s, area)
 		}
 		return resultPages(s, area)
+	case TakingPart:
+		return []page{{draw: trainingPage(s)}}
 	case Faulted:
 		return append(noticePages(s, area), page{draw: faultPage(s)})
 	default:
@@ -113,6 +115,12 @@ func (c *canvas) header(b box, s State) {
 		c.text(b.cutRight(c.measure(caption, text)), caption, text)
 	}
 	b.cutRight(2 * gap)
+	if s.Cohort.Scans > 0 && s.Screen != TakingPart {
+		const text = "Taking part in training"
+		st := caption.strong().in(green)
+		c.text(b.cutRight(c.measure(st, text)), st, text)
+		b.cutRight(2 * gap)
+	}
 	c.text(b, body, s.Site)
 }
 

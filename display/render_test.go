@@ -152,7 +152,13 @@ func TestScreensSayWhatHappened(t *testing.T) {
 	for name, want := range map[string][]string{
 		"ready":       {"Riverside Clinic", "70% accurate", "Not set up", "INA219 at 0x40"},
 		"ready-packs": {"1 of 3 packs trained on simulated data", "Page 1 of 2"},
-		"working":     {"37 of 104", leaveStickIn},
+		"training": {
+			"Taking part in training", "With 84 scans: 39 autism, 45 control. Atlas cc200.", "Round 12 of 40", "A model update",
+			"Only as part of a sum over at least 3 sites", "1.20 spent of ε = 8", "To stop taking part, remove the stick",
+		},
+		"training-waiting": {"Waiting for the uplink: connection refused", "Nothing at the moment"},
+		"training-results": {"Taking part in training"},
+		"working":          {"37 of 104", leaveStickIn},
 		"results": {
 			"11", "5", "8", "2", "0.81", "Closer to autism group", safeToRemove,
 			"Saved in boldbox-results/run-0003", "Time 2.4 s", "Energy 11.3 J",

@@ -13,11 +13,12 @@ type Screen int
 
 // The screens, and the part of State that each one reads besides Site, Version and Packs.
 const (
-	Starting Screen = iota
-	Ready           // Uplink, Sensor, Card
-	Working         // Progress
-	Results         // Run, Notices, Selected, Detail, SafeToRemove
-	Faulted         // Fault, Notices, SafeToRemove
+	Starting   Screen = iota
+	Ready             // Uplink, Sensor, Card
+	Working           // Progress
+	Results           // Run, Notices, Selected, Detail, SafeToRemove
+	Faulted           // Fault, Notices, SafeToRemove
+	TakingPart        // Cohort, Training, Uplink, SafeToRemove
 )
 
 // State is everything that the screen shows. Any text is safe in it, however long.
@@ -33,7 +34,9 @@ type State struct {
 	Progress       Progress
 	Run            Run
 	Fault          Fault
-	SafeToRemove   bool // a stick is in, and unmounted
+	SafeToRemove   bool   // a stick is in, and unmounted
+	Cohort         Cohort // with any scans, every screen says that the site is taking part
+	Training       Training
 
 	// Page counts from 0 and wraps around, so a timer can simply add to it.
 	Page int
@@ -43,6 +46,20 @@ type State struct {
 	Selecting bool
 	Detail    *Detail
 	Keyboard  bool // one is in use, so the keys are explained
+}
+
+// Cohort describes the scans with which a site takes part in training.
+type Cohort struct {
+	Scans, Autism int
+	Atlas         string
+	LeftOut       string // why some files are not among them
+}
+
+// Training is what a site does with its cohort, and on what terms.
+type Training struct {
+	Step, Sharing string // empty between runs
+	Terms         string // how what is shared can be seen, such as "only as part of a sum"
+	Budget        string // of differential privacy, if the site has one
 }
 
 // A Page says what is listed on it.

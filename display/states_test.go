@@ -92,11 +92,11 @@ func states() map[string]State {
 	add("training-waiting", TakingPart, func(s *State) {
 		s.Cohort, s.Training, s.SafeToRemove = cohort, Training{Terms: terms}, true
 		s.Cohort.LeftOut = "left out, not in the table (2): sub-0085_rois_cc200.1D, sub-0086_rois_cc200.1D"
-		s.Uplink = Status{Health: Failing, Text: "the coordinator does not answer", Note: "offline"}
+		s.Uplink = Status{Health: Failing, Text: "connection refused", Note: "offline"}
 	})
 	add("training", TakingPart, func(s *State) {
 		s.Cohort, s.Uplink, s.SafeToRemove = cohort, Status{Health: Healthy, Text: "connected"}, true
-		s.Training = Training{Step: "round 12 of 40", Sharing: "a change to the model's weights", Terms: terms, Budget: "ε 1.2 of 8 spent"}
+		s.Training = Training{Step: "round 12 of 40", Sharing: "a model update", Terms: terms, Budget: "1.20 spent of ε = 8"}
 	})
 	add("training-results", Results, func(s *State) { s.Run, s.Cohort, s.SafeToRemove = exampleRun(3, 0), cohort, true })
 	add("empty", Results, func(s *State) { s.SafeToRemove = true })

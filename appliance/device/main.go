@@ -1,7 +1,7 @@
 //go:build linux
 
 // Device is the program on the card. It joins the appliance to the Pi's USB
-// ports, framebuffer, keyboards and power sensor; init restarts it if it fails or hangs.
+// ports, framebuffer, keyboards, power sensor and uplink; init restarts it if it fails or hangs.
 package main
 
 import (
@@ -82,8 +82,12 @@ func run(ctx context.Context, logger *log.Logger, history *journal.Journal) erro
 	}
 	monitor := watchEnergy(ctx, c, cmp.Or(site.Sensor, settings.DefaultSensor))
 	c.Meter, c.ScanEnergy, c.Sensor = monitor.Start, monitor.Scan, monitor.Statuses()
-	takeUpdates(ctx, &c, site.Owner)
-	c.Errands = append(c.Errands, newSelfTest(c, site, monitor).Errand)
+	updater := takeUpdates(ctx, &c, site.Owner)
+	selfTest := newSelfTest(c, site, monitor)
+	if site.Uplink != nil {
+		selfTest.Uplink = federate(ctx, &c, *site.Uplink, updater).Check
+	}
+	c.Errands = append(c.Errands, selfTest.Errand)
 	appliance.Run(ctx, c)
 	return nil
 }

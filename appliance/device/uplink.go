@@ -1,0 +1,45 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"runtime/debug"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/boldbox/boldbox/appliance"
+	"github.com/boldbox/boldbox/appliance/firmware"
+	"github.com/boldbox/boldbox/appliance/link"
+	"github.com/boldbox/boldbox/appliance/perm"
+	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/appliance/training"
+	"github.com/boldbox/boldbox/fl-uplink/privacy"
+)
+
+const ledgerFile = perm.Dir + "/privacy-spent"
+
+// federate lets sticks take part in training, and dials the coordinator.
+func federate(ctx context.Context, c *appliance.Config, enrolled settings.Uplink, updater *firmware.Updater) *link.Link {
+	limit := trainingMemoryLimit()
+	debug.SetMemoryLimit(limit)
+	host := training.Config{
+		Packs: c.Store.Packs, Models: enrolled.Models, CardFault: perm.Check,
+		Memory: limit / 3, // the rest is for the network being trained, and for scoring
+		Meter:  c.Meter, Busy: c.Busy, Log: c.Log,
+	}
+	if enrolled.Epsilon > 0 {
+		host.Ledger = &privacy.Ledger{Budget: privacy.Budget{Epsilon: enrolled.Epsilon, Delta: privacy.DefaultDelta}, Path: ledgerFile}
+	}
+	c.Training = training.New(host)
+	uplink := link.New(link.Config{Settings: enrolled, Host: c.Training, Store: c.Store, Updater: updater, Log: c.Log})
+	go uplink.Run(ctx)
+	return uplink
+}
+
+// trainingMemoryLimit is two thirds of the board's memory.
+func trainingMemoryLimit() int64 {
+	var system unix.Sysinfo_t
+	_ = unix.Sysinfo(&system) // cannot fail with a valid pointer
+	return max(memoryLimit, int64(system.Totalram)*int64(system.Unit)/3*2)
+}

@@ -1,0 +1,55 @@
+package appliance
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/boldbox/boldbox/appliance/training"
+	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/modelpack/batch"
+)
+
+var errNotEnrolled = errors.New("this device is not enrolled in a federation: to have these scans scored instead, rename their folder")
+
+// findPatients returns a volume's scans, less those that it offers for training.
+func (j *job) findPatients(volume fs.FS) []batch.Input {
+	inputs := batch.Find(volume)
+	for _, folder := range training.Find(volume) {
+		j.offers = append(j.offers, folder)
+		inputs = slices.DeleteFunc(inputs, func(input batch.Input) bool { return folder.Holds(input.Name) })
+	}
+	return inputs
+}
+
+// takePart hands the stick's training folders to the host, which keeps one until ctx ends.
+func (j *job) takePart(ctx context.Context) {
+	for _, folder := range j.offers {
+		cohort, err := display.Cohort{}, errNotEnrolled
+		if j.Training != nil {
+			cohort, err = j.Training.Take(ctx, folder, func(done, total int) {
+				j.report(ctx, display.Progress{Step: stepReadingTraining, Done: done, Total: total})
+			})
+		}
+		if err == nil {
+			j.outcome.Cohort = cohort
+			continue
+		}
+		j.Log.Print("training folder refused") // the cause may name a patient
+		fault := trainingFault(err)
+		if j.total == 0 && len(j.offers) == 1 {
+			j.outcome.Fault = &fault
+		} else {
+			j.outcome.Notices = append(j.outcome.Notices, display.Notice{Health: display.Failing, Title: fault.Title, Detail: fault.Detail})
+		}
+	}
+}
+
+func trainingFault(err error) display.Fault {
+	return display.Fault{
+		Title:  "The training folder is not in use",
+		Detail: err.Error() + ".",
+		Action: "Nothing from it has been shared or scored. Put this right, and plug the stick in again.",
+	}
+}

@@ -1,0 +1,185 @@
+package training
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/labels"
+)
+
+const (
+	folderName = "training"
+
+	maxScans      = 2000
+	maxTableBytes = 8 << 20
+	// bytesPerEdge is a scan's correlations, its features, and one working copy of those.
+	bytesPerEdge = 3 * 4
+)
+
+// A Folder is a volume's offer of scans for training.
+type Folder struct {
+	volume fs.FS
+	name   string
+	scans  []string // named from the folder
+	table  string   // named from the top of the volume
+	err    error    // why it cannot be loaded
+}
+
+// Find returns the training folders at the top of a volume. Only a volume that
+// tells upper case from lower can have two.
+func Find(volume fs.FS) (folders []*Folder) {
+	entries, _ := fs.ReadDir(volume, ".") // the search for scans reports a failure
+	for _, entry := range entries {
+		if entry.IsDir() && strings.EqualFold(entry.Name(), folderName) {
+			f := &Folder{volume: volume, name: entry.Name()}
+			f.err = f.survey()
+			folders = append(folders, f)
+		}
+	}
+	return folders
+}
+
+// Holds reports whether a file of the volume is for training, and so no patient's scan.
+func (f *Folder) Holds(name string) bool {
+	return name == f.table || strings.HasPrefix(name+"/", f.name+"/")
+}
+
+func (f *Folder) survey() error {
+	inside, err := fs.Sub(f.volume, f.name)
+	if err != nil {
+		return err
+	}
+	if f.scans, err = scanfile.Find(inside); err != nil {
+		return err
+	}
+	err = f.findTable()
+	f.scans = slices.DeleteFunc(f.scans, func(scan string) bool { return path.Join(f.name, scan) == f.table })
+	if len(f.scans) == 0 {
+		return fmt.Errorf("the folder %s holds no scans", f.name)
+	}
+	return err
+}
+
+// findTable prefers a table in the folder to one beside it. Files that look like
+// scans come last, as a table full of numbers can, and there may be thousands.
+func (f *Folder) findTable() error {
+	var plain, scanLike []string
+	for _, name := range f.tableFiles(f.name) {
+		if _, isScan := slices.BinarySearch(f.scans, path.Base(name)); isScan {
+			scanLike = append(scanLike, name)
+		} else {
+			plain = append(plain, name)
+		}
+	}
+	var nearMiss error
+	for _, candidates := range [][]string{plain, f.tableFiles("."), scanLike} {
+		var tables []string
+		for _, name := range candidates {
+			switch err := f.checkTable(name); {
+			case err == nil:
+				tables = append(tables, name)
+			case slices.Contains(plain, name) || !slices.Contains(scanLike, name) && len(plain) == 0:
+				nearMiss = cmp.Or(nearMiss, err)
+			}
+		}
+		if len(tables) > 1 {
+			return fmt.Errorf("both %s and %s are label tables: keep just one", tables[0], tables[1])
+		}
+		if len(tables) == 1 {
+			f.table = tables[0]
+			return nil
+		}
+	}
+	return cmp.Or(nearMiss, fmt.Errorf("there is no label table in or beside the folder %s: "+
+		"add a .csv or .xlsx file with the columns id and diagnosis", f.name))
+}
+
+func (f *Folder) tableFiles(dir string) (names []string) {
+	entries, _ := fs.ReadDir(f.volume, dir) // which has been read before
+	for _, entry := range entries {
+		hidden := strings.ContainsAny(entry.Name()[:1], ".~") // Excel's lock files begin with ~
+		extension := strings.ToLower(path.Ext(entry.Name()))
+		if !hidden && entry.Type().IsRegular() && slices.Contains([]string{".csv", ".tsv", ".txt", ".xlsx", ".xls"}, extension) {
+			names = append(names, path.Join(dir, entry.Name()))
+		}
+	}
+	return names
+}
+
+var noFlags = labels.Options{NoFlags: true}
+
+// checkTable says why a file is no label table. One with other faults still is one.
+func (f *Folder) checkTable(name string) error {
+	if info, err := fs.Stat(f.volume, name); err == nil && info.Size() > maxTableBytes {
+		return fmt.Errorf("%s is over the limit of %d MiB for a label table", name, maxTableBytes>>20)
+	}
+	_, err := labels.ReadFS(f.volume, name, noFlags)
+	if _, other := errors.AsType[labels.NoHeaderError](err); other {
+		return err
+	}
+	return nil
+}
+
+// load reads the scans into at most that many bytes of memory.
+func (f *Folder) load(ctx context.Context, packs []*modelpack.Pack, memory int64, progress func(done, total int)) (*cohort.Cohort, error) {
+	if f.err != nil {
+		return nil, f.err
+	}
+	atlas, err := f.atlas(packs)
+	if err != nil {
+		return nil, err
+	}
+	room := memory / int64(bytesPerEdge*connectome.Edges(len(atlas.Regions)))
+	c, err := cohort.LoadFS(ctx, f.volume, f.name, f.scans, atlas, cohort.Options{
+		Labels: f.table, Table: noFlags, Progress: progress, MaxScans: int(min(max(room, 1), maxScans)),
+	})
+	if err == nil && c.Method == connectome.Given {
+		return nil, errors.New("these are feature vectors, and training needs the time series themselves")
+	}
+	return c, err
+}
+
+// atlas returns that of the pack which reads most of a few scans, so that one odd file cannot decide.
+func (f *Folder) atlas(packs []*modelpack.Pack) (best *connectome.Atlas, refusal error) {
+	const samples = 7
+	most := 0
+	for _, pack := range packs {
+		reader, fitting := scanfile.Reader{Atlas: pack.Atlas}, 0
+		for i := 0; i < len(f.scans); i += 1 + len(f.scans)/samples {
+			if err := f.try(&reader, f.scans[i]); err != nil {
+				refusal = cmp.Or(refusal, fmt.Errorf("the scans fit no pack on this device (%s: %w)", f.scans[i], err))
+			} else {
+				fitting++
+			}
+		}
+		if fitting > most {
+			best, most = pack.Atlas, fitting
+		}
+	}
+	if best == nil {
+		return nil, cmp.Or(refusal, errors.New("the device has no pack, from which it would take the atlas"))
+	}
+	return best, nil
+}
+
+func (f *Folder) try(reader *scanfile.Reader, scan string) error {
+	file, err := f.volume.Open(path.Join(f.name, scan))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for _, err := range reader.Read(scan, file) {
+		return err
+	}
+	return errors.New("it is empty")
+}

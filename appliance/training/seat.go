@@ -1,0 +1,101 @@
+package training
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/fl-uplink/learn"
+)
+
+// A View is what the screen says of the link and of the training.
+type View struct {
+	Uplink   display.Status
+	Training display.Training
+}
+
+// A Seat is one client's use of the site. Its methods suit the hooks of uplink.Client.
+type Seat struct {
+	host   *Host
+	notify func()
+	view   View
+}
+
+// Join adds a client. notify is called whenever the site has come or gone.
+func (h *Host) Join(notify func()) *Seat {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	seat := &Seat{host: h, notify: notify}
+	h.seats = append(h.seats, seat)
+	return seat
+}
+
+// Views tells of each change. It holds only the latest.
+func (h *Host) Views() <-chan View { return h.views }
+
+// Site returns nil while the clinic is not taking part.
+func (s *Seat) Site() *learn.Site {
+	s.host.mu.Lock()
+	defer s.host.mu.Unlock()
+	return s.host.site
+}
+
+// Meter marks the appliance as busy with a round, and measures the round until
+// stop is called. It gives 0 without a sensor, or if a stick was served meanwhile.
+func (s *Seat) Meter() (stop func() (joules float64)) {
+	h := s.host
+	pauses := func() int {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		return h.pauses
+	}
+	end := h.rounds.Hold()
+	before, alone := pauses(), h.scoring.Idle()
+	release, stopMeter := h.Busy.Hold(), h.Meter()
+	return func() float64 {
+		defer end()
+		defer release()
+		if energy, err := stopMeter(); err == nil && alone && pauses() == before {
+			return energy.Joules
+		}
+		return 0
+	}
+}
+
+// Show puts the client's state on the screen, with the budget filled in. Of
+// several clients, the screen shows one that is at work, or else one that is connected.
+func (s *Seat) Show(view View) {
+	h := s.host
+	budget := h.budget()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	s.view = view
+	shown := slices.MaxFunc(h.seats, func(a, b *Seat) int { return a.view.rank() - b.view.rank() }).view
+	shown.Training.Budget = budget
+	select {
+	case <-h.views:
+	default:
+	}
+	h.views <- shown
+}
+
+func (v View) rank() int {
+	switch {
+	case v.Training.Sharing != "":
+		return 2
+	case v.Uplink.Health == display.Healthy:
+		return 1
+	}
+	return 0
+}
+
+func (h *Host) budget() string {
+	if h.Ledger == nil {
+		return ""
+	}
+	spent, err := h.Ledger.Spent()
+	if err != nil {
+		return "its record cannot be read, so nothing is shared"
+	}
+	return fmt.Sprintf("%.2f spent of ε = %g", spent, h.Ledger.Budget.Epsilon)
+}

@@ -1,0 +1,54 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+)
+
+func trainingPage(s State) func(*canvas, box) {
+	return func(c *canvas, area box) {
+		if s.SafeToRemove {
+			c.banner(area.cutBottom(bannerHeight), tick, "To stop taking part, remove the stick", "It is safe to remove at any time. The device then forgets these scans.")
+		} else {
+			c.banner(area.cutBottom(bannerHeight), busy, leaveStickIn, "The screen will say when it is safe to remove.")
+		}
+		const titleHeight, factHeight, leftOutHeight = 76, 30, 24
+		facts := s.trainingFacts()
+		panel := float64(len(facts))*factHeight + 2*gap
+		b := area.middle(min(area.w, 900), titleHeight+leftOutHeight+panel+gap)
+		c.text(b.cutTop(46), headline.centred(), "Taking part in training")
+		c.text(b.cutTop(titleHeight-46), body.centred().in(muted), s.Cohort.describe())
+		c.text(b.cutTop(leftOutHeight), caption.centred().in(yellow), sentence(s.Cohort.LeftOut))
+		b = b.cutTop(panel)
+		c.panel(b, corner, surface)
+		b = b.inset(16, gap)
+		for _, f := range facts {
+			line := b.cutTop(factHeight)
+			c.text(line.cutLeft(124), caption, f.name)
+			c.text(line, rowText, sentence(f.text))
+		}
+	}
+}
+
+func (c Cohort) describe() string {
+	return fmt.Sprintf("With %d scans: %d autism, %d control. Atlas %s.", c.Scans, c.Autism, c.Scans-c.Autism, c.Atlas)
+}
+
+type fact struct{ name, text string }
+
+func (s State) trainingFacts() []fact {
+	now := "waiting for the coordinator to ask"
+	if s.Uplink.Health != Healthy {
+		now = "waiting for the uplink: " + s.Uplink.Text
+	}
+	facts := []fact{
+		{"Now", cmp.Or(s.Training.Step, now)},
+		{"Being shared", cmp.Or(s.Training.Sharing, "nothing at the moment")},
+		{"Seen by others", s.Training.Terms},
+		{"Never shared", "scans, names, or any one person's diagnosis"},
+	}
+	if s.Training.Budget != "" {
+		facts = append(facts, fact{"Privacy budget", s.Training.Budget})
+	}
+	return facts
+}

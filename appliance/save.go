@@ -130,11 +130,15 @@ func writeWhole(root *os.Root, name string, content []byte) error {
 	if err == nil {
 		err = file.Sync()
 	}
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
 	if err == nil {
 		err = root.Rename(partial, name)
+	}
+	if err == nil {
+		// On FAT the new name is an empty file until this fills in its entry.
+		err = file.Sync()
+	}
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
 	}
 	if err != nil {
 		_ = root.Remove(partial) // gives a full stick its room back

@@ -13,6 +13,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -25,7 +26,7 @@ import (
 
 const (
 	volts, idleAmps, busyAmps = 5.1, 0.5, 1.1
-	// sampleEvery spans several of the kernel's 10 ms ticks.
+	// sampleEvery spans several of the 10 ms steps of /proc/uptime.
 	sampleEvery = 50 * time.Millisecond
 )
 
@@ -50,26 +51,26 @@ func serve() error {
 	if _, err := fs.Mount(folder, &root{chip: chip}, &fs.Options{MountOptions: fuse.MountOptions{DirectMountStrict: true}}); err != nil {
 		return err
 	}
-	var lastBusy, lastAll float64
+	// Linux times idleness exactly, whereas it counts work in ticks, which a busy host drops.
+	var lastUptime, lastIdle float64
 	for tick := time.Tick(sampleEvery); ; <-tick {
-		busy, all, err := processorTicks()
+		uptime, idle, err := clocks()
 		if err != nil {
 			return err
 		}
-		if all > lastAll {
-			share.Store(math.Float64bits(min(max((busy-lastBusy)/(all-lastAll), 0), 1)))
-			lastBusy, lastAll = busy, all
+		if uptime > lastUptime {
+			busy := 1 - (idle-lastIdle)/(uptime-lastUptime)/float64(runtime.NumCPU())
+			share.Store(math.Float64bits(min(max(busy, 0), 1)))
+			lastUptime, lastIdle = uptime, idle
 		}
 	}
 }
 
-func processorTicks() (busy, all float64, err error) {
-	text, err := os.ReadFile("/proc/stat")
-	if err != nil {
-		return 0, 0, err
+// clocks returns seconds. The idle ones are summed over all cores.
+func clocks() (uptime, idle float64, err error) {
+	text, err := os.ReadFile("/proc/uptime")
+	if err == nil {
+		_, err = fmt.Sscan(string(text), &uptime, &idle)
 	}
-	var user, nice, system, idle, waiting float64
-	_, err = fmt.Sscanf(string(text), "cpu %f %f %f %f %f", &user, &nice, &system, &idle, &waiting)
-	busy = user + nice + system
-	return busy, busy + idle + waiting, err
+	return uptime, idle, err
 }

@@ -14,6 +14,7 @@ import (
 type federateCmd struct {
 	Scans string `arg:"" optional:"" help:"With --simulate, a folder of scans from several sites."`
 	planFlags
+	runFlags
 
 	Simulate bool `help:"Make each site of SCANS a client on this machine, and cross-validate."`
 	simulateFlags

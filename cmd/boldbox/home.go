@@ -46,13 +46,18 @@ func (h *home) openPack(path string) (*modelpack.Pack, error) {
 }
 
 // writePack signs a new pack and writes it.
-func (h *home) writePack(path string, pack *modelpack.Pack) (err error) {
-	if pack.Serial, err = h.keys.NextSerial(); err != nil {
-		return err
-	}
-	data, err := pack.Encode(h.keys.Owner)
+func (h *home) writePack(path string, pack *modelpack.Pack) error {
+	data, err := h.signPack(pack)
 	if err != nil {
 		return err
 	}
 	return atomicwriter.WriteFile(path, data, 0o644)
+}
+
+// signPack gives a new pack its serial, and returns it signed.
+func (h *home) signPack(pack *modelpack.Pack) (data []byte, err error) {
+	if pack.Serial, err = h.keys.NextSerial(); err != nil {
+		return nil, err
+	}
+	return pack.Encode(h.keys.Owner)
 }

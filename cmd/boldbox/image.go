@@ -71,6 +71,6 @@ func (h *home) ownPack(path string) ([]byte, error) {
 	if pack.Signer().Equal(h.keys.Public()) {
 		return modelpack.ReadFile(path)
 	}
-	notify("%s is a colleague's, so the card's copy is signed with your key", path)
+	notify("%s is a colleague's, so the copy for your devices is signed with your key", path)
 	return pack.Encode(h.keys.Owner)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"path/filepath"
 	"reflect"
 
 	"github.com/boldbox/boldbox/appliance/settings"
@@ -35,7 +34,7 @@ func (f cardUplinkFlags) enrol(h *home, s *settings.Settings) (confirm func() er
 	if err != nil {
 		return nil, err
 	}
-	registry, err := coordinator.OpenRegistry(filepath.Join(h.dir, "coordinator"))
+	registry, err := coordinator.OpenRegistry(h.stateDir())
 	if err != nil {
 		return nil, err
 	}

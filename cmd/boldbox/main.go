@@ -34,6 +34,11 @@ type commands struct {
 	Firmware  firmwareCmd  `cmd:"" help:"Sign this version's software as an update for your devices."`
 	Selftest  selftestCmd  `cmd:"" help:"Prepare a stick that makes a device test itself and write a report."`
 	Rollback  rollbackCmd  `cmd:"" help:"Sign an order that returns your devices to an older pack."`
+	Serve     serveCmd     `cmd:"" help:"Run the coordinator and its dashboard."`
+	Site      siteCmd      `cmd:"" help:"Enrol, list or revoke the coordinator's sites."`
+	Push      pushCmd      `cmd:"" help:"Send a pack or firmware to every site."`
+	Join      joinCmd      `cmd:"" help:"Make this workstation a site of someone's federation."`
+	Federate  federateCmd  `cmd:"" help:"Train one model with the enrolled sites, whose scans stay where they are."`
 	Key       keyCmd       `cmd:"" help:"Share your public key, or trust a colleague's."`
 
 	Version kong.VersionFlag `help:"Print the version."`

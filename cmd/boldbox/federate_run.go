@@ -1,0 +1,198 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/moby/sys/atomicwriter"
+
+	"github.com/boldbox/boldbox/appliance/packstore"
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/atlasfile"
+	"github.com/boldbox/boldbox/fl-uplink/coordinator"
+	"github.com/boldbox/boldbox/fl-uplink/dashboard"
+	"github.com/boldbox/boldbox/modelpack"
+)
+
+// runFlags apply to a run with the enrolled sites.
+type runFlags struct {
+	Push   bool   `help:"Push the finished pack to the sites."`
+	Follow string `xor:"mode" placeholder:"RUN" help:"Follow a run that has begun, or fetch its pack, instead of starting one."`
+	Cancel string `xor:"mode" placeholder:"RUN" help:"Cancel a run."`
+}
+
+func (c federateCmd) Run(ctx context.Context, h *home) error {
+	switch {
+	case c.Simulate && c.runFlags != runFlags{}:
+		return errors.New("--push, --follow and --cancel are for the enrolled sites, not for --simulate")
+	case c.Simulate:
+		return c.simulate(ctx, h)
+	case c.Scans != "" || c.Labels != "" || c.resultFlags != resultFlags{} || c.simulateFlags != simulateFlags{}:
+		return errors.New("scans, --labels, --predictions, --report, --clients and --alone need --simulate: in a real run, each site reads its own scans")
+	case c.Follow != "" && c.Push:
+		return errors.New("--push is chosen when a run starts: write this run's pack with -o, and give it to `boldbox push`")
+	}
+	err := c.steer(ctx, h)
+	if errors.Is(err, dashboard.ErrNotRunning) {
+		err = fmt.Errorf("%w\nStart `boldbox serve`, or try a federation on this machine alone with --simulate", err)
+	}
+	return err
+}
+
+func (c federateCmd) steer(ctx context.Context, h *home) error {
+	if c.Cancel != "" {
+		err := h.console().Cancel(ctx, c.Cancel)
+		if err == nil {
+			notify("cancelled run %s", c.Cancel)
+		}
+		return err
+	}
+	now, err := h.console().Snapshot(ctx)
+	if err := cmp.Or(err, checkOutput(c.Output, c.Reference, c.Atlas)); err != nil {
+		return err
+	}
+	id := c.Follow
+	if id == "" {
+		if id, err = c.start(ctx, h, now); err != nil {
+			return err
+		}
+	}
+	run, data, err := followRun(ctx, h.console(), id)
+	if ctx.Err() != nil {
+		notify("run %s goes on in `boldbox serve`: follow it with `boldbox federate --follow %[1]s -o PACK`, or end it with `boldbox federate --cancel %[1]s`", id)
+	}
+	if err != nil {
+		return err
+	}
+	return c.deliver(h, run, data)
+}
+
+func (c federateCmd) start(ctx context.Context, h *home, now coordinator.Snapshot) (id string, err error) {
+	if i := slices.IndexFunc(now.Runs, func(r coordinator.Run) bool { return !r.State.Ended() }); i >= 0 {
+		return "", fmt.Errorf("run %s has not ended: add --follow %[1]s or --cancel %[1]s", now.Runs[i].ID)
+	}
+	plan, err := c.planFlags.plan(h)
+	if err == nil && plan.Atlas == nil {
+		plan.Atlas, err = h.findAtlas(c.Atlas)
+	}
+	if err != nil {
+		return "", err
+	}
+	if id, err = h.console().Start(ctx, plan, coordinator.RunOptions{Quorum: int(c.Quorum), Push: c.Push}); err != nil {
+		return "", err
+	}
+	notify("started run %s, on the %s atlas", id, printable(plan.Atlas.Name))
+	for _, site := range now.Sites {
+		switch {
+		case site.Revoked:
+		case !site.Online:
+			notify("%s is offline", site.Name)
+		case !site.Ready:
+			notify("%s has no scans to train on", site.Name)
+		}
+	}
+	return id, nil
+}
+
+// findAtlas takes the atlas from the last pack pushed, or from a download around the working folder.
+func (h *home) findAtlas(name string) (*connectome.Atlas, error) {
+	registry, err := coordinator.OpenRegistry(h.stateDir())
+	if err != nil {
+		return nil, err
+	}
+	release, found, err := lastPushed(registry, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case !found && name == "":
+		return nil, errors.New("the run needs the sites' atlas, and no pack has been pushed: give --atlas IMAGE or --reference PACK")
+	case !found:
+		atlas, err := atlasfile.Find(strings.ToLower(name), ".")
+		if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("no pack on the %s atlas has been pushed, and no Resources folder here holds it: give --atlas its image", name)
+		}
+		return atlas, err
+	}
+	data, err := registry.Content(release)
+	if err != nil {
+		return nil, err
+	}
+	change, err := packstore.Open(nil, nil, h.keys.Public()).Install(data) // it may be a roll-back
+	if err != nil {
+		return nil, fmt.Errorf("the last pack pushed: %w", err)
+	}
+	return change.Pack.Atlas, nil
+}
+
+// followRun shows a run's progress until it ends, and returns its signed pack.
+func followRun(ctx context.Context, console dashboard.Client, id string) (run coordinator.Run, pack []byte, err error) {
+	bar := startProgress("Run " + id)
+	defer bar.finish()
+	var problem news
+	var before coordinator.Step
+	told := 0
+	err = watch(ctx, func() (done bool, err error) {
+		if run, err = console.Run(ctx, id); err != nil {
+			return false, err
+		}
+		for ; told < len(run.Steps); told++ {
+			tellChanges(before, run.Steps[told])
+			before = run.Steps[told]
+		}
+		switch run.State {
+		case coordinator.Finished:
+			pack, err = console.Pack(ctx, id)
+			return true, err
+		case coordinator.Failed:
+			return true, fmt.Errorf("run %s failed: %s", id, printable(run.Problem))
+		case coordinator.Cancelled:
+			return true, fmt.Errorf("run %s was cancelled", id)
+		}
+		problem.tell(run.Problem)
+		bar.count(len(run.Steps), run.Total)
+		return false, nil
+	})
+	return run, pack, err
+}
+
+// tellChanges names the sites that have come or gone since the step before.
+func tellChanges(before, step coordinator.Step) {
+	for _, dropped := range step.Dropped {
+		if !slices.Contains(before.Dropped, dropped) {
+			notify("%s: without %s: %s", step.Name, dropped.Site, printable(dropped.Cause))
+		}
+	}
+	if !slices.Equal(before.Sites, step.Sites) {
+		notify("%s: with %s", step.Name, strings.Join(step.Sites, ", "))
+	}
+}
+
+func (c federateCmd) deliver(h *home, run coordinator.Run, data []byte) error {
+	pack, err := modelpack.Decode(data, h.keys.Public())
+	if err != nil {
+		return err
+	}
+	if c.Output == "" {
+		notify("the coordinator keeps the pack: write it with `boldbox federate --follow %s -o PACK`", run.ID)
+	} else if err := atomicwriter.WriteFile(c.Output, data, 0o644); err != nil {
+		return err
+	} else {
+		notify("wrote %s", c.Output)
+	}
+	if err := writeCard(os.Stdout, pack); err != nil {
+		return err
+	}
+	if run.Problem != "" {
+		return fmt.Errorf("run %s finished, but %s", run.ID, printable(run.Problem))
+	}
+	if run.Push {
+		notify("pushed %s; `boldbox site list` shows who has it", printable(pack.Name))
+	}
+	return nil
+}

@@ -1,0 +1,208 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/boldbox/boldbox/appliance/firmware"
+	"github.com/boldbox/boldbox/appliance/packstore"
+	uplink "github.com/boldbox/boldbox/fl-uplink"
+	"github.com/boldbox/boldbox/fl-uplink/coordinator"
+	"github.com/boldbox/boldbox/fl-uplink/dashboard"
+	"github.com/boldbox/boldbox/modelpack"
+)
+
+type pushCmd struct {
+	File     string `arg:"" help:"A pack, or a .firmware file."`
+	Rollback bool   `help:"Send the sites back to this pack, although they have a newer one."`
+	Wait     bool   `help:"Wait until every site has it, and fail if any does not take it."`
+}
+
+func (c pushCmd) Run(ctx context.Context, h *home) error {
+	registry, err := coordinator.OpenRegistry(h.stateDir())
+	if err != nil {
+		return err
+	}
+	read := c.pack
+	if firmware.Takes(c.File) {
+		read = c.firmware
+	}
+	release, data, err := read(h)
+	if err != nil {
+		return err
+	}
+	if err := checkNewest(registry, release); err != nil {
+		return err
+	}
+	if release, err = registry.Push(release, data); err != nil {
+		return err
+	}
+	if c.Rollback {
+		notify("pushed a roll-back to %s", printable(release.Name))
+	} else {
+		notify("pushed %s %s", release.Kind, printable(release.Name))
+	}
+	return h.followRollout(ctx, release, c.Wait)
+}
+
+func (c pushCmd) pack(h *home) (release uplink.Release, data []byte, err error) {
+	if strings.HasSuffix(strings.ToLower(c.File), ".rollback") {
+		return release, nil, errors.New("a .rollback file is for a stick: give the pack itself to `boldbox push --rollback`")
+	}
+	if data, err = h.ownPack(c.File); err != nil {
+		return release, nil, err
+	}
+	pack, err := modelpack.Decode(data, h.keys.Public())
+	if err != nil {
+		return release, nil, err
+	}
+	if err := pack.SelfTest(); err != nil {
+		return release, nil, err
+	}
+	if pack.Cohort.Simulated {
+		notify("%s was trained on SIMULATED data; only a roll-back lets it replace a real pack", printable(pack.Name))
+	}
+	if release = coordinator.Describe(pack); c.Rollback {
+		release.RollBack = true
+		release.Serial, err = h.keys.NextSerial()
+		data = packstore.RollBack(data, release.Serial, h.keys.Owner)
+	}
+	return release, data, err
+}
+
+func (c pushCmd) firmware(h *home) (release uplink.Release, data []byte, err error) {
+	if c.Rollback {
+		return release, nil, errors.New("--rollback is for packs: to go back to older firmware, sign it afresh with that version's `boldbox firmware`")
+	}
+	file, err := os.Open(c.File)
+	if err != nil {
+		return release, nil, err
+	}
+	defer file.Close()
+	if data, err = io.ReadAll(io.LimitReader(file, firmware.MaxSize+1)); err != nil {
+		return release, nil, err
+	}
+	about, err := firmware.Describe(data, h.keys.Public())
+	if err != nil {
+		return release, nil, fmt.Errorf("%s: %w", c.File, err)
+	}
+	return uplink.Release{Kind: uplink.KindFirmware, Name: about.Version, Serial: about.Serial}, data, nil
+}
+
+// checkNewest tells the way out that the registry's own refusal of an older pack cannot know of.
+func checkNewest(registry *coordinator.Registry, release uplink.Release) error {
+	if release.Kind != uplink.KindPack {
+		return nil
+	}
+	last, found, err := lastPushed(registry, release.Atlas)
+	if found && last.Serial > release.Serial {
+		return fmt.Errorf("%s is older than the last push, of %s: to send the sites to it all the same, add --rollback", printable(release.Name), printable(last.Name))
+	}
+	return err
+}
+
+// lastPushed finds the latest pack for an atlas, or for any if the name is empty.
+func lastPushed(registry *coordinator.Registry, atlas string) (last uplink.Release, found bool, err error) {
+	releases, err := registry.Releases()
+	for _, release := range slices.Backward(releases) {
+		if release.Kind == uplink.KindPack && (atlas == "" || strings.EqualFold(release.Atlas, atlas)) {
+			return release, true, err
+		}
+	}
+	return last, false, err
+}
+
+// followRollout prints how each site stands with a release.
+func (h *home) followRollout(ctx context.Context, release uplink.Release, wait bool) error {
+	now, live, err := h.federation(ctx)
+	if err != nil {
+		return err
+	}
+	if !wait {
+		if !live {
+			notify("`boldbox serve` is not running: the sites will get it once it is")
+		}
+		_, err := printRollout(now, release)
+		return err
+	}
+	var awaited news
+	err = watch(ctx, func() (done bool, err error) {
+		if now, err = h.console().Snapshot(ctx); err != nil {
+			return false, err
+		}
+		pending := rolloutOf(now, release).Pending
+		if len(pending) > 0 {
+			awaited.tell("still to get it: " + strings.Join(pending, ", "))
+		}
+		return len(pending) == 0, nil
+	})
+	if err != nil {
+		return err
+	}
+	missed, err := printRollout(now, release)
+	if err == nil && len(missed) > 0 {
+		err = fmt.Errorf("it was not taken by %s", strings.Join(missed, ", "))
+	}
+	return err
+}
+
+func rolloutOf(now coordinator.Snapshot, release uplink.Release) coordinator.Rollout {
+	if i := slices.IndexFunc(now.Releases, func(r coordinator.Rollout) bool { return r.SHA256 == release.SHA256 }); i >= 0 {
+		return now.Releases[i]
+	}
+	return coordinator.Rollout{Release: release}
+}
+
+// printRollout returns the sites that will not run the release.
+func printRollout(now coordinator.Snapshot, release uplink.Release) (missed []string, err error) {
+	if len(now.Sites) == 0 {
+		notify("no site is enrolled yet; each will get it when it joins")
+	}
+	rollout, table := rolloutOf(now, release), tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, site := range now.Sites {
+		if site.Revoked {
+			continue
+		}
+		words, ok := standing(site, rollout)
+		fmt.Fprintf(table, "%s\t%s\n", site.Name, printable(words))
+		if !ok {
+			missed = append(missed, site.Name)
+		}
+	}
+	return missed, table.Flush()
+}
+
+func standing(site coordinator.Site, r coordinator.Rollout) (words string, ok bool) {
+	if i := slices.IndexFunc(r.Refused, func(d coordinator.DropOut) bool { return d.Site == site.Name }); i >= 0 {
+		// A device restarts into new firmware only when idle, and reports no problem meanwhile.
+		cause := r.Refused[i].Cause
+		return "does not run it: " + cause, r.Kind == uplink.KindFirmware && !strings.HasSuffix(site.Problem, cause)
+	}
+	switch {
+	case slices.Contains(r.Running, site.Name):
+		return "has it", true
+	case slices.Contains(r.Pending, site.Name):
+		return "is still to get it (" + dashboard.Presence(site) + ")", true
+	case !r.Current:
+		return "will get a later push instead", false
+	case r.Kind == uplink.KindFirmware:
+		return "does not need it", true
+	}
+	return "has a newer pack, and would need --rollback", false
+}
+
+// news tells a line when it differs from the one before.
+type news struct{ last string }
+
+func (n *news) tell(line string) {
+	if line != n.last && line != "" {
+		notify("%s", printable(line))
+	}
+	n.last = line
+}

@@ -84,7 +84,8 @@ func (c federateCmd) start(ctx context.Context, h *home, now coordinator.Snapsho
 	if err != nil {
 		return "", err
 	}
-	if id, err = h.console().Start(ctx, plan, coordinator.RunOptions{Quorum: int(c.Quorum), Push: c.Push}); err != nil {
+	// An interrupt must not hide a run that has begun.
+	if id, err = h.console().Start(context.WithoutCancel(ctx), plan, coordinator.RunOptions{Quorum: int(c.Quorum), Push: c.Push}); err != nil {
 		return "", err
 	}
 	notify("started run %s, on the %s atlas", id, printable(plan.Atlas.Name))

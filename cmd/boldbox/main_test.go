@@ -24,7 +24,7 @@ func TestTranscripts(t *testing.T) {
 			env.Setenv("BOLDBOX_HOME", filepath.Join(env.WorkDir, "home"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"simulate": simulateStudy},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"simulate": simulateStudy, "eventually": eventually, "readenv": readEnv, "deal": deal},
 	})
 }
 

@@ -12,19 +12,19 @@ func trainingPage(s State) func(*canvas, box) {
 		} else {
 			c.banner(area.cutBottom(bannerHeight), busy, leaveStickIn, "The screen will say when it is safe to remove.")
 		}
-		const titleHeight, factHeight, leftOutHeight = 76, 30, 24
+		const titleHeight, factHeight, leftOutHeight = 76, 30, 32
 		facts := s.trainingFacts()
 		panel := float64(len(facts))*factHeight + 2*gap
 		b := area.middle(min(area.w, 900), titleHeight+leftOutHeight+panel+gap)
 		c.text(b.cutTop(46), headline.centred(), "Taking part in training")
 		c.text(b.cutTop(titleHeight-46), body.centred().in(muted), s.Cohort.describe())
-		c.text(b.cutTop(leftOutHeight), caption.centred().in(yellow), sentence(s.Cohort.LeftOut))
+		c.text(b.cutTop(leftOutHeight).inset(0, 4), caption.centred().in(yellow), sentence(s.Cohort.LeftOut))
 		b = b.cutTop(panel)
 		c.panel(b, corner, surface)
 		b = b.inset(16, gap)
 		for _, f := range facts {
 			line := b.cutTop(factHeight)
-			c.text(line.cutLeft(124), caption, f.name)
+			c.text(line.cutLeft(136), caption, f.name)
 			c.text(line, rowText, sentence(f.text))
 		}
 	}
@@ -45,7 +45,7 @@ func (s State) trainingFacts() []fact {
 		{"Now", cmp.Or(s.Training.Step, now)},
 		{"Being shared", cmp.Or(s.Training.Sharing, "nothing at the moment")},
 		{"Seen by others", s.Training.Terms},
-		{"Never shared", "scans, names, or any one person's diagnosis"},
+		{"Never shared", "Scans, names, or any one person's diagnosis"},
 	}
 	if s.Training.Budget != "" {
 		facts = append(facts, fact{"Privacy budget", s.Training.Budget})

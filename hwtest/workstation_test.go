@@ -20,12 +20,17 @@ type workstation string
 
 func (w workstation) path(name string) string { return filepath.Join(string(w), name) }
 
-func (w workstation) try(t *testing.T, args ...string) (stdout, stderr []byte, err error) {
-	t.Helper()
-	defer func(start time.Time) { t.Logf("boldbox %s: %.0f s", args[0], time.Since(start).Seconds()) }(time.Now())
+func (w workstation) command(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), w.path("boldbox"), args...)
 	cmd.Dir = string(w)
 	cmd.Env = append(cmd.Environ(), "BOLDBOX_HOME="+w.path("home"))
+	return cmd
+}
+
+func (w workstation) try(t *testing.T, args ...string) (stdout, stderr []byte, err error) {
+	t.Helper()
+	defer func(start time.Time) { t.Logf("boldbox %s: %.0f s", args[0], time.Since(start).Seconds()) }(time.Now())
+	cmd := w.command(t, args...)
 	var messages bytes.Buffer
 	cmd.Stderr = &messages
 	stdout, err = cmd.Output()

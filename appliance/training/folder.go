@@ -88,7 +88,7 @@ func (f *Folder) findTable() error {
 			switch err := f.checkTable(name); {
 			case err == nil:
 				tables = append(tables, name)
-			case slices.Contains(plain, name) || !slices.Contains(scanLike, name) && len(plain) == 0:
+			case !slices.Contains(scanLike, name) && !strings.EqualFold(path.Ext(name), ".txt"): // which is likelier a note
 				nearMiss = cmp.Or(nearMiss, err)
 			}
 		}
@@ -124,7 +124,7 @@ func (f *Folder) checkTable(name string) error {
 		return fmt.Errorf("%s is over the limit of %d MiB for a label table", name, maxTableBytes>>20)
 	}
 	_, err := labels.ReadFS(f.volume, name, noFlags)
-	if _, other := errors.AsType[labels.NoHeaderError](err); other {
+	if _, other := errors.AsType[labels.NoTableError](err); other {
 		return err
 	}
 	return nil

@@ -38,6 +38,7 @@ type Machine struct {
 	MiB       int      // of memory; 960 if zero
 	CardSpeed Speed
 	Guest     string // a program to run beside the card's, such as "hwtest/rig/probe"
+	Uplink    int    // a port of the host's loopback, which the device reaches at UplinkAddress
 }
 
 // Device is a running machine.
@@ -56,8 +57,8 @@ type Device struct {
 }
 
 // Boot switches on a machine with the card in it. The device writes to the image,
-// so a later Boot sees what an earlier one left. Its network reaches nothing,
-// and its power is cut when the test ends.
+// so a later Boot sees what an earlier one left. Its network reaches nothing
+// but Machine.Uplink, and its power is cut when the test ends.
 func Boot(tb testing.TB, m Machine, card string) *Device {
 	tb.Helper()
 	m.Board.Need(tb)
@@ -65,7 +66,7 @@ func Boot(tb testing.TB, m Machine, card string) *Device {
 	d.arguments = append(d.boardArguments(card),
 		"-kernel", d.extract(card, "vmlinuz"),
 		"-display", "none", "-no-reboot", "-S", "-qmp", "stdio",
-		"-device", "usb-kbd", "-netdev", "user,id=net,restrict=on",
+		"-device", "usb-kbd", "-netdev", d.network(),
 		"-serial", "file:"+d.path("console"))
 	d.switchOn()
 	tb.Cleanup(func() {

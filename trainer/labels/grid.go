@@ -97,7 +97,7 @@ func findGrid(sheets []sheet, columns ...wanted) (*grid, error) {
 		}
 	}
 	if found == nil {
-		return nil, NoHeaderError{noHeader(sheets, columns)}
+		return nil, NoTableError{noHeader(sheets, columns)}
 	}
 	if len(found.rows) == 0 {
 		return nil, errNoSubjects
@@ -105,8 +105,10 @@ func findGrid(sheets []sheet, columns ...wanted) (*grid, error) {
 	return found, nil
 }
 
-// A NoHeaderError tells that a file has no row that names both ids and diagnoses.
-type NoHeaderError struct{ error }
+// A NoTableError tells that a file cannot be read, or that no row of it names both ids and diagnoses.
+type NoTableError struct{ error }
+
+func (e NoTableError) Unwrap() error { return e.error }
 
 var errNoSubjects = errors.New("has no subjects below its header")
 

@@ -86,7 +86,7 @@ func ReadFS(fsys fs.FS, name string, o Options) (*Table, error) { return read(fs
 func read(open opener, path string, o Options) (*Table, error) {
 	sheets, err := readSheets(open, path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, NoTableError{err})
 	}
 	table, err := parse(sheets, o)
 	if err != nil {

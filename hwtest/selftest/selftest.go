@@ -76,6 +76,7 @@ func (d Device) Errand(ctx context.Context, volume *stick.Volume, report func(di
 	if name == "" {
 		return nil
 	}
+	report(display.Progress{Step: "Checking a self-test request"})
 	request, err := readRequest(volume.Root.FS(), name, d.Owner)
 	if err != nil {
 		d.Log.Print("self-test refused")

@@ -30,7 +30,7 @@ type planFlags struct {
 	Atlas     string   `placeholder:"NAME|IMAGE" help:"The scans' atlas. The default is that of --reference, or else of the pack last pushed."`
 	Seed      uint64   `default:"1" help:"Chooses the first weights and the subjects held out."`
 	Name      string   `help:"The pack's name on screens and reports."`
-	Rounds    uint16   `placeholder:"N" help:"The rounds of training. The default is 30, or 10 with --epsilon."`
+	Rounds    uint16   `placeholder:"N" help:"The rounds of training. The default is 30, or 10 with --epsilon. Without it, compact adds half as many again, on every subject."`
 	Epochs    uint16   `placeholder:"N" help:"A deep network's epochs at each site in each round."`
 	Rate      float64  `placeholder:"R" help:"A deep network's learning rate."`
 	Proximal  float64  `placeholder:"MU" help:"Use FedProx: how strongly a site is held to the shared model."`

@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/boldbox/boldbox/appliance/firmware"
+	"github.com/boldbox/boldbox/modelpack/keys"
 )
 
 // eventually is "eventually PATTERN ARGS...". It runs boldbox until its output matches.
@@ -40,4 +43,13 @@ func deal(ts *testscript.TestScript, _ bool, names []string) {
 		share := rows[i*len(rows)/len(names) : (i+1)*len(rows)/len(names)]
 		ts.Check(os.WriteFile(ts.MkAbs(name+".csv"), fmt.Appendf(nil, "%s\n%s\n", header, strings.Join(share, "\n")), 0o644))
 	}
+}
+
+// sealFirmware is "seal FILE". It signs a few bytes as firmware, since a real build takes minutes.
+func sealFirmware(ts *testscript.TestScript, _ bool, args []string) {
+	ring, err := keys.Open(ts.Getenv("BOLDBOX_HOME"))
+	ts.Check(err)
+	data, err := firmware.Seal(firmware.Release{Version: "v9", Serial: 9, TrialSeconds: 1}, []byte("root"), ring.Owner)
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), data, 0o644))
 }

@@ -24,7 +24,9 @@ func TestTranscripts(t *testing.T) {
 			env.Setenv("BOLDBOX_HOME", filepath.Join(env.WorkDir, "home"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"simulate": simulateStudy, "eventually": eventually, "readenv": readEnv, "deal": deal},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"simulate": simulateStudy, "eventually": eventually, "readenv": readEnv, "deal": deal, "seal": sealFirmware,
+		},
 	})
 }
 

@@ -180,9 +180,9 @@ func printRollout(now coordinator.Snapshot, release uplink.Release) (missed []st
 
 func standing(site coordinator.Site, r coordinator.Rollout) (words string, ok bool) {
 	if i := slices.IndexFunc(r.Refused, func(d coordinator.DropOut) bool { return d.Site == site.Name }); i >= 0 {
-		// A device restarts into new firmware only when idle, and reports no problem meanwhile.
+		// A device restarts into new firmware only when idle, which is too long to wait for.
 		cause := r.Refused[i].Cause
-		return "does not run it: " + cause, r.Kind == uplink.KindFirmware && !strings.HasSuffix(site.Problem, cause)
+		return "does not run it: " + cause, strings.HasPrefix(cause, "it took the firmware")
 	}
 	switch {
 	case slices.Contains(r.Running, site.Name):

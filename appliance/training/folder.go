@@ -88,7 +88,9 @@ func (f *Folder) findTable() error {
 			switch err := f.checkTable(name); {
 			case err == nil:
 				tables = append(tables, name)
-			case !slices.Contains(scanLike, name) && !strings.EqualFold(path.Ext(name), ".txt"): // which is likelier a note
+			case strings.EqualFold(path.Ext(name), ".txt"), len(scanLike) > 1 && slices.Contains(scanLike, name):
+				// It is likelier a note, or one scan of many, than a damaged table.
+			default:
 				nearMiss = cmp.Or(nearMiss, err)
 			}
 		}

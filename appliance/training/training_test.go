@@ -97,6 +97,7 @@ func TestARefusalSaysWhatToDoWithoutFlags(t *testing.T) {
 		"both a.csv and b.csv are label tables":     {"a.csv": table, "b.csv": table},
 		"put the id in each file's name":            {"labels.csv": strings.ReplaceAll(table, "\np", "\nq7")},
 		"all 5 usable scans are of the autism":      {"labels.csv": strings.ReplaceAll(table, "control", "autism")},
+		"TRAINING/labels.csv: ":                     {"TRAINING/labels.csv": table + "p5,con\x00trol\n"},
 		"save it as plain .xlsx or CSV":             {"labels.xls": "\xd0\xcf\x11\xe0"},
 		"over the limit of 8 MiB for a label table": {"labels.xlsx": strings.Repeat("x", 8<<20+1)},
 	} {

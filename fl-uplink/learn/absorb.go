@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/nn"
 )
@@ -22,22 +23,30 @@ func (r *Run) absorbReference(t *Task, sum []float64) (err error) {
 	c := &r.Cohort
 	c.Subjects, c.Autism, c.Female, c.Male = whole(sum[subjectCount]), whole(sum[autismCount]), whole(sum[femaleCount]), whole(sum[maleCount])
 	c.Simulated = c.Simulated || whole(sum[simulatedCount]) > 0
+	mean := sum[referenceHeader:]
+	floats.Scale(1/sum[scanCount], mean)
 	switch {
 	case min(c.Autism, c.Subjects-c.Autism) < trainer.MinGroupSize:
 		return fmt.Errorf("%d autistic and %d control subjects are %w", c.Autism, c.Subjects-c.Autism, trainer.ErrTooFew)
 	case r.Plan.Public != nil:
+		return nil
 	case r.Plan.Features == connectome.Pearson:
 		r.Recipe = &connectome.Recipe{Method: connectome.Pearson, Regions: t.Regions}
 	default:
-		floats.Scale(1/sum[scanCount], sum[referenceHeader:])
-		r.Recipe, err = connectome.TangentAt(t.Regions, sum[referenceHeader:], connectome.DefaultShrinkage)
+		r.Recipe, err = connectome.TangentAt(t.Regions, mean, connectome.DefaultShrinkage)
 	}
+	r.Profile = &profile.Profile{Scans: whole(sum[scanCount])}
+	for _, value := range mean {
+		r.Profile.Correlations.Mean = append(r.Profile.Correlations.Mean, float32(value))
+	}
+	r.Profile.Features.Mean = r.Profile.Correlations.Mean // until a pass finds otherwise
 	return err
 }
 
 func (r *Run) absorbProfile(t *Task, sum []float64) error {
-	r.Profile = new(*r.Profile)
-	r.Profile.Absorb(t.Pass, sum)
+	after := *r.Profile
+	after.Absorb(t.Pass, sum)
+	after.Correlations.Mean, r.Profile = r.Profile.Correlations.Mean, &after
 	return nil
 }
 

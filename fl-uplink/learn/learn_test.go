@@ -220,6 +220,26 @@ func TestAPrivateRunSpendsItsBudgetAndNoMore(t *testing.T) {
 	}
 }
 
+func TestNoVectorIsSummedTwice(t *testing.T) {
+	for _, features := range []connectome.Method{connectome.Tangent, connectome.Pearson} {
+		all, askedAt, step := sites(pooled(), learn.Policy{}), map[float64]int{}, 0
+		must(federate(t, learn.Plan{Features: features, Rounds: 1}, summer(func(task *learn.Task) ([]float64, []string, error) {
+			sum, names, err := all.Sum(t.Context(), task)
+			repeats := 0
+			for _, value := range sum {
+				if earlier, seen := askedAt[value]; seen && earlier != step && value != math.Round(value) {
+					repeats++
+				}
+				askedAt[value] = step
+			}
+			if step++; repeats > 10 {
+				t.Errorf("%s: step %d repeats %d values of an earlier sum", features, step, repeats)
+			}
+			return sum, names, err
+		})))
+	}
+}
+
 func FuzzTask(f *testing.F) {
 	c := pooled()
 	site, run := learn.NewSite(c.With(c.Members[:12]), learn.Policy{}), must(learn.NewRun(learn.Plan{Atlas: study.Atlas(), Rounds: 1}))

@@ -97,6 +97,9 @@ func (r *Run) steps() []step {
 	}
 	if r.Plan.Public == nil {
 		for pass := range profile.Passes {
+			if pass == 0 && r.Plan.Features == connectome.Pearson {
+				continue // the reference has given these features' mean
+			}
 			steps = append(steps, step{"profile", Task{Question: AskProfile, Pass: pass}, (*Run).absorbProfile})
 		}
 		steps = append(steps, step{"scaling", Task{Question: AskScale}, (*Run).absorbScale})

@@ -63,7 +63,7 @@ func (s *Site) Answer(ctx context.Context, t *Task, peers int) (answer []float64
 	sensitivity := 1.0
 	switch t.Question {
 	case AskProfile:
-		answer = t.Profile.Measure(t.Pass, trainer.Sample(s.features, s.cohort.Members))
+		answer = s.profile(t)
 	case AskScale:
 		answer = scale(s.features, t.Input.Centre)
 	case AskUpdate:
@@ -136,6 +136,16 @@ func (s *Site) reference() ([]float64, error) {
 		counts[simulatedCount] = 1
 	}
 	return append(counts, sum...), err
+}
+
+// profile never sums the correlations a second time: if a site had dropped out
+// meanwhile, the difference of the two sums would be its own.
+func (s *Site) profile(t *Task) []float64 {
+	sample := trainer.Sample(s.features, s.cohort.Members)
+	if t.Pass == 0 {
+		sample.Correlations = nil
+	}
+	return t.Profile.Measure(t.Pass, sample)
 }
 
 func (s *Site) embed(ctx context.Context, recipe *connectome.Recipe) error {

@@ -101,7 +101,7 @@ func checkNewest(registry *coordinator.Registry, release uplink.Release) error {
 		return nil
 	}
 	last, found, err := lastPushed(registry, release.Atlas)
-	if found && last.Serial > release.Serial {
+	if found && (last.Serial > release.Serial || last.Serial == release.Serial && last.ID != release.ID) {
 		return fmt.Errorf("%s is older than the last push, of %s: to send the sites to it all the same, add --rollback", printable(release.Name), printable(last.Name))
 	}
 	return err

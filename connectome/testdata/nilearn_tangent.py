@@ -3,7 +3,7 @@
 import sys
 
 import numpy as np
-from nilearn.connectome import ConnectivityMeasure  # type: ignore[import-untyped]
+from nilearn.connectome import ConnectivityMeasure
 
 series = [np.loadtxt(path) for path in sys.argv[1:]]
 measure = ConnectivityMeasure(kind="tangent", vectorize=True, discard_diagonal=True)

@@ -271,7 +271,7 @@ func (m *sum) close(succeeded bool) Step {
 	for s, t := range m.seats {
 		s.Joules += t.Joules
 		step.Joules += t.Joules
-		dropped := t.out && !(succeeded && t.summed())
+		dropped := t.out && (!succeeded || !t.summed())
 		s.failed = dropped && s.poll.MinSites <= m.Quorum
 		switch {
 		case dropped:

@@ -208,7 +208,8 @@ func TestPrivacyBoundsWhatOneSubjectChanges(t *testing.T) {
 func TestAPrivateRunSpendsItsBudgetAndNoMore(t *testing.T) {
 	c, budget := pooled(), privacy.Budget{Epsilon: 8, Delta: 1e-5}
 	plan, ledger := learn.Plan{Public: trainPooled(t, c.With(c.Members[:40])), Privacy: &budget}, &privacy.Ledger{Budget: budget, Path: filepath.Join(t.TempDir(), "spent")}
-	all := append(sites(c, learn.Policy{})[1:], sites(c, learn.Policy{Ledger: ledger})[0])
+	all := sites(c, learn.Policy{})
+	all[0] = sites(c, learn.Policy{Ledger: ledger})[0]
 	if auc := aucOnNewSubjects(t, must(federate(t, plan, all))); auc < 0.6 {
 		t.Errorf("AUC is %.3f", auc)
 	}

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
-import flatbuffers  # type: ignore[import-untyped]
+import flatbuffers
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema  # type: ignore[import-untyped]
-from ai_edge_litert.interpreter import Interpreter  # type: ignore[import-untyped]
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter
 
 INT8, INT32 = schema.TensorType.INT8, schema.TensorType.INT32
 

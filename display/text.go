@@ -79,7 +79,7 @@ func (c *canvas) measure(s style, text string) float64 {
 // its middle, since file names differ at their ends.
 func (c *canvas) text(b box, s style, text string) {
 	face, room := c.typeface(s), b.w*c.scale
-	line := shorten(face, visualOrder(printable(text)), room)
+	line := shorten(face, VisualOrder(printable(text)), room)
 	c.labels = append(c.labels, label{
 		text: line, face: face, colour: s.colour,
 		x:        b.x*c.scale + (room-face.width(line))*s.align,
@@ -159,9 +159,12 @@ func printable(text string) []rune {
 
 var rightToLeft = regexp.MustCompile(`[\p{Arabic}\p{Hebrew}]([\p{Arabic}\p{Hebrew}\pM _-]*[\p{Arabic}\p{Hebrew}])?`)
 
-// visualOrder reverses right-to-left words and joins Arabic letters. A file
+// VisualOrder reverses right-to-left words and joins Arabic letters. A file
 // name's numbers and extension stay where they are.
-func visualOrder(text []rune) []rune {
+func VisualOrder(text []rune) []rune {
+	if len(text) == 0 || slices.Max(text) < unicode.MaxASCII {
+		return text
+	}
 	return []rune(rightToLeft.ReplaceAllStringFunc(string(text), func(words string) string {
 		return bitmapfont.PresentationForms(words, bitmapfont.DirectionRightToLeft, language.Und)
 	}))

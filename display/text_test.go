@@ -48,12 +48,12 @@ func TestScriptsHaveGlyphs(t *testing.T) {
 	if slices.Max(missing) == 0 {
 		t.Error("a character without a glyph is invisible")
 	}
-	for _, char := range visualOrder([]rune("éЖλאم山あ한")) {
+	for _, char := range VisualOrder([]rune("éЖλאم山あ한")) {
 		if ink := face.glyph(char, 0).ink.Pix; slices.Max(ink) == 0 || bytes.Equal(ink, missing) {
 			t.Errorf("%q has no glyph", char)
 		}
 	}
-	if got := string(visualOrder([]rune("a_אב.1D"))); got != "a_בא.1D" {
+	if got := string(VisualOrder([]rune("a_אב.1D"))); got != "a_בא.1D" {
 		t.Errorf("Hebrew is drawn in the order %+q", got)
 	}
 }

@@ -2,18 +2,15 @@ package printout
 
 import (
 	"image/color"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"codeberg.org/go-fonts/liberation/liberationsansbold"
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
-	"github.com/hajimehoshi/bitmapfont/v3"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
-	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -159,16 +156,4 @@ func visible(text string) []rune {
 		}
 	}
 	return chars
-}
-
-var rightToLeft = regexp.MustCompile(`[\p{Arabic}\p{Hebrew}][\p{Arabic}\p{Hebrew}\pM]*([ _-]+[\p{Arabic}\p{Hebrew}]+)*`)
-
-// inReadingOrder turns right-to-left words round, and joins Arabic letters.
-func inReadingOrder(line []rune) []rune {
-	if len(line) == 0 || slices.Max(line) < unicode.MaxASCII {
-		return line
-	}
-	return []rune(rightToLeft.ReplaceAllStringFunc(string(line), func(words string) string {
-		return bitmapfont.PresentationForms(words, bitmapfont.DirectionRightToLeft, language.Und)
-	}))
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/hajimehoshi/bitmapfont/v3"
 	"golang.org/x/image/math/fixed"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/boldbox/boldbox/display"
 )
 
 // text sets one line, whose top is at y.
@@ -27,7 +29,7 @@ func (d *document) name(x, y, w float64, s style, text string, most int) {
 func (d *document) set(x, y, w float64, s style, original string, lines [][]rune, separator string) float64 {
 	shown := make([]string, len(lines))
 	for i := range lines {
-		lines[i] = inReadingOrder(lines[i])
+		lines[i] = display.VisualOrder(lines[i])
 		shown[i] = strings.Map(func(char rune) rune { return d.glyph(s, char).char }, string(lines[i]))
 	}
 	if strings.Join(shown, separator) != original {

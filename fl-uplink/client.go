@@ -92,6 +92,7 @@ func (c *Client) Run(ctx context.Context) {
 			c.disconnected(err)
 		}
 		link.transport.CloseIdleConnections()
+		s.forgetWithdrawn()
 	}
 	s.workers.Wait()
 	link.transport.CloseIdleConnections()
@@ -184,9 +185,7 @@ func (s *session) await(ctx context.Context, seen Notice) (Notice, error) {
 		case err := <-done:
 			return notice, err
 		case <-s.notifications():
-			if s.part != nil && s.part.site != s.site() {
-				s.part.stop(errWithdrawn)
-			}
+			s.forgetWithdrawn()
 			if _, err := s.ask(ctx, s.nextPoll(nil)); err != nil {
 				return Notice{}, err
 			}

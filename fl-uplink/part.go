@@ -67,6 +67,14 @@ func (s *session) join(ctx context.Context, invitation Invitation) {
 	})
 }
 
+// forgetWithdrawn stops using training data that the site no longer offers, and lets its memory go.
+func (s *session) forgetWithdrawn() {
+	if p := s.part; p != nil && p.site != s.site() {
+		p.stop(errWithdrawn)
+		s.part = &part{Invitation: p.Invitation, stop: p.stop, done: p.done}
+	}
+}
+
 func (p *part) leave(err error) {
 	s, cause := p.session, ""
 	if err != nil && !errors.Is(err, errGone) && !errors.Is(err, context.Canceled) {

@@ -8,8 +8,10 @@ import (
 	"errors"
 	"io"
 	"log"
+	"maps"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -79,13 +81,25 @@ func (c *Coordinator) newServer(open *sync.WaitGroup) *http.Server {
 		},
 		ConnState: func(conn net.Conn, state http.ConnState) {
 			if state == http.StateClosed {
-				c.lock.Lock()
-				delete(c.conns, conn.(*tls.Conn).NetConn())
-				c.lock.Unlock()
+				c.closed(conn.(*tls.Conn).NetConn())
 				open.Done()
 			}
 		},
 	}
+}
+
+// closed catches a site that goes away between two polls.
+func (c *Coordinator) closed(conn net.Conn) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	s := c.conns[conn]
+	if delete(c.conns, conn); s != nil && c.connections(s) == 0 {
+		c.goOffline(s, "it disconnected")
+	}
+}
+
+func (c *Coordinator) connections(s *site) int {
+	return count(slices.Collect(maps.Values(c.conns)), func(owner *site) bool { return owner == s })
 }
 
 func connOf(r *http.Request) net.Conn { return r.Context().Value(connKey{}).(net.Conn) }
@@ -124,13 +138,7 @@ func (c *Coordinator) admit(r *http.Request) (s *site, name string, err error) {
 		return nil, "", err
 	}
 	c.conns[connOf(r)] = s
-	open := 0
-	for _, owner := range c.conns {
-		if owner == s {
-			open++
-		}
-	}
-	if open > maxConns {
+	if c.connections(s) > maxConns {
 		c.cutOff(s, "it opened too many connections")
 		return nil, "", errors.New("too many connections")
 	}

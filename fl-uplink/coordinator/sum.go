@@ -123,7 +123,7 @@ func (c *Coordinator) ready() (ready []*site) {
 func (c *Coordinator) announce(m *sum, quorum int) bool {
 	ready := c.ready()
 	m.Quorum = chooseQuorum(ready, quorum)
-	if willing := count(ready, func(s *site) bool { return s.poll.MinSites <= m.Quorum }); willing < m.Quorum {
+	if willing := willing(ready, m.Quorum); willing < m.Quorum {
 		c.waiting = fmt.Sprintf("waiting for sites: %d of the %d needed are ready", willing, m.Quorum)
 		if willing < len(ready) {
 			c.waiting += fmt.Sprintf(", and the policy of %d more needs a larger sum", len(ready)-willing)
@@ -141,15 +141,25 @@ func (c *Coordinator) announce(m *sum, quorum int) bool {
 }
 
 // chooseQuorum raises the quorum to suit the most cautious site that enough others can join.
-// Sites that have just failed are not counted on, or one of them could stall the run.
-func chooseQuorum(ready []*site, quorum int) int {
-	for _, cautious := range ready {
-		wish := cautious.poll.MinSites
-		if wish > quorum && count(ready, func(s *site) bool { return !s.failed && s.poll.MinSites <= wish }) >= wish {
-			quorum = wish
+// It counts on sites that have just failed only if it must, or one of them could stall the run.
+func chooseQuorum(ready []*site, least int) int {
+	sound := slices.DeleteFunc(slices.Clone(ready), func(s *site) bool { return s.failed })
+	quorum := least
+	for _, sites := range [][]*site{sound, ready} {
+		for _, cautious := range sites {
+			if wish := cautious.poll.MinSites; wish > quorum && willing(sites, wish) >= wish {
+				quorum = wish
+			}
+		}
+		if willing(ready, quorum) >= quorum {
+			break
 		}
 	}
 	return quorum
+}
+
+func willing(sites []*site, quorum int) int {
+	return count(sites, func(s *site) bool { return s.poll.MinSites <= quorum })
 }
 
 func count(sites []*site, match func(*site) bool) (n int) {

@@ -85,7 +85,9 @@ func run(ctx context.Context, logger *log.Logger, history *journal.Journal) erro
 	updater := takeUpdates(ctx, &c, site.Owner)
 	selfTest := newSelfTest(c, site, monitor)
 	if site.Uplink != nil {
-		selfTest.Uplink = federate(ctx, &c, *site.Uplink, updater).Check
+		if uplink := federate(ctx, &c, *site.Uplink, updater); uplink != nil {
+			selfTest.Uplink = uplink.Check
+		}
 	}
 	c.Errands = append(c.Errands, selfTest.Errand)
 	appliance.Run(ctx, c)

@@ -19,7 +19,7 @@ import (
 
 const ledgerFile = perm.Dir + "/privacy-spent"
 
-// federate lets sticks take part in training, and dials the coordinator.
+// federate lets sticks take part in training, and dials the servers. It returns the link to the coordinator, if any.
 func federate(ctx context.Context, c *appliance.Config, enrolled settings.Uplink, updater *firmware.Updater) *link.Link {
 	limit := trainingMemoryLimit()
 	debug.SetMemoryLimit(limit)
@@ -32,6 +32,12 @@ func federate(ctx context.Context, c *appliance.Config, enrolled settings.Uplink
 		host.Ledger = &privacy.Ledger{Budget: privacy.Budget{Epsilon: enrolled.Epsilon, Delta: privacy.DefaultDelta}, Path: ledgerFile}
 	}
 	c.Training = training.New(host)
+	if enrolled.Flower != nil { // first, so that the screen prefers its terms, which reveal more
+		go link.NewFlower(enrolled, c.Training, c.Log).Run(ctx)
+	}
+	if !enrolled.Enrolled() {
+		return nil
+	}
 	uplink := link.New(link.Config{Settings: enrolled, Host: c.Training, Store: c.Store, Updater: updater, Log: c.Log})
 	go uplink.Run(ctx)
 	return uplink

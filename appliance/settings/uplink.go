@@ -10,9 +10,10 @@ import (
 	"slices"
 )
 
-// Uplink says which coordinator a device dials, and what it agrees to do for it.
+// Uplink says which coordinator or Flower server a device dials, and what it agrees to do for them.
 type Uplink struct {
-	Enrolment Enrolment `json:"enrolment"`
+	Enrolment Enrolment `json:"enrolment,omitzero"`
+	Flower    *Flower   `json:"flower,omitempty"`
 	Proxy     string    `json:"proxy,omitempty"` // the URL of an HTTP proxy
 
 	Models   []string `json:"models,omitempty"`    // that may be trained; empty allows all
@@ -29,15 +30,42 @@ type Enrolment struct {
 	Address     string             `json:"address"`
 }
 
+// Flower is the one Flower server that a device may train with.
+type Flower struct {
+	Address   string `json:"address"`
+	Authority []byte `json:"authority"` // its certificates, in PEM
+	Key       []byte `json:"key"`
+	Rounds    int    `json:"rounds"` // that the privacy budget is spread over
+	NoNoise   bool   `json:"no_noise,omitempty"`
+}
+
+// Enrolled reports whether there is a coordinator, which a card for Flower may lack.
+func (u *Uplink) Enrolled() bool { return u.Flower == nil || u.Enrolment.Address != "" }
+
+func (u *Uplink) addresses() (all []string) {
+	if u.Enrolled() {
+		all = append(all, u.Enrolment.Address)
+	}
+	if u.Flower != nil {
+		all = append(all, u.Flower.Address)
+	}
+	return all
+}
+
 func (u *Uplink) validate() error {
 	if u == nil {
 		return nil
 	}
-	if len(u.Enrolment.Key) != ed25519.PrivateKeySize || len(u.Enrolment.Coordinator) != ed25519.PublicKeySize {
+	if u.Enrolled() && (len(u.Enrolment.Key) != ed25519.PrivateKeySize || len(u.Enrolment.Coordinator) != ed25519.PublicKeySize) {
 		return errors.New("the uplink's keys are damaged")
 	}
-	if _, _, err := net.SplitHostPort(u.Enrolment.Address); err != nil {
-		return fmt.Errorf("the coordinator's %w", err)
+	for _, address := range u.addresses() {
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			return fmt.Errorf("the coordinator's %w", err)
+		}
+	}
+	if u.Flower != nil && u.Flower.NoNoise == (u.Epsilon > 0) {
+		return errors.New("a card for Flower has either a privacy budget or leave to add no noise")
 	}
 	if u.Proxy != "" {
 		// The message leaves out the URL, which may hold a password.
@@ -78,15 +106,17 @@ func (n Network) reaches(u *Uplink) error {
 	if u == nil || !n.Address.IsValid() {
 		return nil
 	}
-	host, _, _ := net.SplitHostPort(u.Enrolment.Address)
-	if proxy, err := url.Parse(u.Proxy); err == nil && u.Proxy != "" {
-		host = proxy.Hostname()
-	}
-	switch address, err := netip.ParseAddr(host); {
-	case err != nil && len(n.DNS) == 0:
-		return fmt.Errorf("a static address needs a name server to find %s", host)
-	case err == nil && !n.Address.Contains(address) && !n.Gateway.IsValid():
-		return fmt.Errorf("a static address needs a gateway to reach %s", host)
+	for _, server := range u.addresses() {
+		host, _, _ := net.SplitHostPort(server)
+		if proxy, err := url.Parse(u.Proxy); err == nil && u.Proxy != "" {
+			host = proxy.Hostname()
+		}
+		switch address, err := netip.ParseAddr(host); {
+		case err != nil && len(n.DNS) == 0:
+			return fmt.Errorf("a static address needs a name server to find %s", host)
+		case err == nil && !n.Address.Contains(address) && !n.Gateway.IsValid():
+			return fmt.Errorf("a static address needs a gateway to reach %s", host)
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -25,6 +26,8 @@ type cardUplinkFlags struct {
 	MinSites    *int         `placeholder:"N" help:"The fewest sites in any sum that holds this site's data (default: 3)."`
 	Epsilon     *float64     `placeholder:"E" help:"Insist on differential privacy, with this budget in all."`
 	ResetPolicy bool         `help:"Forget the models, least sites and budget of the site's last card."`
+
+	Flower cardFlowerFlags `embed:""`
 }
 
 // enrol adds the uplink to a card's settings, if it is to have one. The
@@ -42,6 +45,12 @@ func (f cardUplinkFlags) enrol(h *home, s *settings.Settings) (confirm func() er
 	switch alone := errors.Is(err, coordinator.ErrNotEnrolled); {
 	case alone && reflect.ValueOf(f).IsZero():
 		return func() error { return nil }, nil
+	case alone && f.Flower != cardFlowerFlags{}:
+		if f.MinSites != nil {
+			return nil, errors.New("--min-sites needs --coordinator: a Flower server sees each site's update")
+		}
+		s.Uplink, s.Network = link, settings.Network{Address: f.Address, Gateway: f.Gateway, DNS: f.DNS}
+		return func() error { return announceNode(link) }, cmp.Or(f.Flower.join(link), s.Validate())
 	case alone:
 		return nil, fmt.Errorf("%w, so its card would have no network or policy: add --coordinator HOST:PORT", err)
 	case err != nil:
@@ -65,8 +74,8 @@ func (f cardUplinkFlags) enrol(h *home, s *settings.Settings) (confirm func() er
 			notify("%s has a new key, so its earlier card or enrolment file no longer connects", draft.Site)
 		}
 		notify("enrolled %s, to dial %s; the image holds its private key", draft.Site, draft.Address)
-		return nil
-	}, s.Validate()
+		return announceNode(link)
+	}, cmp.Or(f.Flower.join(link), s.Validate())
 }
 
 // terms checks the proxy and the site's policy.

@@ -54,16 +54,16 @@ func (c joinCmd) Run(ctx context.Context, h *home) error {
 	if held, err := lock.TryLock(); !held {
 		return cmp.Or(err, fmt.Errorf("%s has already joined from this machine", printable(enrolment.Site)))
 	}
-	site, err := c.learner(ctx, terms, dir)
+	sharing := fmt.Sprintf("it shares totals, masked so that only their sum over %d or more sites can be read", max(terms.MinSites, secagg.MinSites))
+	site, err := c.learner(ctx, terms, dir, sharing)
 	if err != nil {
 		return err
 	}
-	log, err := os.OpenFile(filepath.Join(dir, "audit.log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	log, err := openAuditLog(dir)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	notify("the audit log is %s", log.Name())
 
 	ctx, leave := context.WithCancelCause(ctx)
 	defer leave(nil)
@@ -81,8 +81,14 @@ func (c joinCmd) Run(ctx context.Context, h *home) error {
 	return nil
 }
 
+func openAuditLog(dir string) (*os.File, error) {
+	path := filepath.Join(dir, "audit.log")
+	notify("the audit log is %s", path)
+	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+}
+
 // learner reads the site's scans, and says what will be shared of them. Without scans it returns nil.
-func (c joinCmd) learner(ctx context.Context, terms *settings.Uplink, dir string) (*learn.Site, error) {
+func (c joinCmd) learner(ctx context.Context, terms *settings.Uplink, dir, sharing string) (*learn.Site, error) {
 	if c.Scans == "" {
 		if c.Labels != "" {
 			return nil, errors.New("--labels needs a folder of scans")
@@ -97,8 +103,7 @@ func (c joinCmd) learner(ctx context.Context, terms *settings.Uplink, dir string
 	if scans.Members[0].Connectivity == nil {
 		return nil, fmt.Errorf("%s holds feature vectors, and a site needs the scans themselves", c.Scans)
 	}
-	notify("no scan, name or single subject's figure leaves this machine: it shares totals, masked so that only their sum over %d or more sites can be read",
-		max(terms.MinSites, secagg.MinSites))
+	notify("no scan, name or single subject's figure leaves this machine: %s", sharing)
 	policy := learn.Policy{Models: terms.Models}
 	if terms.Epsilon > 0 {
 		// One ledger serves every enrolment, since a new key is no new set of patients.

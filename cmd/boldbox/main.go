@@ -39,6 +39,7 @@ type commands struct {
 	Push      pushCmd      `cmd:"" help:"Send a pack or firmware to every site."`
 	Join      joinCmd      `cmd:"" help:"Make this workstation a site of someone's federation."`
 	Federate  federateCmd  `cmd:"" help:"Train one model with the enrolled sites, whose scans stay where they are."`
+	Flower    flowerCmd    `cmd:"" help:"Train with an existing Flower federation."`
 	Key       keyCmd       `cmd:"" help:"Share your public key, or trust a colleague's."`
 
 	Version kong.VersionFlag `help:"Print the version."`

@@ -4,14 +4,25 @@ import (
 	"errors"
 	"math"
 
+	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // A Histogram bins margins of any size, most finely within Scale of zero.
 type Histogram struct {
 	Bins  int
 	Scale float64
+}
+
+var fineHistogram = Histogram{Bins: 512, Scale: 1}
+
+// coarseHistogram is for the linear network under noise. Each bin gets its own
+// noise, so there are few, as wide as the margins are spread.
+func coarseHistogram(input nn.Input, state nn.State) Histogram {
+	weights := state.Parameters[:len(input.Centre)]
+	return Histogram{Bins: 6, Scale: max(2*input.Spread()*math.Sqrt(float64(kernel.Dot(weights, weights))), 1e-9)}
 }
 
 func (h Histogram) bin(margin float64) int {

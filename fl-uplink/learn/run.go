@@ -11,7 +11,6 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer"
@@ -168,13 +167,11 @@ func (r *Run) complete(t Task) *Task {
 	case AskScale:
 		t.Input.Centre = r.Profile.Features.Mean
 	case AskUpdate, AskMargins:
-		t.Input, t.State, t.Histogram = r.Input, r.State, Histogram{Bins: 512, Scale: 1}
+		t.Input, t.State, t.Histogram = r.Input, r.State, fineHistogram
 	}
 	if budget := r.Plan.Privacy; budget != nil {
 		t.Noise = budget.Noise(len(r.steps()))
-		// Each bin gets its own noise, so there are few, as wide as the margins are spread.
-		weights := r.State.Parameters[:len(r.Input.Centre)]
-		t.Histogram = Histogram{Bins: 6, Scale: max(2*r.Input.Spread()*math.Sqrt(float64(kernel.Dot(weights, weights))), 1e-9)}
+		t.Histogram = coarseHistogram(r.Input, r.State)
 	}
 	return &t
 }

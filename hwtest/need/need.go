@@ -38,6 +38,17 @@ func Python(tb testing.TB, modules ...string) string {
 	return python
 }
 
+// Flower returns the interpreter named by $BOLDBOX_FLOWER. Flower has an
+// environment of its own, since its protobuf clashes with the other peers'.
+func Flower(tb testing.TB) string {
+	tb.Helper()
+	python := os.Getenv("BOLDBOX_FLOWER")
+	if _, err := os.Stat(filepath.Join(filepath.Dir(python), "flower-superlink")); err != nil {
+		missing(tb, "needs $BOLDBOX_FLOWER to name the Python of an environment with flwr")
+	}
+	return python
+}
+
 // ABIDE returns a path inside the Preprocessed Connectomes Project tree at
 // $BOLDBOX_ABIDE.
 func ABIDE(tb testing.TB, elem ...string) string {

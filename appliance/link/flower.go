@@ -1,0 +1,114 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"log"
+	"runtime/debug"
+	"strings"
+
+	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/appliance/training"
+	"github.com/boldbox/boldbox/display"
+	uplink "github.com/boldbox/boldbox/fl-uplink"
+	"github.com/boldbox/boldbox/fl-uplink/flower"
+	"github.com/boldbox/boldbox/fl-uplink/flowernode"
+	"github.com/boldbox/boldbox/fl-uplink/privacy"
+)
+
+// A Flower link is online only while the host has scans, so that no strategy waits for it in vain.
+type Flower struct {
+	node     flowernode.Node
+	seat     *training.Seat
+	changed  chan struct{}
+	log      *log.Logger
+	logged   string
+	endRound func() float64
+}
+
+// NewFlower takes validated settings that name a Flower server, and dials nothing yet.
+func NewFlower(s settings.Uplink, host *training.Host, logger *log.Logger) *Flower {
+	f := &Flower{changed: make(chan struct{}, 1), log: logger}
+	proxy, _ := uplink.ParseProxy(s.Proxy)
+	f.node = flowernode.Node{
+		Server:  flower.Server{Address: s.Flower.Address, Authority: s.Flower.Authority, Key: s.Flower.Key, Proxy: proxy},
+		NoNoise: s.Flower.NoNoise, Rounds: s.Flower.Rounds,
+		Changed: f.show, Audit: func(line string) { logger.Print("flower: ", line) },
+	}
+	f.seat = host.Join(func() {
+		select {
+		case f.changed <- struct{}{}:
+		default:
+		}
+	})
+	return f
+}
+
+// Run takes part with each training folder in turn, until ctx ends.
+func (f *Flower) Run(ctx context.Context) {
+	for ctx.Err() == nil {
+		session, end := context.WithCancel(ctx)
+		go func() {
+			defer end()
+			select {
+			case <-f.changed:
+			case <-session.Done():
+			}
+		}()
+		f.show(flowernode.State{})
+		if f.node.Site = f.seat.Site(); f.node.Site != nil {
+			err := f.node.Run(session)
+			f.node.Site = nil
+			f.show(flowernode.State{Problem: err})
+			debug.FreeOSMemory()
+		}
+		<-session.Done()
+	}
+}
+
+func (f *Flower) show(state flowernode.State) {
+	if f.endRound != nil {
+		f.endRound()
+		f.endRound = nil
+	}
+	if state.Sharing != "" {
+		f.endRound = f.seat.Meter()
+	}
+	view := training.View{Uplink: flowerStatus(state), Training: display.Training{Step: state.Step, Sharing: state.Sharing, Terms: flowernode.Terms(f.node.NoNoise)}}
+	line := view.Uplink.Text
+	if state.Problem != nil {
+		line = state.Problem.Error()
+		if state.Connected {
+			view.Training.Step = "not in the last step: " + line
+		}
+	}
+	if line != f.logged {
+		f.logged = line
+		f.log.Print("flower: ", line)
+	}
+	f.seat.Show(view)
+}
+
+// flowerStatus has room for a few words. The log has the whole cause.
+func flowerStatus(state flowernode.State) display.Status {
+	switch {
+	case state.Connected:
+		return display.Status{Health: display.Healthy, Text: "connected to Flower"}
+	case state.Problem == nil:
+		return display.Status{Text: "not connected"}
+	case errors.Is(state.Problem, privacy.ErrSpent):
+		return display.Status{Text: "the privacy budget is spent"}
+	}
+	clauses := strings.Split(state.Problem.Error(), ": ")
+	why := clauses[len(clauses)-1]
+	for cause, words := range map[error]string{
+		flower.ErrVersion:     "unsupported version of Flower",
+		flower.ErrImpostor:    "Flower's certificate is wrong",
+		flower.ErrNotAdmitted: "not admitted to Flower yet",
+	} {
+		if errors.Is(state.Problem, cause) {
+			why = words
+		}
+	}
+	return display.Status{Health: display.Failing, Note: "offline", Text: why}
+}

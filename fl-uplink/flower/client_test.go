@@ -1,0 +1,109 @@
+package flower
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// serve is reached by a name that its certificate lacks.
+func serve(t *testing.T, handler http.HandlerFunc) Server {
+	t.Helper()
+	server := httptest.NewTLSServer(handler)
+	t.Cleanup(server.Close)
+	key, err := NewKey()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Server{
+		Address: strings.Replace(server.Listener.Addr().String(), "127.0.0.1", "localhost", 1), Key: key,
+		Authority: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+	}
+}
+
+func TestAWrongClockIsSetByTheServer(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", mediaType)
+		if signed, _ := time.Parse(time.RFC3339, r.Header.Get("Flwr-Timestamp")); time.Since(signed) < -5*time.Second || time.Since(signed) > 305*time.Second {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		_, _ = w.Write(proto{}.uint(1, 7))
+	})
+	for _, now := range []time.Time{time.Unix(-60, 0), time.Now().Add(time.Hour)} {
+		l, err := newLink(server, now)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if node, err := l.activate(t.Context()); node != 7 || err != nil {
+			t.Errorf("with the clock at %v: node %d, %v", now, node, err)
+		}
+	}
+}
+
+func TestOnlyTheAuthoritysLiveCertificatesPass(t *testing.T) {
+	authority, err := ParseAuthority(serve(t, http.NotFound).Authority)
+	if err != nil {
+		t.Fatal(err)
+	}
+	state := tls.ConnectionState{PeerCertificates: authority}
+	if err := verify(state, authority, authority[0].NotAfter.Add(time.Hour)); !errors.Is(err, ErrImpostor) {
+		t.Errorf("an expired certificate: %v", err)
+	}
+	other := &x509.Certificate{Raw: []byte("another"), RawSubject: authority[0].RawSubject}
+	if err := verify(state, []*x509.Certificate{other}, time.Now()); !errors.Is(err, ErrImpostor) {
+		t.Errorf("another authority's certificate: %v", err)
+	}
+}
+
+func TestAnotherVersionIsNamed(t *testing.T) {
+	for name, handler := range map[string]http.HandlerFunc{
+		"no such call": http.NotFound,
+		"gRPC":         func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Type", "application/grpc") },
+		"version check": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"detail": "Runtime version mismatch"}`, http.StatusPreconditionFailed)
+		},
+	} {
+		client := Client{Server: serve(t, handler), Offline: func(err error) { t.Fatalf("%s: it would try again after: %v", name, err) }}
+		if err := client.Run(t.Context()); !errors.Is(err, ErrVersion) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestAnUnreadableMessageGetsAnErrorReply(t *testing.T) {
+	for cause, content := range map[string][]byte{"malformed": []byte("rubbish"), "limit of 16 MiB": make([]byte, maxObjectBytes)} {
+		var pushed atomic.Value
+		server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", mediaType)
+			switch path.Base(r.URL.Path) {
+			case "pull-messages":
+				_, _ = w.Write(proto{}.bytes(2, proto{}.bytes(1, proto{}.text(idField, "asked"))))
+			case "pull-object":
+				_, _ = w.Write(proto{}.uint(1, 1).uint(2, 1).bytes(3, content))
+			case "push-messages":
+				body, _ := io.ReadAll(r.Body)
+				pushed.Store(body)
+			}
+		})
+		client := Client{
+			Server: server, Ready: func(last error) error { return last },
+			Answer:  func(context.Context, *Request) (*Reply, error) { return nil, errors.New("it was answered") },
+			Offline: func(err error) { t.Fatal(err) },
+		}
+		err := client.Run(t.Context())
+		if reply, _ := pushed.Load().([]byte); !bytes.Contains(reply, []byte(cause)) || !bytes.Contains(reply, []byte("asked")) {
+			t.Errorf("want %q; the node said %v, and replied %q", cause, err, reply)
+		}
+	}
+}

@@ -1,0 +1,203 @@
+package flower
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// A Request is what a strategy asks of a node.
+type Request struct {
+	// Type is "train", "evaluate" or "query", perhaps with a full stop and more.
+	Type string
+	// Weights is the message's one array.
+	Weights []float32
+	// Numbers and Bytes are the entries of its config that have those types.
+	Numbers map[string]float64
+	Bytes   map[string][]byte
+
+	arrayName string
+}
+
+// A Reply has no Weights unless it answers a request to train.
+type Reply struct {
+	Weights []float32
+	Counts  map[string]int
+	Lists   map[string][]float64
+}
+
+// The fields of a record's value.
+const (
+	doubleValue     = 1
+	signedValue     = 2
+	unsignedValue   = 3
+	bytesValue      = 6
+	doubleListValue = 21
+)
+
+// request reads the message with that id.
+func (r *reader) request(id string) (*Request, error) {
+	_, content, _, err := r.open(id, "Message")
+	if err != nil || len(content) != 1 {
+		return nil, cmp.Or(err, errObject)
+	}
+	_, records, _, err := r.open(content[0], "RecordDict")
+	if err != nil {
+		return nil, err
+	}
+	request := &Request{Numbers: map[string]float64{}, Bytes: map[string][]byte{}}
+	for _, id := range records {
+		kind, _, body, err := r.open(id, "ArrayRecord", "ConfigRecord", "MetricRecord")
+		switch kind {
+		case "ArrayRecord":
+			err = r.arrays(request, body)
+		case "ConfigRecord":
+			err = request.configure(body)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return request, nil
+}
+
+func (r *reader) arrays(request *Request, record []byte) error {
+	var ids map[string]string
+	if json.Unmarshal(record, &ids) != nil {
+		return errObject
+	}
+	if len(ids) != 1 || request.Weights != nil {
+		return errors.New("the weights have the wrong shape: they must be one array")
+	}
+	request.arrayName = slices.Collect(maps.Keys(ids))[0]
+	_, chunks, body, err := r.open(ids[request.arrayName], "Array")
+	var array struct {
+		Chunks []uint `json:"arraychunk_ids"`
+	}
+	if err != nil || json.Unmarshal(body, &array) != nil {
+		return cmp.Or(err, errObject)
+	}
+	var file []byte
+	for _, i := range array.Chunks {
+		if i >= uint(len(chunks)) {
+			return errObject
+		}
+		_, _, chunk, err := r.open(chunks[i], "ArrayChunk")
+		if err != nil {
+			return err
+		}
+		file = append(file, chunk...)
+	}
+	request.Weights, err = DecodeVector(file)
+	return err
+}
+
+func (request *Request) configure(body []byte) error {
+	record, err := parse(body)
+	for _, data := range record.strings[1] {
+		item, itemErr := parse(data)
+		value, valueErr := parse(item.bytes(2))
+		if err := cmp.Or(itemErr, valueErr); err != nil {
+			return err
+		}
+		key := string(item.bytes(1))
+		if _, ok := value.numbers[doubleValue]; ok {
+			request.Numbers[key] = value.double(doubleValue)
+		} else if n, ok := value.numbers[signedValue]; ok {
+			request.Numbers[key] = float64(protowire.DecodeZigZag(n))
+		} else if n, ok := value.numbers[unsignedValue]; ok {
+			request.Numbers[key] = float64(n)
+		} else if data := value.bytes(bytesValue); data != nil {
+			request.Bytes[key] = data
+		}
+	}
+	return err
+}
+
+// content returns the reply's RecordDict.
+func (reply *Reply) content(arrayName string) *object {
+	var record proto
+	for _, key := range slices.Sorted(maps.Keys(reply.Counts)) {
+		value := proto{}.uint(signedValue, protowire.EncodeZigZag(int64(reply.Counts[key])))
+		record = record.bytes(1, proto{}.text(1, key).bytes(2, value))
+	}
+	for _, key := range slices.Sorted(maps.Keys(reply.Lists)) {
+		var list proto
+		for _, value := range reply.Lists[key] {
+			list = list.double(1, value)
+		}
+		record = record.bytes(1, proto{}.text(1, key).bytes(2, proto{}.bytes(doubleListValue, list)))
+	}
+	metrics := newObject("MetricRecord", record)
+	if reply.Weights == nil {
+		return newObject("RecordDict", fmt.Appendf(nil, `{"metrics": %q}`, metrics.id), metrics)
+	}
+	arrays := arrayRecord(arrayName, reply.Weights)
+	return newObject("RecordDict", fmt.Appendf(nil, `{"arrays": %q, "metrics": %q}`, arrays.id, metrics.id), arrays, metrics)
+}
+
+const chunkBytes = 5 << 20
+
+func arrayRecord(name string, values []float32) *object {
+	var chunks []*object
+	var order []string
+	for data := range slices.Chunk(EncodeVector(values), chunkBytes) {
+		chunk := newObject("ArrayChunk", data)
+		i := slices.IndexFunc(chunks, func(o *object) bool { return o.id == chunk.id })
+		if i < 0 {
+			i, chunks = len(chunks), append(chunks, chunk)
+		}
+		order = append(order, strconv.Itoa(i))
+	}
+	const layout = `{"dtype": "float32", "shape": [%d], "stype": "numpy.ndarray", "arraychunk_ids": [%s]}`
+	array := newObject("Array", fmt.Appendf(nil, layout, len(values), strings.Join(order, ", ")), chunks...)
+	body, _ := json.Marshal(map[string]string{name: array.id}) // strings always encode
+	return newObject("ArrayRecord", body, array)
+}
+
+// The fields of a message's metadata.
+const (
+	runField = iota + 1
+	idField
+	sourceField
+	destinationField
+	replyToField
+	groupField
+	lifetimeField
+	typeField
+	createdField
+	sourceTaskField
+	destinationTaskField
+)
+
+// replyTo returns a reply's object, and the envelope that announces it. It
+// holds the content or, if that is nil, the refusal.
+func replyTo(asked fields, content *object, refusal error) (message *object, envelope proto) {
+	// It takes the request's own time and lifetime, so it needs no clock and expires no later.
+	metadata := proto{}.uint(runField, asked.numbers[runField]).
+		uint(sourceField, asked.numbers[destinationField]).uint(destinationField, asked.numbers[sourceField]).
+		bytes(replyToField, asked.bytes(idField)).bytes(groupField, asked.bytes(groupField)).
+		double(lifetimeField, asked.double(lifetimeField)).bytes(typeField, asked.bytes(typeField)).
+		double(createdField, asked.double(createdField))
+	if task, ok := asked.numbers[destinationTaskField]; ok {
+		metadata = metadata.uint(sourceTaskField, task)
+	}
+	if task, ok := asked.numbers[sourceTaskField]; ok {
+		metadata = metadata.uint(destinationTaskField, task)
+	}
+	if content != nil {
+		message = newObject("Message", proto{}.bytes(1, metadata), content)
+		return message, proto{}.bytes(1, metadata.text(idField, message.id)).bytes(2, nil)
+	}
+	const clientAppRaised = 2
+	failure := proto{}.uint(1, protowire.EncodeZigZag(clientAppRaised)).text(2, strings.ToValidUTF8(refusal.Error(), "?"))
+	message = newObject("Message", proto{}.bytes(1, metadata).bytes(3, failure))
+	return message, proto{}.bytes(1, metadata.text(idField, message.id)).bytes(3, failure)
+}

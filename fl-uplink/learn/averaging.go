@@ -1,0 +1,212 @@
+package learn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fxamacker/cbor/v2"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/boldbox/boldbox/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/nn"
+)
+
+// This file serves someone else's server, which sees each site's weights and
+// only averages them. The site then does the coordinator's arithmetic itself.
+
+// Resume returns a run that goes on from a pack's weights, with no momentum.
+func Resume(pack *modelpack.Pack, plan Plan) (*Run, error) {
+	plan.Model, plan.Public, plan.Momentum = pack.Model, pack, new(0.0)
+	r, err := NewRun(plan)
+	if err != nil {
+		return nil, err
+	}
+	r.Input, r.State = dequantise(pack.Network)
+	if _, err := r.complete(Task{Question: AskUpdate}).network(); err != nil {
+		return nil, fmt.Errorf("the pack's network is not today's %s: %w", pack.Model, err)
+	}
+	if slope := pack.Calibration.Slope; r.Plan.linear() && slope > 0 {
+		// A margin that was fitted by least squares is not yet the logit that a gradient needs.
+		weights := r.State.Parameters
+		kernel.Scale(weights, float32(slope))
+		weights[len(weights)-2] -= float32(pack.Calibration.Intercept / 2)
+		weights[len(weights)-1] += float32(pack.Calibration.Intercept / 2)
+	}
+	return r, nil
+}
+
+// Weights returns the model as one vector: its parameters, and then its ranges.
+func (r *Run) Weights() []float32 { return slices.Concat(r.State.Parameters, r.State.Ranges) }
+
+// A template is what stays the same from round to round.
+type template struct {
+	Task      Task
+	Curvature float64
+	Ranges    uint16 // how many of the weights are ranges
+}
+
+// Template returns all that a site needs besides the weights.
+func (r *Run) Template() ([]byte, error) {
+	steps := r.steps()
+	task := r.complete(steps[slices.IndexFunc(steps, func(s step) bool { return s.task.Question == AskUpdate })].task)
+	task.State = nn.State{}
+	return cbor.Marshal(template{*task, r.Curvature, uint16(len(r.State.Ranges))})
+}
+
+// fill reads a template, and puts the weights into its task.
+func fill(encoded []byte, weights []float32) (*template, error) {
+	t := new(template)
+	if err := decoding.Unmarshal(encoded, t); err != nil {
+		return nil, errMalformed
+	}
+	split := max(len(weights)-int(t.Ranges), 0)
+	t.Task.State = nn.State{Parameters: weights[:split], Ranges: weights[split:]}
+	return t, nil
+}
+
+// A Turn is one request of an averaging server.
+type Turn struct {
+	Template []byte
+	Weights  []float32
+	// Round counts from zero.
+	Round int
+	// Sites is how many are averaged. They share the linear network's penalty.
+	Sites    int
+	Proximal float64
+	// Replies is the site's own choice: how many its privacy budget is spread over.
+	Replies int
+}
+
+// Ledger returns that of the site's policy. With one, [Site.Improve] and
+// [Site.CountMargins] add all of the noise themselves, whatever the server asks.
+func (s *Site) Ledger() *privacy.Ledger { return s.policy.Ledger }
+
+// Simulated reports whether any of the site's scans is.
+func (s *Site) Simulated() bool { return trainer.Describe(s.cohort).Simulated }
+
+// prepare checks a turn before any budget is spent on it.
+func (s *Site) prepare(turn Turn, question Question) (*template, error) {
+	filled, err := fill(turn.Template, turn.Weights)
+	if err != nil {
+		return nil, err
+	}
+	t := &filled.Task
+	t.Question, t.Histogram, t.Noise = question, fineHistogram, 0
+	t.Local.Round, t.Local.Proximal, t.Local.Quantised = turn.Round, turn.Proximal, turn.Round > 0
+	if ledger := s.policy.Ledger; ledger != nil {
+		t.Noise = ledger.Budget.Noise(turn.Replies)
+	}
+	if err := s.admit(t); err != nil {
+		return nil, err
+	}
+	if _, err := t.network(); err != nil {
+		return nil, err
+	}
+	switch linear := (&Plan{Model: t.Model}).linear(); {
+	case t.Noise != 0 && (!linear || t.Local.Epochs > 0):
+		return nil, errors.New("it adds noise, which needs the compact network and one step a round: the noise would drown a deep network")
+	case !linear && t.Local.Epochs == 0:
+		return nil, errMalformed
+	}
+	return filled, nil
+}
+
+// Improve returns the site's own next weights. Their average over the sites,
+// weighted by examples, is what [Run.Step] makes of the sum of their answers.
+func (s *Site) Improve(ctx context.Context, turn Turn) (weights []float32, examples int, err error) {
+	filled, err := s.prepare(turn, AskUpdate)
+	if err != nil {
+		return nil, 0, err
+	}
+	t := &filled.Task
+	answer, err := s.Answer(ctx, t, 1)
+	if err != nil {
+		return nil, 0, err
+	}
+	// Noise can take the count below one. It cancels in the average, whatever it is.
+	examples, change := max(whole(answer[trainedCount]), 1), answer[updateHeader:]
+	floats.Scale(1/float64(examples), change)
+	if t.Local.Epochs == 0 {
+		own := Run{Input: t.Input, State: t.State, Curvature: filled.Curvature}
+		own.stepDownhill(change, float64(examples)*float64(max(turn.Sites, 1)))
+	}
+	weights = slices.Clone(turn.Weights)
+	for i := range weights {
+		weights[i] += float32(change[i])
+	}
+	if !finite(weights) {
+		return nil, 0, nn.ErrDiverged
+	}
+	return weights, examples, nil
+}
+
+// CountMargins returns the histogram of the site's held-out subjects. A noisy
+// one has few bins, and is spread out so that it can be added to the others.
+func (s *Site) CountMargins(ctx context.Context, turn Turn) (counts []float64, examples int, err error) {
+	filled, err := s.prepare(turn, AskMargins)
+	if err != nil {
+		return nil, 0, err
+	}
+	t := &filled.Task
+	if t.Noise != 0 {
+		t.Histogram = coarseHistogram(t.Input, t.State)
+	}
+	answer, err := s.Answer(ctx, t, 1)
+	if err != nil {
+		return nil, 0, err
+	}
+	counts = make([]float64, 2*fineHistogram.Bins)
+	for i, count := range answer {
+		group, margin := i/t.Histogram.Bins, t.Histogram.middle(i%t.Histogram.Bins)
+		counts[group*fineHistogram.Bins+fineHistogram.bin(margin)] += count
+	}
+	return counts, max(whole(floats.Sum(counts)), 1), nil
+}
+
+// An Outcome is what an averaging server ends with.
+type Outcome struct {
+	Template []byte
+	Weights  []float32
+	// Margins and Trained are sums of what CountMargins and Improve returned.
+	Margins           []float64
+	Trained           int
+	Sites             string
+	Noised, Simulated bool
+}
+
+// Conclude finishes a resumed run with an outcome, and returns its pack.
+func (r *Run) Conclude(o Outcome) (*modelpack.Pack, error) {
+	filled, err := fill(o.Template, o.Weights)
+	if err != nil {
+		return nil, err
+	}
+	switch t := filled.Task; {
+	case t.Recipe.Validate() != nil || t.Recipe.Fingerprint() != r.Recipe.Fingerprint() || t.Model != r.Plan.Model ||
+		t.Input.Scale != r.Input.Scale || !slices.Equal(t.Input.Centre, r.Input.Centre):
+		return nil, errors.New("it was started from another pack")
+	case !finite(o.Weights):
+		return nil, errors.New("the weights hold a NaN or an infinity")
+	case len(o.Margins) != 2*fineHistogram.Bins:
+		return nil, fmt.Errorf("it has %d counts of margins, not %d", len(o.Margins), 2*fineHistogram.Bins)
+	}
+	method := "a fifth of each site's subjects, held out"
+	if o.Noised {
+		method += " and counted with noise"
+	}
+	if r.Calibration, r.Record, err = fineHistogram.judge(o.Margins, method); err != nil {
+		return nil, err
+	}
+	// Only the held-out subjects' groups are known.
+	held := max(floats.Sum(o.Margins), 1)
+	share := max(0, min(floats.Sum(o.Margins[fineHistogram.Bins:])/held, 1))
+	c := &r.Cohort
+	c.Subjects, c.Simulated = o.Trained+whole(held), c.Simulated || o.Simulated
+	c.Autism, c.Sites = whole(share*float64(c.Subjects)), []modelpack.Site{{Name: o.Sites}}
+	r.State, r.Steps = filled.Task.State, len(r.steps())
+	return r.Pack()
+}

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/boldbox/boldbox/hwtest/rig"
@@ -51,5 +52,8 @@ func TestDeviceInFlower(t *testing.T) {
 	must(t, err)
 	if sites := pack.Cohort.Sites; len(sites) != 1 || sites[0].Name != "2 of a Flower federation's nodes" {
 		t.Errorf("the pack was trained by %v", sites)
+	}
+	if !strings.Contains(pack.Record.Method, "with noise") {
+		t.Errorf("the device's last reply is missing from the validation: %s", pack.Record.Method)
 	}
 }

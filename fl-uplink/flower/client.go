@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -75,6 +76,10 @@ func sleep(ctx context.Context, d time.Duration) {
 func (l *link) activate(ctx context.Context) (node uint64, err error) {
 	key := proto{}.bytes(1, l.publicKey)
 	response, err := l.call(ctx, "activate-node", key.double(2, heartbeat.Seconds()))
+	// A gRPC server resets the stream, and net/http does not export that error's type.
+	if err != nil && strings.HasPrefix(err.Error(), "stream error") {
+		return 0, fmt.Errorf("%w, and this port seems to serve gRPC", ErrVersion)
+	}
 	if refusedWith(err, http.StatusPreconditionFailed) {
 		if _, err := l.call(ctx, "register-node", key); err != nil {
 			return 0, ErrNotAdmitted
@@ -96,7 +101,7 @@ func (c *Client) session(ctx context.Context, l *link) (leave bool, err error) {
 		return false, err
 	}
 	s := session{l, node}
-	defer s.deactivate(ctx)
+	defer func() { s.end(ctx, leave) }()
 	var beating sync.WaitGroup
 	defer beating.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -132,10 +137,16 @@ func (s session) beat(ctx context.Context) {
 	}
 }
 
-func (s session) deactivate(ctx context.Context) {
+// end ignores failure, after which the session lapses. Flower drops the uncollected
+// reply of a node that is offline, so one that has just given its last stays for a while.
+func (s session) end(ctx context.Context, linger bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
-	_, _ = s.call(ctx, "deactivate-node", proto{}.uint(1, s.node)) // failing that, the session lapses
+	if linger {
+		_, _ = s.call(ctx, "send-node-heartbeat", s.request().double(2, 2*heartbeat.Seconds()))
+	} else {
+		_, _ = s.call(ctx, "deactivate-node", proto{}.uint(1, s.node))
+	}
 }
 
 // await returns the metadata of the next message.

@@ -20,7 +20,9 @@ import (
 // serve is reached by a name that its certificate lacks.
 func serve(t *testing.T, handler http.HandlerFunc) Server {
 	t.Helper()
-	server := httptest.NewTLSServer(handler)
+	server := httptest.NewUnstartedServer(handler)
+	server.EnableHTTP2 = true
+	server.StartTLS()
 	t.Cleanup(server.Close)
 	key, err := NewKey()
 	if err != nil {
@@ -70,6 +72,7 @@ func TestAnotherVersionIsNamed(t *testing.T) {
 	for name, handler := range map[string]http.HandlerFunc{
 		"no such call": http.NotFound,
 		"gRPC":         func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Type", "application/grpc") },
+		"gRPC reset":   func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"version check": func(w http.ResponseWriter, _ *http.Request) {
 			http.Error(w, `{"detail": "Runtime version mismatch"}`, http.StatusPreconditionFailed)
 		},
@@ -91,6 +94,8 @@ func TestAnUnreadableMessageGetsAnErrorReply(t *testing.T) {
 				_, _ = w.Write(proto{}.bytes(2, proto{}.bytes(1, proto{}.text(idField, "asked"))))
 			case "pull-object":
 				_, _ = w.Write(proto{}.uint(1, 1).uint(2, 1).bytes(3, content))
+			case "deactivate-node":
+				t.Error("the node went offline before its last reply could be collected")
 			case "push-messages":
 				body, _ := io.ReadAll(r.Body)
 				pushed.Store(body)

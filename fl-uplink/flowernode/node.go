@@ -48,9 +48,9 @@ type Node struct {
 // Terms says in a line what the server sees.
 func Terms(noNoise bool) string {
 	if noNoise {
-		return "the Flower server sees this site's exact update, which can identify patients"
+		return "Flower's server sees the exact update, which can identify patients"
 	}
-	return "the Flower server sees this site's own update, clipped and with noise"
+	return "Flower's server sees this site's update, clipped and with noise"
 }
 
 // Run takes part until ctx ends, or returns why it cannot, such as [privacy.ErrSpent].

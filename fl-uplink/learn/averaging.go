@@ -202,8 +202,11 @@ func (r *Run) Conclude(o Outcome) (*modelpack.Pack, error) {
 		return nil, err
 	}
 	// Only the held-out subjects' groups are known.
-	held := max(floats.Sum(o.Margins), 1)
-	share := max(0, min(floats.Sum(o.Margins[fineHistogram.Bins:])/held, 1))
+	var autism, judged int
+	for _, tally := range r.Record.Calls {
+		autism, judged = autism+tally.Autism, judged+tally.Total()
+	}
+	held, share := max(floats.Sum(o.Margins), 1), float64(autism)/float64(judged)
 	c := &r.Cohort
 	c.Subjects, c.Simulated = o.Trained+whole(held), c.Simulated || o.Simulated
 	c.Autism, c.Sites = whole(share*float64(c.Subjects)), []modelpack.Site{{Name: o.Sites}}

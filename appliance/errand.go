@@ -156,7 +156,7 @@ func SaveNumbered(volume *stick.Volume, dir, prefix, extension string, text []by
 	for n := 1; ; n++ {
 		if stem := fmt.Sprintf("%s-%04d", prefix, n); !taken[stem] {
 			name := path.Join(dir, stem+extension)
-			return name, writeWhole(volume.Root, name, text)
+			return name, writeWhole(volume, name, text)
 		}
 	}
 }

@@ -49,22 +49,19 @@ func save(ctx context.Context, volume *stick.Volume, run printout.Run, progress 
 	if err != nil {
 		return "", err
 	}
-	if err := volume.AllowWrites(); err != nil {
-		return "", err
-	}
 	root := volume.Root
-	dir, err := claimRunFolder(root)
+	dir, err := claimRunFolder(volume)
 	if err != nil {
 		return "", err
 	}
-	if err := writeWhole(root, path.Join(dir, ResultsFile), table); err != nil {
+	if err := writeWhole(volume, path.Join(dir, ResultsFile), table); err != nil {
 		_ = root.RemoveAll(dir) // fails if the stick has gone
 		return "", err
 	}
 	var parts []string
 	err = printout.Write(ctx, run, func(name string, pdf []byte) error {
 		parts = append(parts, path.Join(dir, name))
-		return writeWhole(root, path.Join(dir, name), pdf)
+		return writeWhole(volume, path.Join(dir, name), pdf)
 	}, progress)
 	if err != nil {
 		for _, part := range parts {
@@ -94,12 +91,13 @@ func resultsTable(rows []batch.Row) ([]byte, error) {
 }
 
 // claimRunFolder numbers runs without a clock. Making the folder is the claim,
-// so nothing in it can be anyone else's.
-func claimRunFolder(root *os.Root) (string, error) {
-	if err := root.Mkdir(ResultsFolder, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
+// so nothing in it can be anyone else's. It looks before it writes, so that a
+// damaged stick is left as it is.
+func claimRunFolder(volume *stick.Volume) (string, error) {
+	earlier, err := fs.ReadDir(volume.Root.FS(), ResultsFolder)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = volume.Mkdir(ResultsFolder)
 	}
-	earlier, err := fs.ReadDir(root.FS(), ResultsFolder)
 	if err != nil {
 		return "", err
 	}
@@ -113,22 +111,22 @@ func claimRunFolder(root *os.Root) (string, error) {
 	}
 	for n := last + 1; ; n++ {
 		dir := path.Join(ResultsFolder, fmt.Sprintf("%s%04d", runPrefix, n))
-		if err := root.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrExist) {
+		if err := volume.Mkdir(dir); !errors.Is(err, fs.ErrExist) {
 			return dir, err
 		}
 	}
 }
 
 // writeWhole gives a file its name only once its content is on the stick.
-func writeWhole(root *os.Root, name string, content []byte) error {
-	partial := name + ".partial"
+func writeWhole(volume *stick.Volume, name string, content []byte) error {
+	root, partial := volume.Root, name+".partial"
 	file, err := root.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(content)
 	if err == nil {
-		err = file.Sync()
+		err = volume.Sync(file)
 	}
 	if err == nil {
 		err = root.Rename(partial, name)

@@ -72,6 +72,8 @@ func whyNotSaved(err error) string {
 		return "the stick is full"
 	case errors.Is(err, syscall.EROFS), errors.Is(err, fs.ErrPermission):
 		return "the stick is read-only"
+	case errors.Is(err, syscall.EIO):
+		return "the stick is damaged and needs repairing on a computer"
 	case errors.Is(err, syscall.ENOTDIR):
 		return "a file named " + ResultsFolder + " is in the way"
 	}

@@ -45,8 +45,12 @@ func mountDevice(device, mounts string) (*Volume, error) {
 
 type mountPoint string
 
-func (p mountPoint) allowWrites() error {
-	err := unix.Mount("", string(p), "", mountFlags|unix.MS_REMOUNT, "")
+func (p mountPoint) allowWrites(inOrder bool) error {
+	flags := uintptr(mountFlags | unix.MS_REMOUNT)
+	if inOrder {
+		flags |= unix.MS_SYNCHRONOUS
+	}
+	err := unix.Mount("", string(p), "", flags, "")
 	if errors.Is(err, unix.EACCES) {
 		err = unix.EROFS // how the kernel tells of a write-protect switch
 	}

@@ -1,6 +1,7 @@
 package stick
 
 import (
+	"cmp"
 	"errors"
 	"os"
 )
@@ -15,7 +16,8 @@ type Volume struct {
 }
 
 type mount interface {
-	allowWrites() error
+	// allowWrites makes each write wait for the one before, if inOrder.
+	allowWrites(inOrder bool) error
 	unmount() error
 }
 
@@ -24,7 +26,34 @@ func (v *Volume) AllowWrites() error {
 	if v.mount == nil {
 		return nil
 	}
-	return v.mount.allowWrites()
+	return v.mount.allowWrites(false)
+}
+
+// Mkdir makes a folder and leaves the volume writable. FAT has no journal, so
+// unless the folder is on the stick before its name, a pull can leave a name
+// that leads nowhere.
+func (v *Volume) Mkdir(name string) error {
+	if v.mount != nil {
+		if err := v.mount.allowWrites(true); err != nil {
+			return err
+		}
+	}
+	err := v.Root.Mkdir(name, 0o777)
+	return cmp.Or(v.AllowWrites(), err)
+}
+
+// Sync puts a file of the volume on the stick. Syncing the top folder first
+// writes FAT's table, so that the file's entry never points at free space.
+func (v *Volume) Sync(file *os.File) error {
+	if v.mount == nil {
+		return file.Sync()
+	}
+	top, err := v.Root.Open(".")
+	if err != nil {
+		return err
+	}
+	defer top.Close()
+	return cmp.Or(top.Sync(), file.Sync())
 }
 
 // Close flushes and unmounts the volume. It is safe to remove once Close has

@@ -140,10 +140,7 @@ func (c check) perform(ctx context.Context) (r result) {
 
 // save uses the results' folder, where nothing is taken for a scan.
 func (s *session) save(text []byte) (string, error) {
-	if err := s.volume.AllowWrites(); err != nil {
-		return "", err
-	}
-	if err := s.volume.Root.Mkdir(appliance.ResultsFolder, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := s.volume.Mkdir(appliance.ResultsFolder); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
 	return appliance.SaveNumbered(s.volume, appliance.ResultsFolder, "selftest", ".txt", text)

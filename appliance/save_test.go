@@ -117,10 +117,11 @@ func TestSaveFollowsNoLinkOffTheStick(t *testing.T) {
 
 func TestWhyNotSavedNamesNoFile(t *testing.T) {
 	var got []string
-	for _, errno := range []syscall.Errno{syscall.ENOSPC, syscall.EROFS, syscall.EIO} {
+	for _, errno := range []syscall.Errno{syscall.ENOSPC, syscall.EROFS, syscall.EIO, syscall.EBUSY} {
 		got = append(got, whyNotSaved(&fs.PathError{Op: "write", Path: "name", Err: errno}))
 	}
-	want := []string{"the stick is full", "the stick is read-only", "the stick could not be written (" + syscall.EIO.Error() + ")"}
+	want := []string{"the stick is full", "the stick is read-only", "the stick is damaged and needs repairing on a computer",
+		"the stick could not be written (" + syscall.EBUSY.Error() + ")"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -6,7 +6,7 @@ import "embed"
 
 // Source is the part of this module that image/init and appliance/device need.
 //
-//go:embed LICENSE go.mod go.sum appliance connectome display hwtest/selftest image/init kernel modelpack sensors
-//go:embed fl-uplink/*.go fl-uplink/flower/*.go fl-uplink/flowernode fl-uplink/learn fl-uplink/privacy fl-uplink/secagg
-//go:embed trainer/*.go trainer/baseline trainer/cohort trainer/labels trainer/metrics trainer/nn trainer/ridge trainer/split
+//go:embed LICENSE go.mod go.sum appliance connectome display image/init kernel modelpack sensors
+//go:embed fl-uplink/*.go fl-uplink/learn internal
+//go:embed trainer/*.go trainer/cohort trainer/internal trainer/labels trainer/metrics trainer/split
 var Source embed.FS

@@ -21,12 +21,12 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/boldbox/boldbox/appliance/results"
 	"github.com/boldbox/boldbox/appliance/stick"
-	"github.com/boldbox/boldbox/appliance/stick/sticktest"
+	"github.com/boldbox/boldbox/internal/appliance/results"
+	"github.com/boldbox/boldbox/internal/appliance/sticktest"
+	"github.com/boldbox/boldbox/internal/trainer/trainertest"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/sensors"
-	"github.com/boldbox/boldbox/trainer/trainertest"
 )
 
 func must[T any](value T, err error) T {
@@ -265,12 +265,12 @@ func TestMemoryIsFlatOverManyInsertions(t *testing.T) {
 }
 
 func TestDeviceLinksNoWorkstationCode(t *testing.T) {
-	barred := regexp.MustCompile(`boldbox/(hwtest|image|cmd)|trainer/(report|fetch|compare|simulate|trainertest)|` +
+	barred := regexp.MustCompile(`boldbox/(internal/)?(hwtest|image|cmd)|trainer/(report|fetch|compare|simulate|trainertest)|` +
 		`fl-uplink/(coordinator|dashboard|rehearsal)|modelpack/onnx|v1/plot|^testing|httptest`)
 	list := exec.Command("go", "list", "-deps", "./device")
 	list.Env = append(os.Environ(), "GOOS=linux", "GOARCH=arm64")
 	for dependency := range strings.FieldsSeq(string(must(list.Output()))) {
-		if barred.MatchString(dependency) && !strings.HasSuffix(dependency, "hwtest/selftest") {
+		if barred.MatchString(dependency) {
 			t.Errorf("the device links %s", dependency)
 		}
 	}

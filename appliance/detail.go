@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/boldbox/boldbox/appliance/printout"
-	"github.com/boldbox/boldbox/connectome/picture"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/appliance/printout"
+	"github.com/boldbox/boldbox/internal/connectome/picture"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/boldbox/boldbox/appliance/busy"
+	"github.com/boldbox/boldbox/appliance/internal/busy"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/modelpack"

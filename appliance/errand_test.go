@@ -8,13 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/boldbox/boldbox/appliance/errand"
-	"github.com/boldbox/boldbox/appliance/packstore"
+	"github.com/boldbox/boldbox/appliance/internal/errand"
 	"github.com/boldbox/boldbox/appliance/stick"
-	"github.com/boldbox/boldbox/appliance/stick/sticktest"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/appliance/sticktest"
+	"github.com/boldbox/boldbox/internal/trainer/trainertest"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/trainer/trainertest"
 )
 
 // withStore gives a configuration a store, and returns a pack that is newer than its own.

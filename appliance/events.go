@@ -3,8 +3,8 @@ package appliance
 import (
 	"slices"
 
-	"github.com/boldbox/boldbox/appliance/keyboard"
-	"github.com/boldbox/boldbox/appliance/training"
+	"github.com/boldbox/boldbox/appliance/internal/keyboard"
+	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/modelpack"
 )

@@ -4,8 +4,8 @@ import (
 	"image"
 	"math"
 
-	"github.com/boldbox/boldbox/connectome/picture"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/connectome/picture"
 	"github.com/boldbox/boldbox/modelpack"
 )
 

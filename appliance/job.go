@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/boldbox/boldbox/appliance/printout"
-	"github.com/boldbox/boldbox/appliance/results"
+	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/appliance/stick"
-	"github.com/boldbox/boldbox/appliance/training"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/appliance/printout"
+	"github.com/boldbox/boldbox/internal/appliance/results"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
 

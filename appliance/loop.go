@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/boldbox/boldbox/appliance/busy"
-	"github.com/boldbox/boldbox/appliance/errand"
-	"github.com/boldbox/boldbox/appliance/packstore"
+	"github.com/boldbox/boldbox/appliance/internal/busy"
+	"github.com/boldbox/boldbox/appliance/internal/errand"
+	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/appliance/stick"
-	"github.com/boldbox/boldbox/appliance/training"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 )

@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/version"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
-	"github.com/boldbox/boldbox/modelpack/version"
 )
 
 // Times, in ticks of one second. Nothing here reads a clock.

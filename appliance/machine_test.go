@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/boldbox/boldbox/appliance/keyboard"
+	"github.com/boldbox/boldbox/appliance/internal/keyboard"
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/modelpack"

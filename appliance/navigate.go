@@ -4,7 +4,7 @@ import (
 	"image"
 	"slices"
 
-	"github.com/boldbox/boldbox/appliance/keyboard"
+	"github.com/boldbox/boldbox/appliance/internal/keyboard"
 	"github.com/boldbox/boldbox/display"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/boldbox/boldbox/appliance/keyboard"
+	"github.com/boldbox/boldbox/appliance/internal/keyboard"
 	"github.com/boldbox/boldbox/display"
 )
 

@@ -70,7 +70,7 @@ func (b *detailBudget) keep(detail *batch.Detail) *batch.Detail {
 }
 
 var displayCalls = map[modelpack.Call]display.Call{
-	modelpack.Autism:       display.Autism,
+	modelpack.Case:         display.Case,
 	modelpack.Control:      display.Control,
 	modelpack.Inconclusive: display.Inconclusive,
 }

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/boldbox/boldbox/appliance/training"
+	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/appliance/stick"
-	"github.com/boldbox/boldbox/appliance/stick/sticktest"
-	"github.com/boldbox/boldbox/appliance/training"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/appliance/sticktest"
+	"github.com/boldbox/boldbox/internal/trainer/trainertest"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/trainer/trainertest"
 )
 
 func TestTrainingScansAreNeverPatients(t *testing.T) {

@@ -3,9 +3,9 @@ package appliance
 import (
 	"errors"
 
-	"github.com/boldbox/boldbox/appliance/results"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/appliance/results"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/boldbox/boldbox/kernel/packed"
+	"github.com/boldbox/boldbox/internal/packed"
 )
 
 // Limits on an atlas. Memory grows as the square of the regions, and time as the cube.

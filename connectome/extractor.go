@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/boldbox/boldbox/connectome/spd"
+	"github.com/boldbox/boldbox/connectome/internal/spd"
 	"github.com/boldbox/boldbox/kernel"
 )
 

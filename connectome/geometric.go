@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/boldbox/boldbox/connectome/spd"
+	"github.com/boldbox/boldbox/connectome/internal/spd"
+	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
 )
 
@@ -67,7 +68,7 @@ type cohortMeans struct {
 
 func newCohortMeans(n int, training []*Connectivity) *cohortMeans {
 	const lanes = 32
-	m := &cohortMeans{training: training, logarithms: make([]spd.Logarithm, kernel.Workers())}
+	m := &cohortMeans{training: training, logarithms: make([]spd.Logarithm, parallel.Workers())}
 	for range min(lanes, len(training)) {
 		m.lanes = append(m.lanes, kernel.NewMatrix(n, n, nil))
 	}
@@ -111,7 +112,7 @@ func (m *cohortMeans) tangent(whitener kernel.Matrix) (kernel.Matrix, error) {
 // of returns a mean that is valid until the next call. add need only serve the lower triangle.
 func (m *cohortMeans) of(add func(worker int, sum kernel.Matrix, c *covariance) error) (kernel.Matrix, error) {
 	errs := make([]error, len(m.lanes))
-	kernel.Parallel(len(m.lanes), func(worker, lane int) {
+	parallel.For(len(m.lanes), func(worker, lane int) {
 		clear(m.lanes[lane].Data)
 		for i := lane; i < len(m.training) && errs[lane] == nil; i += len(m.lanes) {
 			errs[lane] = add(worker, m.lanes[lane], &m.training[i].covariance)

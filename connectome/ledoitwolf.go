@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/boldbox/boldbox/connectome/spd"
+	"github.com/boldbox/boldbox/connectome/internal/spd"
 	"github.com/boldbox/boldbox/kernel"
 )
 

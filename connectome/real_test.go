@@ -15,8 +15,8 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/scanfile"
-	"github.com/boldbox/boldbox/hwtest/need"
-	"github.com/boldbox/boldbox/trainer/nn"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 )
 
 var everyScan = flag.Bool("every-scan", false, "compare every real scan with gonum and nilearn, which takes minutes")

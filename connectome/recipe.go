@@ -10,9 +10,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/boldbox/boldbox/connectome/spd"
+	"github.com/boldbox/boldbox/connectome/internal/spd"
+	"github.com/boldbox/boldbox/internal/packed"
+	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
-	"github.com/boldbox/boldbox/kernel/packed"
 )
 
 // tangentShrinkage is the weight of the identity in a new Tangent recipe. A stored one keeps its own.
@@ -73,7 +74,7 @@ func SumCorrelations(training []*Connectivity) ([]float64, error) {
 	}
 	const block = 2048
 	sum := make([]float64, Edges(regions))
-	kernel.InChunks(len(sum), block, func(_, from, to int) {
+	parallel.Chunks(len(sum), block, func(_, from, to int) {
 		part := sum[from:to]
 		for _, c := range training {
 			for i, r := range c.correlations[from:][:len(part)] {

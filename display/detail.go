@@ -141,7 +141,7 @@ func (c *canvas) regions(b box, d *Detail) {
 	for _, entry := range []struct {
 		mark  symbol
 		words string
-	}{{towardsControl, "Towards control group"}, {towardsAutism, "Towards autism group"}} {
+	}{{towardsControl, "Towards control group"}, {towardsCase, "Towards autism group"}} {
 		c.bullet(&key, 6, entry.mark)
 		c.text(key.cutLeft(c.measure(small, entry.words)+2*gap), small, entry.words)
 	}
@@ -154,7 +154,7 @@ func (c *canvas) regions(b box, d *Detail) {
 
 // region lists one region. A bar gives its weight where no brain does.
 func (c *canvas) region(row box, rank int, r Region, withBar bool) {
-	mark := towardsAutism
+	mark := towardsCase
 	if r.Weight < 0 {
 		mark = towardsControl
 	}

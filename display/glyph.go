@@ -12,7 +12,7 @@ import (
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
 
-	"github.com/boldbox/boldbox/display/typeset"
+	"github.com/boldbox/boldbox/internal/typeset"
 )
 
 const (

@@ -210,7 +210,7 @@ func TestRedrawLeavesNothingOfTheLastPicture(t *testing.T) {
 
 func TestScalePlacesTheMarkAndTheBand(t *testing.T) {
 	c := &canvas{picture: image.NewRGBA(image.Rect(0, 0, 240, 40)), scale: 1}
-	c.probabilityScale(box{20, 0, 200, 40}, Scan{Probability: 0.9, Low: 0.3, High: 0.55}, towardsAutism)
+	c.probabilityScale(box{20, 0, 200, 40}, Scan{Probability: 0.9, Low: 0.3, High: 0.55}, towardsCase)
 	for at, want := range map[image.Point]color.RGBA{
 		{200, 20}: sand, {79, 15}: {}, {80, 15}: band, {129, 15}: band, {130, 15}: {},
 	} {

@@ -17,8 +17,8 @@ func (call Call) look() (symbol, string) {
 	switch call {
 	case Control:
 		return towardsControl, "Closer to control group"
-	case Autism:
-		return towardsAutism, "Closer to autism group"
+	case Case:
+		return towardsCase, "Closer to autism group"
 	default:
 		return undecided, "Inconclusive"
 	}
@@ -67,7 +67,7 @@ func (c *canvas) counts(b box, run Run) {
 	for _, scan := range run.Scans {
 		calls[scan.Call]++
 	}
-	for i, call := range []Call{Control, Inconclusive, Autism} {
+	for i, call := range []Call{Control, Inconclusive, Case} {
 		mark, words := call.look()
 		c.count(b.column(i, 4), mark, words, calls[call])
 	}

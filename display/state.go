@@ -50,9 +50,9 @@ type State struct {
 
 // Cohort describes the scans with which a site takes part in training.
 type Cohort struct {
-	Scans, Autism int
-	Atlas         string
-	LeftOut       string // why some files are not among them
+	Scans, Cases int
+	Atlas        string
+	LeftOut      string // why some files are not among them
 }
 
 // Training is what a site does with its cohort, and on what terms.
@@ -169,7 +169,7 @@ type Call int
 const (
 	Inconclusive Call = iota
 	Control
-	Autism
+	Case
 )
 
 // Refusal is a file that was not scored.

@@ -87,7 +87,7 @@ func states() map[string]State {
 	add("detail-dropped", Results, func(s *State) {
 		s.Run, s.Selected, s.Detail = exampleRun(5, 0), 4, &Detail{Missing: "Too many scans to keep pictures of all."}
 	})
-	cohort := Cohort{Scans: 84, Autism: 39, Atlas: "cc200"}
+	cohort := Cohort{Scans: 84, Cases: 39, Atlas: "cc200"}
 	terms := "only as part of a sum over at least 3 sites"
 	add("training-waiting", TakingPart, func(s *State) {
 		s.Cohort, s.Training, s.SafeToRemove = cohort, Training{Terms: terms}, true
@@ -120,7 +120,7 @@ func exampleRun(scans, refused int) Run {
 		if scan.Probability < scan.Low {
 			scan.Call = Control
 		} else if scan.Probability > scan.High {
-			scan.Call = Autism
+			scan.Call = Case
 		}
 		if i%9 == 4 {
 			scan.Note = "no signal in 2 of 200 regions (17 102)"

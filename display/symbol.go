@@ -12,7 +12,7 @@ type symbol struct {
 
 var (
 	towardsControl = symbol{colour: blue, plate: []point{{-1, 0}, {0.8, -1}, {0.8, 1}}}
-	towardsAutism  = symbol{colour: sand, plate: []point{{1, 0}, {-0.8, 1}, {-0.8, -1}}}
+	towardsCase    = symbol{colour: sand, plate: []point{{1, 0}, {-0.8, 1}, {-0.8, -1}}}
 	undecided      = symbol{colour: bright, hollow: true}
 
 	tick = symbol{colour: green, marks: [][]point{{

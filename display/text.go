@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/boldbox/boldbox/display/typeset"
+	"github.com/boldbox/boldbox/internal/typeset"
 )
 
 const (

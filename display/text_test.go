@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/boldbox/boldbox/display/typeset"
+	"github.com/boldbox/boldbox/internal/typeset"
 )
 
 func TestPrintable(t *testing.T) {

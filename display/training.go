@@ -31,7 +31,7 @@ func trainingPage(s State) func(*canvas, box) {
 }
 
 func (c Cohort) describe() string {
-	return fmt.Sprintf("With %d scans: %d autism, %d control. Atlas %s.", c.Scans, c.Autism, c.Scans-c.Autism, c.Atlas)
+	return fmt.Sprintf("With %d scans: %d autism, %d control. Atlas %s.", c.Scans, c.Cases, c.Scans-c.Cases, c.Atlas)
 }
 
 type fact struct{ name, text string }

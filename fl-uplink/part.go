@@ -9,7 +9,7 @@ import (
 	"net/url"
 
 	"github.com/boldbox/boldbox/fl-uplink/learn"
-	"github.com/boldbox/boldbox/fl-uplink/secagg"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
 )
 
 var errWithdrawn = errors.New("its training data was withdrawn")

@@ -22,7 +22,7 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
-	"github.com/boldbox/boldbox/fl-uplink/secagg"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
 )
 
 // Limits in bytes. A masked vector has exactly the size that its task implies.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/trainer/simulate"
 )
 

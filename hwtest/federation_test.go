@@ -13,8 +13,8 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/boldbox/boldbox/appliance/firmware"
 	"github.com/boldbox/boldbox/hwtest/rig"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
@@ -101,7 +101,7 @@ func (m *model) cohort(t *testing.T, first, n int) fstest.MapFS {
 		must(t, err)
 		id := fmt.Sprintf("%s%03d", volunteer, i)
 		files[fmt.Sprintf("Training/%s_rois_%s.1D", id, m.pack.Atlas.Name)] = &fstest.MapFile{Data: data}
-		table += id + map[bool]string{true: ",autism\n", false: ",control\n"}[m.study.Subject(i).Autism]
+		table += id + map[bool]string{true: ",autism\n", false: ",control\n"}[m.study.Subject(i).Case]
 	}
 	files["labels.csv"] = &fstest.MapFile{Data: []byte(table)}
 	return files

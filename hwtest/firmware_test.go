@@ -12,9 +12,9 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/boldbox/boldbox/appliance/firmware"
 	"github.com/boldbox/boldbox/hwtest/rig"
 	"github.com/boldbox/boldbox/image"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
 )
 
 // TestFirmware updates a device by stick, and then gives it an init that hangs.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/boldbox/boldbox/hwtest/rig"
-	"github.com/boldbox/boldbox/hwtest/superlink"
+	"github.com/boldbox/boldbox/internal/hwtest/superlink"
 	"github.com/boldbox/boldbox/modelpack"
 )
 

@@ -41,7 +41,7 @@ func checkScreen(t *testing.T, device *rig.Device, pack *modelpack.Pack, rows []
 
 func resultsState(t *testing.T, pack *modelpack.Pack, rows []row) display.State {
 	t.Helper()
-	calls := map[modelpack.Call]display.Call{modelpack.Autism: display.Autism, modelpack.Control: display.Control}
+	calls := map[string]display.Call{"closer to autism group": display.Case, "closer to control group": display.Control}
 	s := display.State{Screen: display.Results, SafeToRemove: true, Run: display.Run{SavedTo: "the stick"}}
 	for _, r := range rows {
 		if r["status"] != "ok" {
@@ -49,7 +49,7 @@ func resultsState(t *testing.T, pack *modelpack.Pack, rows []row) display.State 
 			continue
 		}
 		s.Run.Scans = append(s.Run.Scans, display.Scan{
-			Name: r["file"], Note: r["note"], Probability: r.probability(t), Call: calls[modelpack.Call(r["call"])],
+			Name: r["file"], Note: r["note"], Probability: r.probability(t), Call: calls[r["call"]],
 			Low: pack.Calibration.Low, High: pack.Calibration.High,
 		})
 	}

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/boldbox/boldbox/appliance/selftest"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/hwtest/rig"
-	"github.com/boldbox/boldbox/hwtest/selftest"
 )
 
 func TestEnergyAndSelfTest(t *testing.T) {

@@ -19,10 +19,10 @@ import (
 
 	"github.com/diskfs/go-diskfs/partition/mbr"
 
-	"github.com/boldbox/boldbox/appliance/firmware"
-	permfs "github.com/boldbox/boldbox/appliance/perm"
-	"github.com/boldbox/boldbox/appliance/settings"
-	"github.com/boldbox/boldbox/image/fat16"
+	"github.com/boldbox/boldbox/image/internal/fat16"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
+	permfs "github.com/boldbox/boldbox/internal/appliance/perm"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
 )
 
 const (

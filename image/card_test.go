@@ -15,8 +15,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/boldbox/boldbox/appliance/settings"
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 func smallCard(site string) Card {

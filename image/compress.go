@@ -11,7 +11,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/ulikunitz/xz"
 
-	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/internal/parallel"
 )
 
 // An image is compressed in pieces of this size, each by itself. They share
@@ -78,7 +78,7 @@ type stretch struct {
 func (c compression) packAll(ctx context.Context, stretches []stretch, progress func(done, total int)) error {
 	var counting sync.Mutex
 	done, errs := 0, make([]error, len(stretches))
-	kernel.Parallel(len(stretches), func(_, i int) {
+	parallel.For(len(stretches), func(_, i int) {
 		if errs[i] = ctx.Err(); errs[i] != nil {
 			return
 		}

@@ -5,8 +5,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/boldbox/boldbox/appliance/firmware"
-	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
 )
 
 // trialSeconds is many times what a start takes, since a trial is never repeated.

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/boldbox/boldbox/image/toolchain"
+	"github.com/boldbox/boldbox/image/internal/toolchain"
 )
 
 // Kit holds the parts of a card that take a toolchain or a download to get.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/boldbox/boldbox"
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 func TestTheEmbeddedSourceHasAllThatTheProgramsImport(t *testing.T) {

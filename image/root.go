@@ -4,8 +4,8 @@ import (
 	"io/fs"
 	"testing/fstest"
 
-	"github.com/boldbox/boldbox/appliance/settings"
-	"github.com/boldbox/boldbox/image/squashfs"
+	"github.com/boldbox/boldbox/image/internal/squashfs"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
 )
 
 // Root returns the root file system. It is the same for every site, and the same

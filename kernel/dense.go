@@ -6,7 +6,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/boldbox/boldbox/kernel/packed"
+	"github.com/boldbox/boldbox/internal/packed"
 )
 
 // Dense is a fully connected int8 layer. The input's zero point is folded into

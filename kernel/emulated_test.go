@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 // The emulated processor is the Pi 4's, and so faults on SDOT as that does.

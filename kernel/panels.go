@@ -1,8 +1,10 @@
 package kernel
 
+import "github.com/boldbox/boldbox/internal/parallel"
+
 // spareBlocks holds packing buffers between products. A sync.Pool would drop
 // them at garbage collections, and scoring would then allocate.
-var spareBlocks = make(chan *[blockSize]float32, 4*workers)
+var spareBlocks = make(chan *[blockSize]float32, 4*parallel.Workers())
 
 func borrowBlock() *[blockSize]float32 {
 	select {

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/boldbox/boldbox/internal/parallel"
 )
 
 var nan = float32(math.NaN())
@@ -107,7 +109,7 @@ func eachBelowDiagonal(size int, visit func(i, j int)) {
 
 func TestProductsRunConcurrently(t *testing.T) {
 	a := randomMatrix(t, seeded(), 40, 40, 0, false)
-	Parallel(50, func(_, index int) {
+	parallel.For(50, func(_, index int) {
 		scaled, c := NewMatrix(40, 40, nil), NewMatrix(40, 40, nil)
 		for i := range 40 {
 			scaled.Row(i)[i] = float32(index)

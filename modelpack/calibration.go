@@ -5,27 +5,6 @@ import (
 	"math"
 )
 
-// A Call is the wording of a probability.
-type Call string
-
-// The three calls.
-const (
-	Autism       Call = "closer to autism group"
-	Control      Call = "closer to control group"
-	Inconclusive Call = "inconclusive"
-)
-
-// Describe returns the call as it reads in a sentence.
-func (c Call) Describe() string {
-	switch c {
-	case Autism:
-		return "closer to the autism group"
-	case Control:
-		return "closer to the control group"
-	}
-	return string(c)
-}
-
 // A Calibration turns a network's margin into a probability and a call.
 type Calibration struct {
 	// The probability is the logistic function of Slope × margin + Intercept.
@@ -34,7 +13,7 @@ type Calibration struct {
 	Low, High float64
 }
 
-// Probability returns the probability of the autism group.
+// Probability returns the probability of the case group.
 func (c Calibration) Probability(margin float64) float64 {
 	return 1 / (1 + math.Exp(-math.FMA(c.Slope, margin, c.Intercept)))
 }
@@ -43,7 +22,7 @@ func (c Calibration) Probability(margin float64) float64 {
 func (c Calibration) Call(probability float64) Call {
 	switch {
 	case probability > c.High:
-		return Autism
+		return Case
 	case probability < c.Low:
 		return Control
 	}

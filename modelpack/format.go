@@ -12,7 +12,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/boldbox/boldbox/modelpack/signed"
+	"github.com/boldbox/boldbox/internal/signed"
 )
 
 // FormatVersion is the version of the packs that this package writes.

@@ -1,6 +1,7 @@
 package modelpack
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"errors"
 	"math"
@@ -29,6 +30,9 @@ func TestTheGoldenPackScoresAsRecorded(t *testing.T) {
 	if err := pack.SelfTest(); err != nil || pack.ID() != "67ea7894e494" || !pack.Cohort.Simulated {
 		t.Errorf("pack %s: %v", pack.ID(), err)
 	}
+	if calls := pack.Record.Calls.All(); pack.Cohort.Cases == 0 || calls.Cases != pack.Cohort.Cases || calls.Total() != pack.Cohort.Subjects {
+		t.Errorf("the cohort is %+v, and its calls %+v", pack.Cohort, pack.Record.Calls)
+	}
 	file, err := os.Open("testdata/simulated.1D")
 	if err != nil {
 		t.Fatal(err)
@@ -44,7 +48,7 @@ func TestTheGoldenPackScoresAsRecorded(t *testing.T) {
 		}
 	}
 	// A feature on the edge of an int8 step may fall either way on another processor.
-	if math.Abs(got.Probability-0.7176) > 0.005 || got.Call != "closer to autism group" {
+	if math.Abs(got.Probability-0.7176) > 0.005 || pack.Target.Label(got.Call) != "closer to autism group" {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -81,7 +85,8 @@ func TestEveryStoredKeyIsInTheManual(t *testing.T) {
 				if !field.IsExported() {
 					continue
 				}
-				if !strings.Contains(string(manual), "`"+field.Name+"`") {
+				key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+				if !strings.Contains(string(manual), "`"+cmp.Or(key, field.Name)+"`") {
 					t.Errorf("the manual lacks %v.%s", stored, field.Name)
 				}
 				check(field.Type)

@@ -23,7 +23,9 @@ type Pack struct {
 	// Serial orders an owner's packs: the greater is the newer.
 	Serial uint64
 	// Model names the network's architecture.
-	Model       string
+	Model string
+	// Target is the group that the pack tells from the controls.
+	Target      Target `json:",omitempty"`
 	Atlas       *connectome.Atlas
 	Recipe      *connectome.Recipe
 	Network     *network.Network
@@ -39,7 +41,9 @@ type Pack struct {
 
 // A Cohort says whom a pack was trained on. It holds nothing of any one subject.
 type Cohort struct {
-	Subjects, Autism int
+	Subjects int
+	// Cases keeps the name that it was first stored under.
+	Cases int `json:"Autism"`
 	// Female and Male leave out those whose sex is unknown.
 	Female, Male int
 	// Ages and TimePoints are zero where unknown. Ages are in whole years.
@@ -89,24 +93,45 @@ type Record struct {
 	AccuracyInterval, AUCInterval [2]float64
 	CalibrationError              float64
 	// Calls says who received each call.
-	Calls map[Call]Tally
+	Calls Calls
 }
 
 // A Tally counts scans by their true group.
-type Tally struct{ Autism, Control int }
+type Tally struct {
+	Cases    int `json:"Autism"`
+	Controls int `json:"Control"`
+}
+
+// Calls counts the held-out scans that received each call. The stored names
+// date from when every pack was for autism.
+type Calls struct {
+	Case         Tally `json:"closer to autism group,omitzero"`
+	Control      Tally `json:"closer to control group,omitzero"`
+	Inconclusive Tally `json:"inconclusive,omitzero"`
+}
+
+// Of returns one call's tally.
+func (c *Calls) Of(call Call) *Tally {
+	return [...]*Tally{Case: &c.Case, Control: &c.Control, Inconclusive: &c.Inconclusive}[call]
+}
+
+// All adds up the three calls.
+func (c *Calls) All() Tally {
+	return Tally{c.Case.Cases + c.Control.Cases + c.Inconclusive.Cases, c.Case.Controls + c.Control.Controls + c.Inconclusive.Controls}
+}
 
 // Total counts both groups.
-func (t Tally) Total() int { return t.Autism + t.Control }
+func (t Tally) Total() int { return t.Cases + t.Controls }
 
 // Right returns how many of the held-out scans that received a call
 // belonged to the group that it names, and how many received it.
 func (r Record) Right(call Call) (right, total int) {
-	tally := r.Calls[call]
+	tally := r.Calls.Of(call)
 	switch call {
-	case Autism:
-		right = tally.Autism
+	case Case:
+		right = tally.Cases
 	case Control:
-		right = tally.Control
+		right = tally.Controls
 	}
 	return right, tally.Total()
 }

@@ -11,10 +11,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/signed"
+	"github.com/boldbox/boldbox/internal/trainer/trainertest"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/signed"
 	"github.com/boldbox/boldbox/trainer/simulate"
-	"github.com/boldbox/boldbox/trainer/trainertest"
 )
 
 func public(key ed25519.PrivateKey) ed25519.PublicKey { return key.Public().(ed25519.PublicKey) }
@@ -139,7 +139,7 @@ func TestAResultDoesNotDependOnOtherScans(t *testing.T) {
 		if alone, _ := pack.NewScorer().Score(study.Scan(i)); alone.Outputs != among.Outputs {
 			t.Errorf("scan %d: %v alone and %v among others", i, alone.Outputs, among.Outputs)
 		}
-		if (among.Probability > 0.5) == study.Subject(i).Autism {
+		if (among.Probability > 0.5) == study.Subject(i).Case {
 			right++
 		}
 	}

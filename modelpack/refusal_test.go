@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 	"github.com/boldbox/boldbox/modelpack/network"

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/boldbox/boldbox/sensors/soc"
+	"github.com/boldbox/boldbox/internal/sensors/soc"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/boldbox/boldbox/hwtest/ina219sim"
-	"github.com/boldbox/boldbox/sensors/soc"
+	"github.com/boldbox/boldbox/internal/sensors/soc"
 )
 
 // A board draws peakAmps for the first duty of each repetition, and idles otherwise.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/boldbox/boldbox/sensors/soc"
+	"github.com/boldbox/boldbox/internal/sensors/soc"
 )
 
 // NotMeasured stands wherever there is no figure for energy.

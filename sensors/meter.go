@@ -20,8 +20,8 @@ import (
 	_ "periph.io/x/host/v3/gpioioctl" // sysfs refuses to start without it
 	_ "periph.io/x/host/v3/sysfs"     // registers /dev/i2c-*; host.Init would also map the SoC's registers
 
-	"github.com/boldbox/boldbox/sensors/ina219"
-	"github.com/boldbox/boldbox/sensors/soc"
+	"github.com/boldbox/boldbox/internal/sensors/soc"
+	"github.com/boldbox/boldbox/sensors/internal/ina219"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"periph.io/x/conn/v3/i2c/i2creg"
 
 	"github.com/boldbox/boldbox/hwtest/ina219sim"
-	"github.com/boldbox/boldbox/sensors/soc"
+	"github.com/boldbox/boldbox/internal/sensors/soc"
 )
 
 // The tests run in synctest's bubbles, where the meter and the chip share a simulated clock.

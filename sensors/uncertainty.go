@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/boldbox/boldbox/sensors/ina219"
+	"github.com/boldbox/boldbox/sensors/internal/ina219"
 )
 
 // DefaultShuntTolerance is that of the resistor on the common INA219 boards.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/boldbox/boldbox/sensors/ina219"
+	"github.com/boldbox/boldbox/sensors/internal/ina219"
 )
 
 const (

@@ -3,7 +3,7 @@ package trainer
 import (
 	"context"
 
-	"github.com/boldbox/boldbox/trainer/baseline"
+	"github.com/boldbox/boldbox/trainer/internal/baseline"
 	"github.com/boldbox/boldbox/trainer/split"
 )
 
@@ -16,7 +16,7 @@ func gridSearch(tune func(context.Context, baseline.Task) (*baseline.Tuned, erro
 		}
 		task := baseline.Task{Features: l.features, Gram: l.gram, Folds: plan.Folds, Seed: l.Seed, Progress: l.report}
 		for _, member := range l.members {
-			task.Autism, task.People = append(task.Autism, member.Autism), append(task.People, member.Group)
+			task.Case, task.People = append(task.Case, member.Case), append(task.People, member.Group)
 		}
 		tuned, err := tune(ctx, task)
 		if err != nil {

@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/optimize"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // A call needs odds of about two to one.

@@ -9,10 +9,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/trainer/internal/ridge"
 	"github.com/boldbox/boldbox/trainer/metrics"
-	"github.com/boldbox/boldbox/trainer/nn"
-	"github.com/boldbox/boldbox/trainer/ridge"
 	"github.com/boldbox/boldbox/trainer/split"
 )
 
@@ -119,7 +119,7 @@ func blend(models []linear, candidates []Candidate, targets []float64) linear {
 func outcomes(scores, targets []float64) []metrics.Outcome {
 	paired := make([]metrics.Outcome, len(scores))
 	for i, score := range scores {
-		paired[i] = metrics.Outcome{Probability: score, Autism: targets[i] > 0.5}
+		paired[i] = metrics.Outcome{Probability: score, Case: targets[i] > 0.5}
 	}
 	return paired
 }

@@ -125,7 +125,7 @@ func tabulate(members []cohort.Member, columns []column) (rows [][]float64, targ
 		for j, value := range columns {
 			row[j] = value(member)
 		}
-		rows, targets = append(rows, row), append(targets, indicator(member.Autism))
+		rows, targets = append(rows, row), append(targets, indicator(member.Case))
 	}
 	return rows, targets
 }

@@ -16,7 +16,7 @@ import (
 func restless() *cohort.Cohort {
 	c, random := &cohort.Cohort{}, rand.New(rand.NewPCG(1, 1))
 	for i := range 600 {
-		s := cohort.Subject{Autism: i%2 == 0, Site: strconv.Itoa(random.IntN(4)), Sex: []string{"male", "female", ""}[random.IntN(3)]}
+		s := cohort.Subject{Case: i%2 == 0, Site: strconv.Itoa(random.IntN(4)), Sex: []string{"male", "female", ""}[random.IntN(3)]}
 		s.Age, s.Motion = 8+20*random.Float64(), 0.3+0.05*random.NormFloat64()-0.1*float64(i%2)
 		if i%11 == 0 {
 			s.Age, s.Motion = math.NaN(), math.NaN()
@@ -63,7 +63,7 @@ func TestConfoundsLearnNothingFromTheTestFold(t *testing.T) {
 	plan := split.Plan{Folds: thirds(t, c)[:1]}
 	before := trainer.Confounds(c, plan)
 	for _, i := range plan.Folds[0].Test[1:] {
-		c.Members[i].Subject = cohort.Subject{Autism: true, Site: "new", Age: 90, Motion: 3}
+		c.Members[i].Subject = cohort.Subject{Case: true, Site: "new", Age: 90, Motion: 3}
 	}
 	for i, after := range trainer.Confounds(c, plan) {
 		if after.Predictions[0].Probability != before[i].Predictions[0].Probability {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/boldbox/boldbox/trainer/nn"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/trainer/split"
 )
 

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/trainer/baseline"
 	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/internal/baseline"
 	"github.com/boldbox/boldbox/trainer/metrics"
 	"github.com/boldbox/boldbox/trainer/split"
 )
@@ -88,7 +89,7 @@ func among(gram kernel.Matrix, rows []int) kernel.Matrix {
 		return gram
 	}
 	part := kernel.NewMatrix(len(rows), len(rows), nil)
-	kernel.Parallel(len(rows), func(_, i int) { copy(part.Row(i), split.Pick(gram.Row(rows[i]), rows)) })
+	parallel.For(len(rows), func(_, i int) { copy(part.Row(i), split.Pick(gram.Row(rows[i]), rows)) })
 	return part
 }
 
@@ -141,7 +142,7 @@ func Summarise(predictions []Prediction) metrics.Summary {
 func Outcomes(predictions []Prediction) []metrics.Outcome {
 	paired := make([]metrics.Outcome, len(predictions))
 	for i, p := range predictions {
-		paired[i] = metrics.Outcome{Probability: p.Probability, Autism: p.Autism, Subject: p.ID}
+		paired[i] = metrics.Outcome{Probability: p.Probability, Case: p.Case, Subject: p.ID}
 	}
 	return paired
 }
@@ -155,16 +156,14 @@ func (e *Evaluation) Record() modelpack.Record {
 		AccuracyInterval: [2]float64{s.Accuracy.Low, s.Accuracy.High},
 		AUCInterval:      [2]float64{s.AUC.Low, s.AUC.High},
 		CalibrationError: s.CalibrationError,
-		Calls:            map[modelpack.Call]modelpack.Tally{},
 	}
 	for _, p := range e.Predictions {
-		tally := record.Calls[p.Call]
-		if p.Autism {
-			tally.Autism++
+		tally := record.Calls.Of(p.Call)
+		if p.Case {
+			tally.Cases++
 		} else {
-			tally.Control++
+			tally.Controls++
 		}
-		record.Calls[p.Call] = tally
 	}
 	return record
 }

@@ -6,10 +6,11 @@ import (
 	"fmt"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/parallel"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer/cohort"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 func fitRecipe(c *cohort.Cohort) (*connectome.Recipe, error) {
@@ -34,11 +35,11 @@ func featureRows(rows int, c *cohort.Cohort) kernel.Matrix {
 }
 
 func embed(ctx context.Context, features kernel.Matrix, recipe *connectome.Recipe, members []cohort.Member) error {
-	extractors, failures := make([]*connectome.Extractor, kernel.Workers()), make([]error, len(members))
+	extractors, failures := make([]*connectome.Extractor, parallel.Workers()), make([]error, len(members))
 	for i := range extractors {
 		extractors[i] = recipe.NewExtractor()
 	}
-	kernel.Parallel(len(members), func(worker, i int) {
+	parallel.For(len(members), func(worker, i int) {
 		if failures[i] = ctx.Err(); failures[i] != nil {
 			return
 		}
@@ -73,7 +74,7 @@ func unlabelled(features kernel.Matrix) []nn.Example {
 func Examples(features kernel.Matrix, members []cohort.Member) []nn.Example {
 	examples := unlabelled(features)
 	for i, member := range members {
-		examples[i].Target = indicator(member.Autism)
+		examples[i].Target = indicator(member.Case)
 	}
 	return examples
 }

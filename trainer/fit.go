@@ -6,11 +6,11 @@ import (
 	"fmt"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/network"
 	"github.com/boldbox/boldbox/trainer/cohort"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // MinGroupSize is the fewest subjects of each group that can be fitted.
@@ -79,9 +79,9 @@ type fittedModel struct {
 // fit learns a model, with its feature recipe and its calibration. It is given
 // room for the features, which the result keeps, and their Gram matrix if that is known.
 func fit(ctx context.Context, c *cohort.Cohort, o Options, features, gram kernel.Matrix) (*fittedModel, error) {
-	if who := Describe(c); min(who.Autism, who.Subjects-who.Autism) < MinGroupSize {
+	if who := Describe(c); min(who.Cases, who.Subjects-who.Cases) < MinGroupSize {
 		return nil, fmt.Errorf("%d autistic and %d control subjects are %w: each fold needs %d of each",
-			who.Autism, who.Subjects-who.Autism, ErrTooFew, MinGroupSize)
+			who.Cases, who.Subjects-who.Cases, ErrTooFew, MinGroupSize)
 	}
 	recipe, err := fitRecipe(c)
 	if err != nil {

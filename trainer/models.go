@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/trainer/baseline"
-	"github.com/boldbox/boldbox/trainer/nn"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
+	"github.com/boldbox/boldbox/trainer/internal/baseline"
 )
 
 // A Model is one of the ways to learn.

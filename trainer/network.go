@@ -5,9 +5,10 @@ import (
 
 	"github.com/x448/float16"
 
+	"github.com/boldbox/boldbox/internal/parallel"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack/network"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // A trainedNet is a finished network, to be run at one precision.
@@ -65,11 +66,11 @@ func Int8Margins(n *network.Network, examples []nn.Example) []float64 {
 
 // runEach runs the examples on all cores, and calls use straight after each.
 func runEach(n *network.Network, examples []nn.Example, use func(i int, runner *network.Runner, outputs [network.Classes]int32)) {
-	runners := make([]*network.Runner, kernel.Workers())
+	runners := make([]*network.Runner, parallel.Workers())
 	for i := range runners {
 		runners[i] = n.NewRunner()
 	}
-	kernel.Parallel(len(examples), func(worker, i int) {
+	parallel.For(len(examples), func(worker, i int) {
 		use(i, runners[worker], runners[worker].Run(examples[i].Features))
 	})
 }

@@ -3,6 +3,7 @@ package trainer
 import (
 	"slices"
 
+	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
 )
 
@@ -29,7 +30,7 @@ func priors(spread []float32) []prior {
 func variances(m kernel.Matrix) []float32 {
 	const width = 1024
 	spread := make([]float32, m.Cols)
-	kernel.InChunks(m.Cols, width, func(_, from, to int) {
+	parallel.Chunks(m.Cols, width, func(_, from, to int) {
 		strip := m.Columns(from, to)
 		mean, squares := make([]float32, strip.Cols), spread[from:][:strip.Cols]
 		for i := range m.Rows {

@@ -40,6 +40,7 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*modelpack.Pack, *
 	return &modelpack.Pack{
 		Name:        o.Model.Name + "-" + c.Atlas.Name,
 		Model:       o.Model.Name,
+		Target:      c.Target,
 		Atlas:       c.Atlas,
 		Recipe:      fitted.Recipe,
 		Network:     fitted.network(),
@@ -68,8 +69,8 @@ func Describe(c *cohort.Cohort) modelpack.Cohort {
 		seen[member.Group] = true
 		who.Subjects++
 		sites[member.Site]++
-		if member.Autism {
-			who.Autism++
+		if member.Case {
+			who.Cases++
 		}
 		switch member.Sex {
 		case "female":

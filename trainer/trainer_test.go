@@ -51,7 +51,7 @@ func TestEveryModelLearnsAndNoneFromShuffledLabels(t *testing.T) {
 				t.Errorf("AUC is %.3f with the true labels", auc)
 			}
 			rand.New(rand.NewPCG(1, 1)).Shuffle(len(c.Members), func(i, j int) {
-				c.Members[i].Autism, c.Members[j].Autism = c.Members[j].Autism, c.Members[i].Autism
+				c.Members[i].Case, c.Members[j].Case = c.Members[j].Case, c.Members[i].Case
 			})
 			// Three standard errors for 450 subjects.
 			if auc := trainer.Summarise(evaluate(t, c, thirds(t, c), model)).AUC.Value; math.Abs(auc-0.5) > 0.085 {
@@ -70,7 +70,7 @@ func TestNothingIsLearntFromTheTestFold(t *testing.T) {
 			before := evaluate(t, c, fold, model)[0]
 			// Every label of the test fold is flipped, and every other scan in it replaced.
 			for i, member := range fold[0].Test {
-				c.Members[member].Autism = !c.Members[member].Autism
+				c.Members[member].Case = !c.Members[member].Case
 				if i > 0 {
 					c.Members[member].Connectivity = c.Members[0].Connectivity
 				}
@@ -123,7 +123,7 @@ func TestCalibrationRecoversTheTrueCurve(t *testing.T) {
 	}
 	outcomes := make([]metrics.Outcome, len(margins))
 	for i, margin := range margins {
-		outcomes[i] = metrics.Outcome{Probability: c.Probability(margin), Autism: targets[i] == 1}
+		outcomes[i] = metrics.Outcome{Probability: c.Probability(margin), Case: targets[i] == 1}
 	}
 	if gap := metrics.Summarise(outcomes).CalibrationError; gap > 0.015 {
 		t.Errorf("the calibration error is %g", gap)

@@ -3,9 +3,9 @@ package trainer
 import (
 	"context"
 
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/cohort"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // Untrained returns a model's network with random weights, for benchmarks. The

@@ -3,9 +3,9 @@ package trainer
 import (
 	"time"
 
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack/network"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // A Variant is the same trained weights, run at one precision.

@@ -11,11 +11,11 @@ import (
 	"os"
 	"time"
 
-	"github.com/boldbox/boldbox/appliance/journal"
-	"github.com/boldbox/boldbox/appliance/packstore"
-	"github.com/boldbox/boldbox/appliance/perm"
-	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/appliance/internal/journal"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/appliance/perm"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
 	"github.com/boldbox/boldbox/modelpack"
 )
 

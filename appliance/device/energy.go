@@ -6,10 +6,10 @@ import (
 	"context"
 
 	"github.com/boldbox/boldbox/appliance"
-	"github.com/boldbox/boldbox/appliance/energy"
-	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/appliance/internal/energy"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/sensors/soc"
 	"github.com/boldbox/boldbox/sensors"
-	"github.com/boldbox/boldbox/sensors/soc"
 )
 
 func watchEnergy(ctx context.Context, c appliance.Config, wiring settings.Sensor) *energy.Monitor {

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/boldbox/boldbox/appliance"
-	"github.com/boldbox/boldbox/appliance/errand"
-	"github.com/boldbox/boldbox/appliance/firmware"
+	"github.com/boldbox/boldbox/appliance/internal/errand"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
 	"github.com/boldbox/boldbox/modelpack"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/boldbox/boldbox/appliance/journal"
+	"github.com/boldbox/boldbox/appliance/internal/journal"
 )
 
 // crashFile is in memory, since a crash report may quote a patient's data. It

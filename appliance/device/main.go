@@ -14,16 +14,16 @@ import (
 	"syscall"
 
 	"github.com/boldbox/boldbox/appliance"
-	"github.com/boldbox/boldbox/appliance/busy"
-	"github.com/boldbox/boldbox/appliance/errand"
-	"github.com/boldbox/boldbox/appliance/journal"
-	"github.com/boldbox/boldbox/appliance/keyboard"
-	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/appliance/internal/busy"
+	"github.com/boldbox/boldbox/appliance/internal/errand"
+	"github.com/boldbox/boldbox/appliance/internal/journal"
+	"github.com/boldbox/boldbox/appliance/internal/keyboard"
 	"github.com/boldbox/boldbox/appliance/stick"
-	"github.com/boldbox/boldbox/appliance/watchdog"
 	"github.com/boldbox/boldbox/display"
-	"github.com/boldbox/boldbox/display/framebuffer"
-	"github.com/boldbox/boldbox/modelpack/version"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/appliance/watchdog"
+	"github.com/boldbox/boldbox/internal/display/framebuffer"
+	"github.com/boldbox/boldbox/internal/version"
 )
 
 // memoryLimit leaves room in 256 MB for the kernel, init, the screen and this program's code.

@@ -4,12 +4,12 @@ package main
 
 import (
 	"github.com/boldbox/boldbox/appliance"
-	"github.com/boldbox/boldbox/appliance/energy"
-	"github.com/boldbox/boldbox/appliance/perm"
-	"github.com/boldbox/boldbox/appliance/settings"
-	"github.com/boldbox/boldbox/display/framebuffer"
-	"github.com/boldbox/boldbox/hwtest/selftest"
-	"github.com/boldbox/boldbox/sensors/soc"
+	"github.com/boldbox/boldbox/appliance/internal/energy"
+	"github.com/boldbox/boldbox/appliance/selftest"
+	"github.com/boldbox/boldbox/internal/appliance/perm"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/display/framebuffer"
+	"github.com/boldbox/boldbox/internal/sensors/soc"
 )
 
 func newSelfTest(c appliance.Config, site settings.Settings, monitor *energy.Monitor) selftest.Device {

@@ -9,12 +9,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/boldbox/boldbox/appliance"
-	"github.com/boldbox/boldbox/appliance/firmware"
-	"github.com/boldbox/boldbox/appliance/link"
-	"github.com/boldbox/boldbox/appliance/perm"
-	"github.com/boldbox/boldbox/appliance/settings"
-	"github.com/boldbox/boldbox/appliance/training"
-	"github.com/boldbox/boldbox/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/appliance/internal/link"
+	"github.com/boldbox/boldbox/appliance/internal/training"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
+	"github.com/boldbox/boldbox/internal/appliance/perm"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
 )
 
 const ledgerFile = perm.Dir + "/" + perm.Ledger

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 // fakeMachine has the parts of sysfs and /dev that USB reads. It booted from 8:2.

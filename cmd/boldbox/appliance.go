@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 
 	"github.com/boldbox/boldbox/appliance"
-	"github.com/boldbox/boldbox/appliance/packstore"
-	"github.com/boldbox/boldbox/appliance/results"
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/appliance/results"
 )
 
 type applianceCmd struct {

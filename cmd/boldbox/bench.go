@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/internal/modelpack/bench"
+	"github.com/boldbox/boldbox/internal/parallel"
+	"github.com/boldbox/boldbox/internal/sensors/soc"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/bench"
 	"github.com/boldbox/boldbox/sensors"
-	"github.com/boldbox/boldbox/sensors/soc"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/simulate"
 )
@@ -65,9 +65,9 @@ func (f sensorFlags) open() (*sensors.Meter, error) {
 }
 
 func (c benchCmd) Run(ctx context.Context, h *home) (err error) {
-	cores := *cmp.Or(c.Cores, new(min(piCores, kernel.Workers())))
-	if cores < 1 || cores > kernel.Workers() {
-		return fmt.Errorf("--cores is from 1 to %d on this machine, not %d", kernel.Workers(), cores)
+	cores := *cmp.Or(c.Cores, new(min(piCores, parallel.Workers())))
+	if cores < 1 || cores > parallel.Workers() {
+		return fmt.Errorf("--cores is from 1 to %d on this machine, not %d", parallel.Workers(), cores)
 	}
 	meter, err := c.Sensor.open()
 	if err != nil {

@@ -27,7 +27,7 @@ type tableFlags struct {
 func (f tableFlags) load(ctx context.Context, scans string, o cohort.Options) (*cohort.Cohort, error) {
 	bar := startProgress("Reading scans")
 	o.Labels, o.KeepPoor, o.Progress = f.Labels, f.KeepPoor, bar.count
-	o.Table = labels.Options{IDColumn: f.IDColumn, LabelColumn: f.LabelColumn, Autism: f.Autism, Control: f.Control}
+	o.Table = labels.Options{IDColumn: f.IDColumn, LabelColumn: f.LabelColumn, Case: f.Autism, Control: f.Control}
 	c, err := cohort.Load(ctx, scans, o)
 	bar.finish()
 	if err != nil {
@@ -40,7 +40,7 @@ func (f tableFlags) load(ctx context.Context, scans string, o cohort.Options) (*
 		notify("these vectors were made elsewhere: whatever was fitted to make them was fitted outside the folds")
 	}
 	who := trainer.Describe(c)
-	notify("%d scans of %d subjects (%d autism, %d control) on the %s atlas", len(c.Members), who.Subjects, who.Autism, who.Subjects-who.Autism, c.Atlas.Name)
+	notify("%d scans of %d subjects (%d autism, %d control) on the %s atlas", len(c.Members), who.Subjects, who.Cases, who.Subjects-who.Cases, c.Atlas.Name)
 	return c, nil
 }
 

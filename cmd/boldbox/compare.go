@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/boldbox/boldbox/internal/trainer/compare"
 	"github.com/boldbox/boldbox/trainer"
-	"github.com/boldbox/boldbox/trainer/compare"
 )
 
 type compareCmd struct {

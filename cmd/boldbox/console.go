@@ -8,7 +8,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
-	"github.com/boldbox/boldbox/fl-uplink/dashboard"
+	"github.com/boldbox/boldbox/internal/fl-uplink/dashboard"
 )
 
 func (h *home) console() dashboard.Client { return dashboard.Client{Dir: h.dir} }

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/boldbox/boldbox/appliance"
-	"github.com/boldbox/boldbox/appliance/results"
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/internal/appliance/results"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/simulate"
 )

@@ -8,8 +8,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/boldbox/boldbox/connectome/picture"
 	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/internal/connectome/picture"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/network"
@@ -41,7 +41,7 @@ func (c explainCmd) Run(h *home) error {
 		values = explanation.Saliency
 	}
 	strongest := picture.Strongest(pack.Atlas, values, c.Regions)
-	verdict := fmt.Sprintf("Probability of the autism group %.3f: %s.", result.Probability, result.Call.Describe())
+	verdict := fmt.Sprintf("Probability of the autism group %.3f: %s.", result.Probability, pack.Target.Describe(result.Call))
 	warning := modelpack.Disclaimer
 	if pack.Cohort.Simulated {
 		warning += " " + report.Simulated

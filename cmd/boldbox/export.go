@@ -5,7 +5,7 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
-	"github.com/boldbox/boldbox/modelpack/onnx"
+	"github.com/boldbox/boldbox/internal/modelpack/onnx"
 )
 
 type exportCmd struct {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/boldbox/boldbox/modelpack/vectors"
+	"github.com/boldbox/boldbox/internal/modelpack/vectors"
 )
 
 type featuresCmd struct {

@@ -16,11 +16,11 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/boldbox/boldbox/appliance/packstore"
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/atlasfile"
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
-	"github.com/boldbox/boldbox/fl-uplink/dashboard"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/fl-uplink/dashboard"
 	"github.com/boldbox/boldbox/modelpack"
 )
 

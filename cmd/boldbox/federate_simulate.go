@@ -9,7 +9,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
-	"github.com/boldbox/boldbox/fl-uplink/rehearsal"
+	"github.com/boldbox/boldbox/internal/fl-uplink/rehearsal"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/report"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/boldbox/boldbox/appliance/firmware"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
 	"github.com/boldbox/boldbox/modelpack/keys"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/boldbox/boldbox/trainer/fetch"
+	"github.com/boldbox/boldbox/internal/trainer/fetch"
 )
 
 type fetchCmd struct {

@@ -7,9 +7,9 @@ import (
 	"github.com/moby/sys/atomicwriter"
 
 	"github.com/boldbox/boldbox"
-	"github.com/boldbox/boldbox/appliance/firmware"
 	"github.com/boldbox/boldbox/image"
-	"github.com/boldbox/boldbox/modelpack/version"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
+	"github.com/boldbox/boldbox/internal/version"
 )
 
 type firmwareCmd struct {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"os"
 
-	"github.com/boldbox/boldbox/fl-uplink/flowernode"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
+	"github.com/boldbox/boldbox/internal/fl-uplink/flowernode"
 )
 
 type flowerCmd struct {

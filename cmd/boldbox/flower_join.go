@@ -13,12 +13,12 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/boldbox/boldbox/appliance/settings"
 	uplink "github.com/boldbox/boldbox/fl-uplink"
-	"github.com/boldbox/boldbox/fl-uplink/flower"
-	"github.com/boldbox/boldbox/fl-uplink/flowernode"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
-	"github.com/boldbox/boldbox/modelpack/durable"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/durable"
+	"github.com/boldbox/boldbox/internal/fl-uplink/flower"
+	"github.com/boldbox/boldbox/internal/fl-uplink/flowernode"
 )
 
 type flowerKeyCmd struct{}

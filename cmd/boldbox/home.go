@@ -9,9 +9,9 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
+	"github.com/boldbox/boldbox/internal/signed"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/keys"
-	"github.com/boldbox/boldbox/modelpack/signed"
 )
 
 // home is the folder that holds the user's keys and state.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
-	"github.com/boldbox/boldbox/appliance/settings"
 	"github.com/boldbox/boldbox/image"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
 	"github.com/boldbox/boldbox/modelpack"
 )
 

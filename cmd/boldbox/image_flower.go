@@ -3,9 +3,9 @@ package main
 import (
 	"errors"
 
-	"github.com/boldbox/boldbox/appliance/settings"
-	"github.com/boldbox/boldbox/fl-uplink/flower"
-	"github.com/boldbox/boldbox/fl-uplink/flowernode"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/fl-uplink/flower"
+	"github.com/boldbox/boldbox/internal/fl-uplink/flowernode"
 )
 
 // cardFlowerFlags let a card take part with one Flower server.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
-	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
 )
 
 // A cardPolicy is what a site's last card agreed to. It is kept so that a

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
 )
 
 func TestAReplacementCardKeepsTheSitesPolicy(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"net/netip"
 	"reflect"
 
-	"github.com/boldbox/boldbox/appliance/settings"
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
 )
 
 // cardUplinkFlags join a card to a federation.

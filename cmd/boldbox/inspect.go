@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"os"
 
-	"github.com/boldbox/boldbox/modelpack/signed"
+	"github.com/boldbox/boldbox/internal/signed"
 )
 
 type inspectCmd struct {

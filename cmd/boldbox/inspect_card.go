@@ -7,8 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/boldbox/boldbox/internal/signed"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/signed"
 )
 
 // writeCard prints what a pack is, whom it was trained on, and how well it does.
@@ -34,11 +34,11 @@ func writeCard(w io.Writer, p *modelpack.Pack) error {
 	line("", "sensitivity %.1f%%, specificity %.1f%%", 100*r.Sensitivity, 100*r.Specificity)
 	line("AUC", "%.3f (%.3f to %.3f)", r.AUC, r.AUCInterval[0], r.AUCInterval[1])
 	line("Calibration", "error %.3f; inconclusive from %.2f to %.2f", r.CalibrationError, p.Calibration.Low, p.Calibration.High)
-	for i, call := range []modelpack.Call{modelpack.Autism, modelpack.Control} {
+	for i, call := range []modelpack.Call{modelpack.Case, modelpack.Control} {
 		right, total := r.Right(call)
-		line([]string{"Calls", ""}[i], "%s: right for %d of %d", call.Describe(), right, total)
+		line([]string{"Calls", ""}[i], "%s: right for %d of %d", p.Target.Describe(call), right, total)
 	}
-	line("", "%s: %d", modelpack.Inconclusive, r.Calls[modelpack.Inconclusive].Total())
+	line("", "%s: %d", p.Target.Label(modelpack.Inconclusive), r.Calls.Of(modelpack.Inconclusive).Total())
 	fmt.Fprintf(table, "\n%s\n", modelpack.Disclaimer)
 	return table.Flush()
 }
@@ -48,7 +48,7 @@ func describeCohort(c modelpack.Cohort) []string {
 	if c.Simulated {
 		kind = "SIMULATED subjects"
 	}
-	facts := []string{fmt.Sprintf("%d %s: %d autism, %d control", c.Subjects, kind, c.Autism, c.Subjects-c.Autism)}
+	facts := []string{fmt.Sprintf("%d %s: %d autism, %d control", c.Subjects, kind, c.Cases, c.Subjects-c.Cases)}
 	facts = append(facts, c.SexAndAge()...)
 	if c.TimePoints.Max > 0 {
 		facts = append(facts, fmt.Sprintf("scans of %v time points", c.TimePoints))

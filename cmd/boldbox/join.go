@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/boldbox/boldbox/appliance/packstore"
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
-	"github.com/boldbox/boldbox/fl-uplink/secagg"
-	"github.com/boldbox/boldbox/modelpack/signed"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
+	"github.com/boldbox/boldbox/internal/signed"
 )
 
 type joinCmd struct {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
-	"github.com/boldbox/boldbox/appliance/packstore"
 	uplink "github.com/boldbox/boldbox/fl-uplink"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/version"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/version"
 )
 
 // A shelf holds the packs that are pushed to this workstation.

@@ -3,8 +3,8 @@ package main
 import (
 	"os"
 
+	"github.com/boldbox/boldbox/internal/signed"
 	"github.com/boldbox/boldbox/modelpack/keys"
-	"github.com/boldbox/boldbox/modelpack/signed"
 )
 
 type keyCmd struct {

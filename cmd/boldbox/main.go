@@ -12,8 +12,8 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/willabides/kongplete"
 
+	"github.com/boldbox/boldbox/internal/version"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/version"
 )
 
 // commands is the command line. A command's Run method may take a

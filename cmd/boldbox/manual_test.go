@@ -13,8 +13,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/boldbox/boldbox/hwtest/need"
-	"github.com/boldbox/boldbox/trainer/fetch"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
+	"github.com/boldbox/boldbox/internal/trainer/fetch"
 )
 
 const top = "../.."

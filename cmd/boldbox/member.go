@@ -11,10 +11,10 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/boldbox/boldbox/appliance/settings"
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
-	"github.com/boldbox/boldbox/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
 	"github.com/boldbox/boldbox/trainer/cohort"
 )
 

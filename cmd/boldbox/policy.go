@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/boldbox/boldbox/appliance/settings"
 	uplink "github.com/boldbox/boldbox/fl-uplink"
-	"github.com/boldbox/boldbox/fl-uplink/privacy"
-	"github.com/boldbox/boldbox/fl-uplink/secagg"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
 	"github.com/boldbox/boldbox/trainer"
 )
 

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/boldbox/boldbox/appliance/firmware"
-	"github.com/boldbox/boldbox/appliance/packstore"
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
 	"github.com/boldbox/boldbox/modelpack"
 )
 

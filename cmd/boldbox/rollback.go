@@ -6,7 +6,7 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
-	"github.com/boldbox/boldbox/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
 	"github.com/boldbox/boldbox/modelpack"
 )
 

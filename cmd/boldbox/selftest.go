@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/boldbox/boldbox/appliance/results"
-	"github.com/boldbox/boldbox/hwtest/selftest"
+	"github.com/boldbox/boldbox/appliance/selftest"
+	"github.com/boldbox/boldbox/internal/appliance/results"
 )
 
 type selftestCmd struct {

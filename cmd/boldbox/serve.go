@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
-	"github.com/boldbox/boldbox/fl-uplink/dashboard"
+	"github.com/boldbox/boldbox/internal/fl-uplink/dashboard"
 )
 
 const uplinkPort = "7443"

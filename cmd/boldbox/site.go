@@ -17,8 +17,8 @@ import (
 
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
-	"github.com/boldbox/boldbox/fl-uplink/dashboard"
-	"github.com/boldbox/boldbox/modelpack/durable"
+	"github.com/boldbox/boldbox/internal/durable"
+	"github.com/boldbox/boldbox/internal/fl-uplink/dashboard"
 )
 
 type siteCmd struct {

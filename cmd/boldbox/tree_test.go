@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/boldbox/boldbox/connectome/atlasfile"
-	"github.com/boldbox/boldbox/trainer/fetch"
+	"github.com/boldbox/boldbox/internal/trainer/fetch"
 	"github.com/boldbox/boldbox/trainer/simulate"
 )
 

@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/delimited"
-	"github.com/boldbox/boldbox/connectome/nifti"
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/connectome/nifti"
+	"github.com/boldbox/boldbox/internal/delimited"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 func example() *connectome.Atlas {

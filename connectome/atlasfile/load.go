@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/nifti"
+	"github.com/boldbox/boldbox/internal/connectome/nifti"
 )
 
 // Load reads a NIfTI image in which each voxel holds its region's label, or 0.

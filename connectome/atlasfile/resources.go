@@ -15,7 +15,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/nifti"
+	"github.com/boldbox/boldbox/internal/connectome/nifti"
 )
 
 // How the Preprocessed Connectomes Project (PCP) lays out its atlases.

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/delimited"
+	"github.com/boldbox/boldbox/internal/delimited"
 )
 
 // findTable returns the path of the image's table of names, or "" if it has none.

@@ -13,7 +13,7 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/matfile"
+	"github.com/boldbox/boldbox/connectome/internal/matfile"
 )
 
 // A choice picks the scan from among the named arrays of an .npz or MATLAB file.

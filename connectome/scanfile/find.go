@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/delimited"
-	"github.com/boldbox/boldbox/connectome/nifti"
+	"github.com/boldbox/boldbox/internal/connectome/nifti"
+	"github.com/boldbox/boldbox/internal/delimited"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/nifti"
+	"github.com/boldbox/boldbox/internal/connectome/nifti"
 )
 
 // readImage reduces a 4D NIfTI image to its regions' means.

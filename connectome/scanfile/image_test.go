@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/nifti"
+	"github.com/boldbox/boldbox/internal/connectome/nifti"
 )
 
 var testAffine = [3][4]float64{{3, 0, 0, -9}, {0, 3, 0, 0}, {0, 0, 3, 0}}

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/delimited"
+	"github.com/boldbox/boldbox/internal/delimited"
 )
 
 // A text's layout is learnt from its head, and its dialect from the head's last

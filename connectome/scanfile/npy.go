@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/internal/element"
+	"github.com/boldbox/boldbox/internal/element"
 )
 
 const npyMagic = "\x93NUMPY"

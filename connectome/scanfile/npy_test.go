@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 func npyFile(descr, fortran, shape string, values []float64) string {

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/boldbox/boldbox/connectome/delimited"
+	"github.com/boldbox/boldbox/internal/delimited"
 	"github.com/boldbox/boldbox/kernel"
 )
 

@@ -19,8 +19,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/matfile"
-	"github.com/boldbox/boldbox/connectome/nifti"
+	"github.com/boldbox/boldbox/connectome/internal/matfile"
+	"github.com/boldbox/boldbox/internal/connectome/nifti"
 )
 
 // A Reader reads one file at a time. It reuses its buffers, so a scan is valid

@@ -11,7 +11,7 @@ import (
 	"testing/iotest"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 func contents(tb testing.TB, path string) string {

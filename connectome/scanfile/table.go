@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/delimited"
+	"github.com/boldbox/boldbox/internal/delimited"
 )
 
 // The headings that a table of vectors may have beside its features.

@@ -12,7 +12,7 @@ import (
 	"strconv"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/delimited"
+	"github.com/boldbox/boldbox/internal/delimited"
 )
 
 // maxLabelling is the most columns of ids, labels and the like beside the values.

@@ -25,7 +25,7 @@ import (
 
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
-	"github.com/boldbox/boldbox/fl-uplink/secagg"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
 )
 
 func TestOnlyPinnedKeysConnect(t *testing.T) {

@@ -38,7 +38,7 @@ func runCrowd(path, regions string) {
 	all := must(crowdStudy(len(enrolments), must(strconv.Atoi(regions))).Cohort(connectome.Pearson))
 	groups := map[bool][]cohort.Member{}
 	for _, member := range all.Members {
-		groups[member.Autism] = append(groups[member.Autism], member)
+		groups[member.Case] = append(groups[member.Case], member)
 	}
 	for i, enrolment := range enrolments {
 		part := *all

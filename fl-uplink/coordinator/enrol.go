@@ -10,7 +10,7 @@ import (
 	"time"
 
 	uplink "github.com/boldbox/boldbox/fl-uplink"
-	"github.com/boldbox/boldbox/fl-uplink/secagg"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
 )
 
 // ErrNotEnrolled reports a name that no site has, or that of a revoked site.

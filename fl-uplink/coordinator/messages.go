@@ -13,7 +13,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	uplink "github.com/boldbox/boldbox/fl-uplink"
-	"github.com/boldbox/boldbox/fl-uplink/secagg"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
 )
 
 // seated returns the sum that a request is about, if the site is still in it. The caller holds the lock.

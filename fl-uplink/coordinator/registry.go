@@ -15,7 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 
 	uplink "github.com/boldbox/boldbox/fl-uplink"
-	"github.com/boldbox/boldbox/modelpack/durable"
+	"github.com/boldbox/boldbox/internal/durable"
 )
 
 // stateFormat is the version of every file in the state folder.

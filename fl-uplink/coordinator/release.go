@@ -13,8 +13,8 @@ import (
 	"time"
 
 	uplink "github.com/boldbox/boldbox/fl-uplink"
+	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/durable"
 )
 
 // Describe returns the release of a signed pack. For a roll-back to it, set Serial and RollBack.

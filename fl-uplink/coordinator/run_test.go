@@ -18,7 +18,7 @@ import (
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
-	"github.com/boldbox/boldbox/fl-uplink/secagg"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/simulate"
@@ -80,7 +80,7 @@ func TestUnfitSitesAreNamedAndLeftOut(t *testing.T) {
 	f.connectSites(3)
 	empty, controls := clinic(3), clinic(3)
 	empty.Members = nil
-	controls.Members = slices.DeleteFunc(controls.Members, func(m cohort.Member) bool { return m.Autism })
+	controls.Members = slices.DeleteFunc(controls.Members, func(m cohort.Member) bool { return m.Case })
 	other := must(simulate.New(simulate.Config{Subjects: 20, Regions: 12}).Cohort(empty.Method))
 	unfit := map[string]*cohort.Cohort{"no scans": empty, "one group": controls, "12 regions": other}
 	for cause, c := range unfit {

@@ -15,8 +15,8 @@ import (
 
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
-	"github.com/boldbox/boldbox/fl-uplink/secagg"
-	"github.com/boldbox/boldbox/modelpack/durable"
+	"github.com/boldbox/boldbox/internal/durable"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
 )
 
 // RunOptions say how a plan is carried out.

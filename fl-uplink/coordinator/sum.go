@@ -13,7 +13,7 @@ import (
 
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
-	"github.com/boldbox/boldbox/fl-uplink/secagg"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
 )
 
 // Sums is a [learn.Summer] over the sites of a serving coordinator.

@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // These take in one sum each. They replace what they change and never write
@@ -21,10 +21,10 @@ func whole(count float64) int { return int(math.Round(count)) }
 
 func (r *Run) absorbCounts(_ *Task, sum []float64) error {
 	c := &r.Cohort
-	c.Subjects, c.Autism, c.Female, c.Male = whole(sum[subjectCount]), whole(sum[autismCount]), whole(sum[femaleCount]), whole(sum[maleCount])
+	c.Subjects, c.Cases, c.Female, c.Male = whole(sum[subjectCount]), whole(sum[caseCount]), whole(sum[femaleCount]), whole(sum[maleCount])
 	c.Simulated = c.Simulated || whole(sum[simulatedCount]) > 0
-	if min(c.Autism, c.Subjects-c.Autism) < trainer.MinGroupSize {
-		return fmt.Errorf("%d autistic and %d control subjects are %w", c.Autism, c.Subjects-c.Autism, trainer.ErrTooFew)
+	if min(c.Cases, c.Subjects-c.Cases) < trainer.MinGroupSize {
+		return fmt.Errorf("%d autistic and %d control subjects are %w", c.Cases, c.Subjects-c.Cases, trainer.ErrTooFew)
 	}
 	return nil
 }
@@ -120,7 +120,7 @@ func (r *Run) absorbMargins(t *Task, sum []float64) (err error) {
 	r.Calibration, r.Record, err = t.Histogram.judge(sum, method)
 	if r.Plan.Privacy != nil && err == nil {
 		share := floats.Sum(sum[t.Histogram.Bins:]) / floats.Sum(sum)
-		r.Cohort.Autism = whole(float64(r.Cohort.Subjects) * max(0, min(share, 1)))
+		r.Cohort.Cases = whole(float64(r.Cohort.Subjects) * max(0, min(share, 1)))
 	}
 	return err
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/fxamacker/cbor/v2"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/boldbox/boldbox/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // This file serves someone else's server, which sees each site's weights and
@@ -202,14 +202,11 @@ func (r *Run) Conclude(o Outcome) (*modelpack.Pack, error) {
 		return nil, err
 	}
 	// Only the held-out subjects' groups are known.
-	var autism, judged int
-	for _, tally := range r.Record.Calls {
-		autism, judged = autism+tally.Autism, judged+tally.Total()
-	}
-	held, share := max(floats.Sum(o.Margins), 1), float64(autism)/float64(judged)
+	tested := r.Record.Calls.All()
+	held, share := max(floats.Sum(o.Margins), 1), float64(tested.Cases)/float64(tested.Total())
 	c := &r.Cohort
 	c.Subjects, c.Simulated = o.Trained+whole(held), c.Simulated || o.Simulated
-	c.Autism, c.Sites = whole(share*float64(c.Subjects)), []modelpack.Site{{Name: o.Sites}}
+	c.Cases, c.Sites = whole(share*float64(c.Subjects)), []modelpack.Site{{Name: o.Sites}}
 	r.State, r.Steps = filled.Task.State, len(r.steps())
 	return r.Pack()
 }

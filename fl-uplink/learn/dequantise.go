@@ -3,9 +3,9 @@ package learn
 import (
 	"math"
 
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack/network"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // dequantise undoes [nn.Net.Export]: it returns float weights that export as the same network.

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"math"
 
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // A Histogram bins margins of any size, most finely within Scale of zero.
@@ -53,7 +53,7 @@ func (h Histogram) judge(counts []float64, method string) (modelpack.Calibration
 	calibration, evaluation := trainer.Calibrate(margins, targets), trainer.Evaluation{Method: method}
 	for i, margin := range margins {
 		p := trainer.Prediction{Probability: calibration.Probability(margin)}
-		p.Autism, p.Call = targets[i] == 1, calibration.Call(p.Probability)
+		p.Case, p.Call = targets[i] == 1, calibration.Call(p.Probability)
 		evaluation.Predictions = append(evaluation.Predictions, p)
 	}
 	return calibration, evaluation.Record(), nil

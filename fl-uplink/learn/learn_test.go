@@ -14,7 +14,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
-	"github.com/boldbox/boldbox/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
@@ -78,7 +78,7 @@ func aucOnNewSubjects(t *testing.T, pack *modelpack.Pack) float64 {
 	scorer := pack.NewScorer()
 	var outcomes []metrics.Outcome
 	for i := subjects; i < subjects+400; i++ {
-		outcomes = append(outcomes, metrics.Outcome{Probability: must(scorer.Score(study.Scan(i))).Probability, Autism: study.Subject(i).Autism})
+		outcomes = append(outcomes, metrics.Outcome{Probability: must(scorer.Score(study.Scan(i))).Probability, Case: study.Subject(i).Case})
 	}
 	return metrics.AUC(outcomes)
 }
@@ -103,7 +103,7 @@ func TestFederatedComesCloseToPooled(t *testing.T) {
 	if math.Abs(want.Profile.Correlations.Typical-got.Profile.Correlations.Typical) > 1e-4 || math.Abs(want.Profile.Size-got.Profile.Size) > 1e-4 {
 		t.Error("the profiles differ")
 	}
-	if who := got.Cohort; who.Subjects != subjects || who.Autism != subjects/2 || !who.Simulated || len(who.Sites) != 4 {
+	if who := got.Cohort; who.Subjects != subjects || who.Cases != subjects/2 || !who.Simulated || len(who.Sites) != 4 {
 		t.Errorf("the pack's cohort is %+v", who)
 	}
 }
@@ -156,7 +156,7 @@ func (s summer) Sum(_ context.Context, t *learn.Task) ([]float64, []string, erro
 
 func TestASiteDeclinesWithTheCause(t *testing.T) {
 	c, sound := pooled(), must(taskAt(t, learn.Plan{}, learn.AskUpdate).Encode())
-	controls := slices.DeleteFunc(slices.Clone(c.Members), func(m cohort.Member) bool { return m.Autism })
+	controls := slices.DeleteFunc(slices.Clone(c.Members), func(m cohort.Member) bool { return m.Case })
 	usual := learn.NewSite(c, learn.Policy{})
 	for cause, test := range map[string]struct {
 		site  *learn.Site

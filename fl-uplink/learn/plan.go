@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
 )

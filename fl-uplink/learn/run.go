@@ -11,10 +11,10 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // A Summer puts a task to the sites. It returns the sum of their answers, which

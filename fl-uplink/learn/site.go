@@ -11,11 +11,11 @@ import (
 	"sync"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // A Policy is what a site is willing to do. The zero Policy allows every network.
@@ -88,7 +88,7 @@ func (s *Site) admit(t *Task) error {
 	switch {
 	case who.Subjects == 0:
 		return errors.New("it has no scans to train on")
-	case who.Autism == 0 || who.Autism == who.Subjects:
+	case who.Cases == 0 || who.Cases == who.Subjects:
 		return errors.New("its scans are all of one group")
 	case s.cohort.Members[0].Connectivity == nil:
 		return errors.New("it has feature vectors, and needs the scans themselves")
@@ -137,7 +137,7 @@ func (s *Site) reference() ([]float64, error) {
 func (s *Site) counts() []float64 {
 	who := trainer.Describe(s.cohort)
 	counts := [referenceHeader]float64{
-		scanCount: float64(s.Scans()), subjectCount: float64(who.Subjects), autismCount: float64(who.Autism),
+		scanCount: float64(s.Scans()), subjectCount: float64(who.Subjects), caseCount: float64(who.Cases),
 		femaleCount: float64(who.Female), maleCount: float64(who.Male),
 	}
 	if who.Simulated {

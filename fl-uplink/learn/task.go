@@ -15,9 +15,9 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack/profile"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // A Question is what a task asks of a site. There are no others: a task is data, never code.
@@ -124,7 +124,7 @@ const (
 const (
 	scanCount = iota
 	subjectCount
-	autismCount
+	caseCount
 	femaleCount
 	maleCount
 	simulatedCount

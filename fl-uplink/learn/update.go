@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/boldbox/boldbox/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/trainer"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // network builds the task's network in the task's state.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 const listing = `

@@ -92,7 +92,7 @@ func evaluationInputs(folder string, members []cohort.Member, plan split.Plan) (
 		folds  []nestedFold
 	)
 	for _, member := range members {
-		paths, autism = append(paths, filepath.Join(folder, member.File)), append(autism, member.Autism)
+		paths, autism = append(paths, filepath.Join(folder, member.File)), append(autism, member.Case)
 	}
 	for _, fold := range plan.Folds {
 		inner, err := split.Stratified(split.Pick(members, fold.Train), innerFolds, foldSeed)

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/trainer/nn"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 )
 
 const (

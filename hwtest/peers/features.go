@@ -12,6 +12,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
@@ -75,7 +76,7 @@ func readSeries(paths []string) (scans []*connectome.Scan, err error) {
 // measureSeries finds the scans' connectivity on all cores.
 func measureSeries(m connectome.Method, scans []*connectome.Scan) ([]cohort.Member, error) {
 	members, failures := make([]cohort.Member, len(scans)), make([]error, len(scans))
-	kernel.Parallel(len(scans), func(_, i int) {
+	parallel.For(len(scans), func(_, i int) {
 		members[i].Connectivity, failures[i] = m.Connectivity(scans[i])
 	})
 	return members, cmp.Or(failures...)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/atlasfile"
-	"github.com/boldbox/boldbox/connectome/nifti"
 	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/internal/connectome/nifti"
 )
 
 // abideGrid is that of ABIDE's preprocessed images, with a usual length of run.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/internal/parallel"
 )
 
 // A job is a piece of work that both boldbox and its peers can do.
@@ -34,7 +34,7 @@ type contest struct {
 
 func (c contest) threads() int {
 	if c.allCores {
-		return kernel.Workers()
+		return parallel.Workers()
 	}
 	return 1
 }

@@ -18,6 +18,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
 )
 
@@ -54,7 +55,7 @@ func run(ctx context.Context, out io.Writer, o options) error {
 			return err
 		}
 	}
-	fmt.Fprintf(out, "%s/%s, %d cores, kernel back end %s. Times are medians.\n\n", runtime.GOOS, runtime.GOARCH, kernel.Workers(), kernel.Backend())
+	fmt.Fprintf(out, "%s/%s, %d cores, kernel back end %s. Times are medians.\n\n", runtime.GOOS, runtime.GOARCH, parallel.Workers(), kernel.Backend())
 	writeHeader(out)
 	for _, j := range chosen {
 		if err := j.measure(ctx, out, o); err != nil {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 var networkPeers = []string{"ai_edge_litert", "onnx", "onnxruntime"}

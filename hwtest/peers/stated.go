@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack/network"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // A statedNetwork has random weights, in the form that network.py reads.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 // Board is a machine that QEMU emulates. Both have the Pi 4's Cortex-A72.

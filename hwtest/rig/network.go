@@ -5,7 +5,7 @@ package rig
 import (
 	"fmt"
 
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 // UplinkAddress is all that a device can reach, and only if Machine.Uplink is set.

@@ -20,7 +20,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 const (

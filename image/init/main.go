@@ -19,10 +19,10 @@ import (
 	"github.com/gokrazy/gokrazy"
 	"golang.org/x/sys/unix"
 
-	"github.com/boldbox/boldbox/appliance/firmware"
-	"github.com/boldbox/boldbox/appliance/perm"
-	"github.com/boldbox/boldbox/appliance/settings"
-	"github.com/boldbox/boldbox/appliance/watchdog"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
+	"github.com/boldbox/boldbox/internal/appliance/perm"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/appliance/watchdog"
 )
 
 func main() {

@@ -9,7 +9,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/boldbox/boldbox/appliance/settings"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
 )
 
 // networkCommand returns the program that brings Ethernet up, or nil for a

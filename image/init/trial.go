@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/boldbox/boldbox/appliance/firmware"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
 )
 
 const (

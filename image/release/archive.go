@@ -17,7 +17,7 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
-	"github.com/boldbox/boldbox/image/toolchain"
+	"github.com/boldbox/boldbox/image/internal/toolchain"
 )
 
 // manual is what an archive takes from the source.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/trainer/simulate"
 )
 

@@ -18,9 +18,9 @@ import (
 	"testing/iotest"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/trainer/trainertest"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
-	"github.com/boldbox/boldbox/trainer/trainertest"
 )
 
 // fixture returns a pack, and the files of some scans that suit it.

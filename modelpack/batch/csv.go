@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/boldbox/boldbox/modelpack/version"
+	"github.com/boldbox/boldbox/internal/version"
 )
 
 var columns = append([]string{
@@ -31,7 +31,7 @@ func (c *CSV) Write(row Row) error {
 	var probability, call, pack, packID, simulated string
 	var outputs [2]string
 	if !row.Refused {
-		status, call = "ok", string(row.Result.Call)
+		status, call = "ok", row.Pack.Target.Label(row.Result.Call)
 		probability = strconv.FormatFloat(row.Result.Probability, 'f', 6, 64)
 		for i, output := range row.Result.Outputs {
 			outputs[i] = strconv.Itoa(int(output))

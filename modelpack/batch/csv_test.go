@@ -7,8 +7,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/boldbox/boldbox/internal/version"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/version"
 )
 
 func roundTrip(t *testing.T, rows ...Row) [][]string {
@@ -32,14 +32,14 @@ func roundTrip(t *testing.T, rows ...Row) [][]string {
 
 func TestColumns(t *testing.T) {
 	pack := &modelpack.Pack{Name: "trial", Cohort: modelpack.Cohort{Simulated: true}}
-	result := modelpack.Result{Probability: 0.75, Call: modelpack.Autism, Outputs: [2]int32{-7, 9}}
+	result := modelpack.Result{Probability: 0.75, Call: modelpack.Case, Outputs: [2]int32{-7, 9}}
 	got := roundTrip(t,
 		Row{File: "a.1D", SHA256: "ab", Pack: pack, Result: result},
 		Row{File: "b.1D", Refused: true, Note: "is empty"},
 	)
 	want := [][]string{
 		strings.Split("file,status,probability,call,note,output_0,output_1,pack,pack_id,software,sha256,simulated", ","),
-		{"a.1D", "ok", "0.750000", string(modelpack.Autism), "", "-7", "9", "trial", "", version.String(), "ab", "true"},
+		{"a.1D", "ok", "0.750000", "closer to autism group", "", "-7", "9", "trial", "", version.String(), "ab", "true"},
 		{"b.1D", "refused", "", "", "is empty", "", "", "", "", version.String(), "", ""},
 	}
 	if !slices.EqualFunc(got, want, func(got, want []string) bool { return slices.Equal(got[:len(want)], want) }) {

@@ -19,9 +19,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/boldbox/boldbox/internal/durable"
+	"github.com/boldbox/boldbox/internal/signed"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/durable"
-	"github.com/boldbox/boldbox/modelpack/signed"
 )
 
 const (

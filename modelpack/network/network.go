@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/packed"
 	"github.com/boldbox/boldbox/kernel"
-	"github.com/boldbox/boldbox/kernel/packed"
 )
 
 // Classes is the number of outputs: the control group's, then the autism group's.

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/boldbox/boldbox/internal/packed"
 	"github.com/boldbox/boldbox/kernel"
-	"github.com/boldbox/boldbox/kernel/packed"
 )
 
 // A Pattern is something that every real input has in common.

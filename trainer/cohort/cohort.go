@@ -5,7 +5,10 @@
 // left out. A split must keep the members of one [Member.Group] together.
 package cohort
 
-import "github.com/boldbox/boldbox/connectome"
+import (
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/modelpack"
+)
 
 // SimulatedAtlas begins the name of every simulated atlas. The name travels in
 // file names and packs, so simulated data stays recognisable.
@@ -13,10 +16,10 @@ const SimulatedAtlas = "simulated"
 
 // A Subject is what is known of the person in one scan.
 type Subject struct {
-	ID     string // as the label table has it; two sessions share one
-	File   string // relative to the folder of scans
-	Site   string // empty if unknown
-	Autism bool
+	ID     string  // as the label table has it; two sessions share one
+	File   string  // relative to the folder of scans
+	Site   string  // empty if unknown
+	Case   bool    // or else a control
 	Age    float64 // years, NaN if unknown
 	Motion float64 // mean framewise displacement in mm, NaN if unknown
 	Sex    string  // "male", "female" or empty
@@ -36,6 +39,7 @@ type Member struct {
 
 // A Cohort is a set of labelled scans on one atlas.
 type Cohort struct {
+	Target  modelpack.Target
 	Atlas   *connectome.Atlas
 	Method  connectome.Method
 	Members []Member // sorted by ID, then file

@@ -34,7 +34,7 @@ func (l *loader) dropCopies(entries []entry, people people) []entry {
 			continue
 		}
 		people.join(original.ID, e.ID)
-		disputed[e.digest] = disputed[e.digest] || original.Autism != e.Autism
+		disputed[e.digest] = disputed[e.digest] || original.Case != e.Case
 	}
 	seen := map[uint64]bool{}
 	return slices.DeleteFunc(entries, func(e entry) bool {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/boldbox/boldbox/connectome/nifti"
+	"github.com/boldbox/boldbox/internal/connectome/nifti"
 	"github.com/boldbox/boldbox/trainer/cohort"
 )
 

@@ -174,7 +174,7 @@ func (l *loader) inEitherGroup(entries []entry) []entry {
 		case labels.Other:
 			other = append(other, fmt.Sprintf("%s (%q)", e.File, e.label))
 		default:
-			e.Autism = e.diagnosis == labels.Autism
+			e.Case = e.diagnosis == labels.Case
 			kept = append(kept, e)
 		}
 	}

@@ -163,7 +163,7 @@ func (l *loader) gather(entries []entry) error {
 		e.Group = people.of(e.ID)
 		c.Members = append(c.Members, e.Member)
 		c.Simulated = c.Simulated || strings.HasPrefix(e.ID, SimulatedAtlas)
-		if e.Autism {
+		if e.Case {
 			autism++
 		}
 	}

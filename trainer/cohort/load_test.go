@@ -14,7 +14,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/scanfile"
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/labels"
 	"github.com/boldbox/boldbox/trainer/simulate"
@@ -72,7 +72,7 @@ func series(i int) string { return text(study.Scan(i).Values, regions, "%v") }
 func members(c *cohort.Cohort) string {
 	var list []string
 	for _, m := range c.Members {
-		list = append(list, fmt.Sprint(m.ID, " ", m.Group, " ", map[bool]string{true: "A", false: "C"}[m.Autism]))
+		list = append(list, fmt.Sprint(m.ID, " ", m.Group, " ", map[bool]string{true: "A", false: "C"}[m.Case]))
 	}
 	return strings.Join(list, ", ")
 }
@@ -239,7 +239,7 @@ func vectorTable(seed int, rows ...string) string {
 
 func TestVectors(t *testing.T) {
 	table := clinic(2)["labels.csv"]
-	coded := cohort.Options{Table: labels.Options{Autism: []string{"1"}, Control: []string{"0"}}}
+	coded := cohort.Options{Table: labels.Options{Case: []string{"1"}, Control: []string{"0"}}}
 	for _, c := range []struct {
 		folder            folder
 		options           cohort.Options
@@ -312,7 +312,7 @@ func TestABIDE(t *testing.T) {
 		if _, ok := folds.Of(m.ID); !ok || !strings.Contains(m.File, "_00"+m.ID+"_") {
 			t.Errorf("%s has the id %s, in a fold: %v", m.File, m.ID, ok)
 		}
-		if groups[m.Group] = true; m.Autism {
+		if groups[m.Group] = true; m.Case {
 			autism++
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/trainer/labels"
 )
@@ -71,14 +72,14 @@ func (l *loader) read(ctx context.Context, files []string) ([]entry, error) {
 	}
 	var scans atomic.Int64 // a file may hold many
 	more := func() bool { return !l.tooMany(int(scans.Add(1))) && ctx.Err() == nil }
-	readers := make([]scanfile.Reader, kernel.Workers())
+	readers := make([]scanfile.Reader, parallel.Workers())
 	for i := range readers {
 		readers[i].Atlas = l.Cohort.Atlas
 	}
 	byFile := make([][]entry, len(files))
 	var progress sync.Mutex
 	done := 0
-	kernel.Parallel(len(files), func(worker, i int) {
+	parallel.For(len(files), func(worker, i int) {
 		if ctx.Err() != nil {
 			return
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
 )
 
@@ -43,12 +44,12 @@ func (l *loader) dropStrangers(entries []entry) []entry {
 // likenesses returns each scan's correlation with the sum of the others.
 func likenesses(entries []entry, edges int) []float64 {
 	ones, sum := slices.Repeat([]float32{1}, edges), make([]float32, edges)
-	buffers := kernel.NewMatrix(2*kernel.Workers(), edges, nil)
+	buffers := kernel.NewMatrix(2*parallel.Workers(), edges, nil)
 	for i := range entries {
 		kernel.Axpy(sum, 1, entries[i].centred(buffers.Row(0), ones))
 	}
 	likeness := make([]float64, len(entries))
-	kernel.Parallel(len(entries), func(worker, i int) {
+	parallel.For(len(entries), func(worker, i int) {
 		own, others := entries[i].centred(buffers.Row(2*worker), ones), buffers.Row(2*worker+1)
 		copy(others, sum)
 		kernel.Axpy(others, -1, own)

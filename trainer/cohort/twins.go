@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
 )
 
@@ -28,7 +29,7 @@ func (l *loader) linkTwins(entries []entry, people people) {
 	similarPairs(sketches, func(i, j int) {
 		if a, b := entries[i], entries[j]; people.join(a.ID, b.ID) {
 			differ := ""
-			if a.Autism != b.Autism {
+			if a.Case != b.Case {
 				differ = ", though their diagnoses differ"
 			}
 			l.Cohort.Notes = append(l.Cohort.Notes, Note{
@@ -48,8 +49,8 @@ func sketchAll(entries []entry, edges int) [][]float64 {
 		signs[k] = float64(1 - 2*random.IntN(2))
 	}
 	sketches := make([][]float64, len(entries))
-	ones, buffers := slices.Repeat([]float32{1}, edges), kernel.NewMatrix(kernel.Workers(), edges, nil)
-	kernel.Parallel(len(entries), func(worker, i int) {
+	ones, buffers := slices.Repeat([]float32{1}, edges), kernel.NewMatrix(parallel.Workers(), edges, nil)
+	parallel.For(len(entries), func(worker, i int) {
 		// Unrelated scans can share a strong global signal, which raises every edge.
 		values := entries[i].centred(buffers.Row(worker), ones)
 		sketch := make([]float64, min(sketchSize, edges))

@@ -15,7 +15,7 @@ type Diagnosis int
 const (
 	Missing Diagnosis = iota
 	Other
-	Autism
+	Case
 	Control
 )
 
@@ -69,7 +69,7 @@ func (o Options) Decode(column string, cells []string) ([]Diagnosis, error) {
 	}
 	var flags []string
 	unexplained := slices.ContainsFunc(others, isNumber)
-	if !slices.Contains(diagnoses, Autism) || unexplained && len(o.Autism) == 0 {
+	if !slices.Contains(diagnoses, Case) || unexplained && len(o.Case) == 0 {
 		flags = append(flags, "--autism VALUE")
 	}
 	if !slices.Contains(diagnoses, Control) || unexplained && len(o.Control) == 0 {
@@ -92,10 +92,10 @@ func isNumber(cell string) bool {
 
 // coding maps canonical cells to their group.
 func (o Options) coding(column string, cells []string) (map[string]Diagnosis, error) {
-	known := map[Diagnosis][]string{Autism: autismWords, Control: controlWords}
+	known := map[Diagnosis][]string{Case: autismWords, Control: controlWords}
 	switch heading(column) {
 	case "autism", "asd":
-		known[Autism] = slices.Concat(autismWords, []string{"yes", "y", "true"})
+		known[Case] = slices.Concat(autismWords, []string{"yes", "y", "true"})
 		known[Control] = slices.Concat(controlWords, []string{"no", "n", "false"})
 	case abideLabel:
 		// Any other cell shows that the column has been recoded.
@@ -103,10 +103,10 @@ func (o Options) coding(column string, cells []string) (map[string]Diagnosis, er
 			return !missing(cell) && canonical(cell) != "1" && canonical(cell) != "2"
 		})
 		if !recoded {
-			known = map[Diagnosis][]string{Autism: {"1"}, Control: {"2"}}
+			known = map[Diagnosis][]string{Case: {"1"}, Control: {"2"}}
 		}
 	}
-	given := map[Diagnosis][]string{Autism: o.Autism, Control: o.Control}
+	given := map[Diagnosis][]string{Case: o.Case, Control: o.Control}
 	coding := map[string]Diagnosis{}
 	for diagnosis, words := range known {
 		if len(given[diagnosis]) == 0 {
@@ -115,12 +115,12 @@ func (o Options) coding(column string, cells []string) (map[string]Diagnosis, er
 			}
 		}
 	}
-	for _, value := range o.Autism {
-		coding[canonical(value)] = Autism
+	for _, value := range o.Case {
+		coding[canonical(value)] = Case
 	}
 	for _, value := range o.Control {
 		code := canonical(value)
-		if slices.ContainsFunc(o.Autism, func(v string) bool { return canonical(v) == code }) {
+		if slices.ContainsFunc(o.Case, func(v string) bool { return canonical(v) == code }) {
 			return nil, fmt.Errorf("%q is given to both --autism and --control", value)
 		}
 		coding[code] = Control
@@ -159,7 +159,7 @@ func (o Options) diagnoses(g *grid, names []string) (written []string, diagnoses
 }
 
 func bothGroups(diagnoses []Diagnosis) bool {
-	return slices.Contains(diagnoses, Autism) && slices.Contains(diagnoses, Control)
+	return slices.Contains(diagnoses, Case) && slices.Contains(diagnoses, Control)
 }
 
 // quoted lists the first few distinct cells for a message.

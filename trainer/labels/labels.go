@@ -22,7 +22,7 @@ type Options struct {
 	LabelColumn string // --label-column
 	// Autism and Control list the cells that mean each group. A list replaces
 	// the words known for its group.
-	Autism  []string // --autism
+	Case    []string // --autism
 	Control []string // --control
 
 	// NoFlags is for a reader who has no command line. Errors then say how to change the table.

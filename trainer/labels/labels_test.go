@@ -13,7 +13,7 @@ import (
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
 func check(tb testing.TB, err error) {
@@ -112,7 +112,7 @@ func TestSavedInAnyWay(t *testing.T) {
 
 func TestCodings(t *testing.T) {
 	flags := func(autism, control string) Options {
-		return Options{Autism: strings.Fields(autism), Control: strings.Fields(control)}
+		return Options{Case: strings.Fields(autism), Control: strings.Fields(control)}
 	}
 	for _, c := range []struct {
 		column, cells string

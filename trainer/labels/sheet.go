@@ -13,7 +13,7 @@ import (
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/boldbox/boldbox/connectome/delimited"
+	"github.com/boldbox/boldbox/internal/delimited"
 )
 
 // Limits on a table.

@@ -11,11 +11,11 @@ func (c Confusion) Total() int { return c.TP + c.FN + c.FP + c.TN }
 func confuse(outcomes []Outcome) (c Confusion) {
 	for _, o := range outcomes {
 		switch predicted := o.Probability > 0.5; {
-		case predicted && o.Autism:
+		case predicted && o.Case:
 			c.TP++
 		case predicted:
 			c.FP++
-		case o.Autism:
+		case o.Case:
 			c.FN++
 		default:
 			c.TN++

@@ -7,21 +7,21 @@ import (
 
 // ties yields the number of autistic and control subjects at each probability.
 func ties(sorted []Outcome) iter.Seq2[int, int] {
-	return func(yield func(autistic, controls int) bool) {
-		autistic, controls := 0, 0
+	return func(yield func(cases, controls int) bool) {
+		cases, controls := 0, 0
 		for i, o := range sorted {
-			if o.Autism {
-				autistic++
+			if o.Case {
+				cases++
 			} else {
 				controls++
 			}
 			if i+1 < len(sorted) && sorted[i+1].Probability == o.Probability {
 				continue
 			}
-			if !yield(autistic, controls) {
+			if !yield(cases, controls) {
 				return
 			}
-			autistic, controls = 0, 0
+			cases, controls = 0, 0
 		}
 	}
 }
@@ -31,9 +31,9 @@ func AUC(outcomes []Outcome) float64 { return sortedAUC(byProbability(outcomes))
 
 func sortedAUC(sorted []Outcome) float64 {
 	var halfWins, positives, negatives int
-	for autistic, controls := range ties(sorted) {
-		halfWins += autistic * (2*negatives + controls)
-		positives, negatives = positives+autistic, negatives+controls
+	for cases, controls := range ties(sorted) {
+		halfWins += cases * (2*negatives + controls)
+		positives, negatives = positives+cases, negatives+controls
 	}
 	return ratio(halfWins, 2*positives*negatives)
 }
@@ -48,19 +48,19 @@ type Bin struct {
 // Reliability returns the bins that are not empty, of ten of equal width.
 func Reliability(outcomes []Outcome) []Bin {
 	const bins = 10
-	var counts, autistic [bins]int
+	var counts, cases [bins]int
 	var sums [bins]float64
 	for _, o := range outcomes {
 		bin := min(int(o.Probability*bins), bins-1)
 		counts[bin]++
-		autistic[bin] += int(indicator(o.Autism))
+		cases[bin] += int(indicator(o.Case))
 		sums[bin] += o.Probability
 	}
 	var filled []Bin
 	proportion := proportionsOf(outcomes)
 	for bin, count := range counts {
 		if count > 0 {
-			filled = append(filled, Bin{count, sums[bin] / float64(count), proportion(autistic[bin], count-autistic[bin])})
+			filled = append(filled, Bin{count, sums[bin] / float64(count), proportion(cases[bin], count-cases[bin])})
 		}
 	}
 	return filled
@@ -77,8 +77,8 @@ func ROC(outcomes []Outcome) []Point {
 		return nil
 	}
 	curve, hits, alarms := []Point{{1, 1}}, positives, negatives
-	for autistic, controls := range ties(byProbability(outcomes)) {
-		hits, alarms = hits-autistic, alarms-controls
+	for cases, controls := range ties(byProbability(outcomes)) {
+		hits, alarms = hits-cases, alarms-controls
 		curve = append(curve, Point{ratio(alarms, negatives), ratio(hits, positives)})
 	}
 	slices.Reverse(curve)

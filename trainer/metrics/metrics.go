@@ -16,7 +16,7 @@ import (
 // An Outcome is one prediction beside the truth.
 type Outcome struct {
 	Probability float64
-	Autism      bool
+	Case        bool
 	// Subject is shared by the sessions of one person. Without it, the outcome stands alone.
 	Subject string
 }
@@ -59,7 +59,7 @@ func Summarise(outcomes []Outcome) Summary {
 	}
 	bootstrap(sorted, &s)
 	for _, o := range outcomes {
-		miss := o.Probability - indicator(o.Autism)
+		miss := o.Probability - indicator(o.Case)
 		s.Brier += miss * miss
 	}
 	for _, bin := range Reliability(outcomes) {

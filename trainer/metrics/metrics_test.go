@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/trainer/metrics"
 )
 
@@ -23,14 +23,14 @@ func draw(count int, steps float64, seed uint64) []metrics.Outcome {
 	random, outcomes := rand.New(rand.NewPCG(seed, 0)), make([]metrics.Outcome, count)
 	for i := range outcomes {
 		p := math.Round(random.Float64()*steps) / steps
-		outcomes[i] = metrics.Outcome{Probability: p, Autism: random.Float64() < p}
+		outcomes[i] = metrics.Outcome{Probability: p, Case: random.Float64() < p}
 	}
 	return outcomes
 }
 
-func groups(autistic, controls []float64) (outcomes []metrics.Outcome) {
-	for i, p := range append(autistic, controls...) {
-		outcomes = append(outcomes, metrics.Outcome{Probability: p, Autism: i < len(autistic)})
+func groups(cases, controls []float64) (outcomes []metrics.Outcome) {
+	for i, p := range append(cases, controls...) {
+		outcomes = append(outcomes, metrics.Outcome{Probability: p, Case: i < len(cases)})
 	}
 	return outcomes
 }
@@ -107,7 +107,7 @@ func TestAUCIsTheShareOfPairsInOrder(t *testing.T) {
 		var wins, pairs float64
 		for _, a := range outcomes {
 			for _, c := range outcomes {
-				if !a.Autism || c.Autism {
+				if !a.Case || c.Case {
 					continue
 				}
 				if pairs++; a.Probability > c.Probability {

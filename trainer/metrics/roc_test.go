@@ -8,12 +8,12 @@ import (
 
 func TestTheAreaUnderROCIsAUC(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	outcomes := []Outcome{{Probability: 0.5, Autism: true}}
+	outcomes := []Outcome{{Probability: 0.5, Case: true}}
 	if ROC(outcomes) != nil {
 		t.Error("one group has a curve")
 	}
 	for i := range 50 {
-		outcomes = append(outcomes, Outcome{Probability: float64(random.IntN(9)) / 8, Autism: i%3 == 1})
+		outcomes = append(outcomes, Outcome{Probability: float64(random.IntN(9)) / 8, Case: i%3 == 1})
 		var area float64
 		var last Point
 		for _, p := range ROC(outcomes) {

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/picture"
+	"github.com/boldbox/boldbox/internal/connectome/picture"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack/network"
 	"github.com/boldbox/boldbox/trainer/cohort"
@@ -49,8 +49,8 @@ func meanConnectome(members []cohort.Member, regions int) []float32 {
 func (r Report) connectomesFigure() *figure {
 	atlas := r.Cohort.Atlas
 	regions := len(atlas.Regions)
-	autistic, controls := r.groups()
-	autism, control := meanConnectome(autistic, regions), meanConnectome(controls, regions)
+	cases, controls := r.groups()
+	autism, control := meanConnectome(cases, regions), meanConnectome(controls, regions)
 	if autism == nil || control == nil {
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/boldbox/boldbox/connectome/picture"
+	"github.com/boldbox/boldbox/internal/connectome/picture"
 )
 
 // Sizes of charts, in points. A half and a whole are shown at the same scale.

@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/metrics"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // A figure is a chart or a row of pictures, with its caption.
@@ -91,7 +91,7 @@ func (r Report) probabilitiesFigure() *figure {
 	const bins = 20
 	var autism, control [bins]float64
 	for _, p := range r.Evaluation.Predictions {
-		if bin := min(int(p.Probability*bins), bins-1); p.Autism {
+		if bin := min(int(p.Probability*bins), bins-1); p.Case {
 			autism[bin]++
 		} else {
 			control[bin]++

@@ -11,7 +11,7 @@ import (
 // groups returns the cohort's autism group and its control group.
 func (r Report) groups() (autism, control []cohort.Member) {
 	for _, m := range r.Cohort.Members {
-		if m.Autism {
+		if m.Case {
 			autism = append(autism, m)
 		} else {
 			control = append(control, m)

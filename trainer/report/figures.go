@@ -74,12 +74,12 @@ func (r Report) callsTable() *table {
 		Note: "A pack words each probability as one of three calls. Every other figure here counts the inconclusive scans too.",
 	}
 	record := r.Evaluation.Record()
-	for _, call := range []modelpack.Call{modelpack.Autism, modelpack.Inconclusive, modelpack.Control} {
-		tally, share := record.Calls[call], cell{Value: dash}
+	for _, call := range []modelpack.Call{modelpack.Case, modelpack.Inconclusive, modelpack.Control} {
+		tally, share := record.Calls.Of(call), cell{Value: dash}
 		if right, total := record.Right(call); call != modelpack.Inconclusive {
 			share = percent.plain(float64(right) / float64(total))
 		}
-		t.add(string(call), count(tally.Total()), count(tally.Autism), count(tally.Control), share)
+		t.add(r.Cohort.Target.Label(call), count(tally.Total()), count(tally.Cases), count(tally.Controls), share)
 	}
 	return t
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/trainer"
-	"github.com/boldbox/boldbox/trainer/nn"
 )
 
 // A section has figures and then tables, and is left out if it has neither.

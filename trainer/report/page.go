@@ -5,8 +5,8 @@ import (
 	"html/template"
 	"io"
 
+	"github.com/boldbox/boldbox/internal/version"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/version"
 )
 
 var (

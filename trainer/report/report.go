@@ -58,7 +58,7 @@ func WritePredictions(w io.Writer, predictions []trainer.Prediction) error {
 	rows := [][]string{{"subject", "site", "fold", "label", "probability"}}
 	for _, p := range predictions {
 		label := "0"
-		if p.Autism {
+		if p.Case {
 			label = "1"
 		}
 		rows = append(rows, []string{

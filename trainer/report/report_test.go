@@ -12,11 +12,11 @@ import (
 	"testing"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/hwtest/browser"
+	"github.com/boldbox/boldbox/internal/hwtest/browser"
+	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
-	"github.com/boldbox/boldbox/trainer/nn"
 	"github.com/boldbox/boldbox/trainer/report"
 	"github.com/boldbox/boldbox/trainer/simulate"
 	"github.com/boldbox/boldbox/trainer/split"
@@ -57,7 +57,7 @@ func bare(autism, control []float64) report.Report {
 		Cohort: &cohort.Cohort{Atlas: connectome.NumberedAtlas("plain", 3, nil), Method: connectome.Pearson},
 	}
 	for i, p := range slices.Concat(autism, control) {
-		s := cohort.Subject{Autism: i < len(autism), Age: math.NaN(), Motion: math.NaN()}
+		s := cohort.Subject{Case: i < len(autism), Age: math.NaN(), Motion: math.NaN()}
 		r.Cohort.Members = append(r.Cohort.Members, cohort.Member{Subject: s})
 		r.Evaluation.Predictions = append(r.Evaluation.Predictions, trainer.Prediction{Subject: s, Probability: p, Call: modelpack.Inconclusive})
 	}
@@ -141,7 +141,7 @@ func TestWhatWasLeftOutIsCountedButNotNamed(t *testing.T) {
 func TestPredictionsKeepTextAsText(t *testing.T) {
 	got := written(t, func(w io.Writer) error {
 		return report.WritePredictions(w, []trainer.Prediction{
-			{Subject: cohort.Subject{ID: "007", Site: "=1+1", Autism: true}, Fold: "1", Probability: 0.50000001},
+			{Subject: cohort.Subject{ID: "007", Site: "=1+1", Case: true}, Fold: "1", Probability: 0.50000001},
 			{Subject: cohort.Subject{ID: "a,b"}, Fold: "@x", Probability: 1e-9},
 		})
 	})

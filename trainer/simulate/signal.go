@@ -114,7 +114,7 @@ func (s *Study) subjectLoadings(i int, random *rand.Rand) []float64 {
 	subject := s.Subject(i)
 	loadings := slices.Clone(s.sites[s.siteOf(i)].loadings)
 	shift := s.config.Effect * traitGap / 2
-	if !subject.Autism {
+	if !subject.Case {
 		shift = -shift
 	}
 	floats.AddScaled(loadings, shift+random.NormFloat64(), s.trait)

@@ -14,7 +14,7 @@ import (
 	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/trainer/cohort"
 )
 
@@ -91,17 +91,17 @@ func (s *Study) Subject(i int) cohort.Subject {
 	random := s.random(subjectStream, i)
 	id := fmt.Sprintf("simulated-%05d", i+1)
 	subject := cohort.Subject{
-		ID:     id,
-		File:   id + "_rois_" + s.atlas.Name + ".1D",
-		Site:   fmt.Sprint("Simulated site ", s.siteOf(i)+1),
-		Autism: i%2 == 0,
-		Sex:    "male",
+		ID:   id,
+		File: id + "_rois_" + s.atlas.Name + ".1D",
+		Site: fmt.Sprint("Simulated site ", s.siteOf(i)+1),
+		Case: i%2 == 0,
+		Sex:  "male",
 	}
 	if random.Float64() < 0.2 {
 		subject.Sex = "female"
 	}
 	medianMotion := 0.09
-	if subject.Autism {
+	if subject.Case {
 		medianMotion = 0.105
 	}
 	subject.Motion = math.Round(1000*medianMotion*math.Exp(0.5*random.NormFloat64())) / 1000
@@ -113,7 +113,7 @@ func (s *Study) Subject(i int) cohort.Subject {
 func (s *Study) Cohort(method connectome.Method) (*cohort.Cohort, error) {
 	members := make([]cohort.Member, s.config.Subjects)
 	errs := make([]error, len(members))
-	kernel.Parallel(len(members), func(_, i int) {
+	parallel.For(len(members), func(_, i int) {
 		subject, scan := s.Subject(i), s.Scan(i)
 		members[i] = cohort.Member{Subject: subject, Group: subject.ID, TimePoints: scan.TimePoints}
 		members[i].Connectivity, errs[i] = method.Connectivity(scan)

@@ -11,7 +11,7 @@ import (
 	"strconv"
 
 	"github.com/boldbox/boldbox/connectome/atlasfile"
-	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/internal/parallel"
 )
 
 // Table is the name of the label table that [Study.Write] puts beside the scans.
@@ -26,7 +26,7 @@ func (s *Study) Write(dir string) error {
 		return err
 	}
 	errs := make([]error, s.config.Subjects)
-	kernel.Parallel(len(errs), func(_, i int) {
+	parallel.For(len(errs), func(_, i int) {
 		errs[i] = s.WriteScan(filepath.Join(dir, s.Subject(i).File), i)
 	})
 	if err := cmp.Or(errs...); err != nil {
@@ -57,7 +57,7 @@ func (s *Study) writeTable(path string) error {
 	for i := range s.config.Subjects {
 		subject := s.Subject(i)
 		diagnosis := "control"
-		if subject.Autism {
+		if subject.Case {
 			diagnosis = "autism"
 		}
 		rows = append(rows, []string{

@@ -44,19 +44,19 @@ func people(members []cohort.Member) [][]int {
 }
 
 // shuffledByStratum orders people by diagnosis and site, and at random within those.
-func shuffledByStratum(members []cohort.Member, seed uint64) (controls, autistic [][]int) {
+func shuffledByStratum(members []cohort.Member, seed uint64) (controls, cases [][]int) {
 	groups := people(members)
 	random := rand.New(rand.NewPCG(seed, 3))
 	random.Shuffle(len(groups), func(i, j int) { groups[i], groups[j] = groups[j], groups[i] })
 	slices.SortStableFunc(groups, func(a, b []int) int { return cmp.Compare(members[a[0]].Site, members[b[0]].Site) })
 	for _, group := range groups {
-		if members[group[0]].Autism {
-			autistic = append(autistic, group)
+		if members[group[0]].Case {
+			cases = append(cases, group)
 		} else {
 			controls = append(controls, group)
 		}
 	}
-	return controls, autistic
+	return controls, cases
 }
 
 // plan makes a fold for each name, which tests the members assigned to it. It
@@ -73,7 +73,7 @@ func plan(method string, members []cohort.Member, names, assigned []string) (Pla
 		classes := map[bool]bool{}
 		for i, member := range members {
 			if !tested[member.Group] {
-				fold.Train, classes[member.Autism] = append(fold.Train, i), true
+				fold.Train, classes[member.Case] = append(fold.Train, i), true
 			}
 		}
 		if len(classes) < 2 {
@@ -136,14 +136,14 @@ const holdOutShare = 61.0 / 866
 
 // BalancedHoldOut tests once, on equally many people of each group.
 func BalancedHoldOut(members []cohort.Member, seed uint64) (Plan, error) {
-	controls, autistic := shuffledByStratum(members, seed)
-	each := min(int(holdOutShare*float64(len(controls)+len(autistic))+0.5), len(controls)/2, len(autistic)/2)
+	controls, cases := shuffledByStratum(members, seed)
+	each := min(int(holdOutShare*float64(len(controls)+len(cases))+0.5), len(controls)/2, len(cases)/2)
 	if each < 1 {
 		return Plan{}, errors.New("there are too few subjects to hold out some of each group")
 	}
 	const name = "1"
 	assigned := make([]string, len(members))
-	for _, class := range [][][]int{controls, autistic} {
+	for _, class := range [][][]int{controls, cases} {
 		for i := range each {
 			// Even steps through the list take from every site in proportion.
 			for _, member := range class[i*len(class)/each] {

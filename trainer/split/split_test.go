@@ -12,7 +12,7 @@ import (
 )
 
 func member(id, person, site int) cohort.Member {
-	return cohort.Member{Group: fmt.Sprint(person), Subject: cohort.Subject{ID: fmt.Sprint(id), Site: fmt.Sprint("s", site), Autism: person%2 == 0}}
+	return cohort.Member{Group: fmt.Sprint(person), Subject: cohort.Subject{ID: fmt.Sprint(id), Site: fmt.Sprint("s", site), Case: person%2 == 0}}
 }
 
 func TestNobodyIsOnBothSides(t *testing.T) {
@@ -62,7 +62,7 @@ func TestFoldsAreBalanced(t *testing.T) {
 	}
 	count := func(fold split.Fold) (autism int) {
 		for _, i := range fold.Test {
-			if members[i].Autism {
+			if members[i].Case {
 				autism++
 			}
 		}

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/boldbox/boldbox/hwtest/need"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/kernel/internal/asmgen/neon"
 )
 

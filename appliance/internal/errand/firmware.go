@@ -1,0 +1,44 @@
+package errand
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
+)
+
+var firmwareFiles = fileKind{
+	takes: firmware.Takes, most: 4, maxSize: firmware.MaxSize, tooLarge: firmware.ErrTooLarge,
+	noun: "update", step: "Installing an update", refused: "Update not installed",
+	logged: "firmware", cause: firmware.Cause,
+}
+
+// InstallFirmware returns the Errand that offers a stick's firmware to the updater.
+func InstallFirmware(updater *firmware.Updater, logger *log.Logger) Errand {
+	return firmwareFiles.offer(logger, func(ctx context.Context, data []byte) (display.Notice, error) {
+		release, err := updater.Install(ctx, data)
+		if err != nil {
+			return display.Notice{}, err
+		}
+		if release != updater.Status().Pending {
+			return display.Notice{Health: display.Absent, Title: "Update already installed",
+				Detail: fmt.Sprintf("The device runs version %s.", release.Version)}, nil
+		}
+		logger.Print("firmware installed: ", release)
+		return display.Notice{Health: display.Healthy, Title: "Update installed",
+			Detail: fmt.Sprintf("Once the stick is out, the device restarts with version %s. Leave it switched on.", release.Version)}, nil
+	})
+}
+
+// RefuseFirmware returns the Errand of a card that cannot be updated.
+func RefuseFirmware(cause error) Errand {
+	return func(_ context.Context, volume *stick.Volume, _ func(display.Progress)) (notices []display.Notice) {
+		if names := findFiles(volume.Root.FS(), firmware.Takes); len(names) > 0 {
+			notices = append(notices, firmwareFiles.refusal(names[0], cause))
+		}
+		return notices
+	}
+}

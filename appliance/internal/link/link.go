@@ -1,0 +1,144 @@
+// Package link joins an enrolled appliance to its coordinator or Flower server.
+// Call [New] or [NewFlower], and run the result's Run in the background.
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"strings"
+	"time"
+
+	"github.com/boldbox/boldbox/appliance/internal/training"
+	"github.com/boldbox/boldbox/display"
+	uplink "github.com/boldbox/boldbox/fl-uplink"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
+)
+
+// Config joins a Link to the appliance.
+type Config struct {
+	Settings settings.Uplink
+	Host     *training.Host
+	Store    *packstore.Store
+	// Updater is nil if the card cannot be updated.
+	Updater *firmware.Updater
+	Log     *log.Logger
+}
+
+// A Link offers the host's scans for training, and installs what is pushed.
+type Link struct {
+	Config
+	client   *uplink.Client
+	seat     *training.Seat
+	sessions restarter
+	logged   display.Status
+}
+
+// New dials nothing yet.
+func New(c Config) *Link {
+	l := &Link{Config: c, sessions: newRestarter()}
+	l.client = &uplink.Client{
+		Enrolment: uplink.Enrolment(c.Settings.Enrolment), Proxy: c.Settings.Proxy, MinSites: c.Settings.MinSites,
+		Report: l.report, Install: l.install, Changed: l.show,
+		Audit: func(line string) { c.Log.Print("uplink: ", line) },
+	}
+	l.seat = c.Host.Join(l.siteChanged)
+	l.client.Site, l.client.Meter = l.seat.Site, l.seat.Meter
+	l.show(uplink.State{})
+	return l
+}
+
+// Run keeps the link up until ctx ends.
+func (l *Link) Run(ctx context.Context) { l.sessions.run(ctx, l.client.Run) }
+
+func (l *Link) siteChanged() {
+	if l.seat.Site() == nil {
+		l.sessions.restart()
+	} else {
+		l.client.Notify()
+	}
+}
+
+// Check is the self-test's round trip.
+func (l *Link) Check(ctx context.Context) (string, error) {
+	start := time.Now()
+	if err := l.client.Check(ctx); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s answered in %v", l.client.Address, time.Since(start).Round(time.Millisecond)), nil
+}
+
+func (l *Link) report() (status uplink.Status) {
+	for _, pack := range l.Store.Packs() {
+		status.Packs = append(status.Packs, uplink.PackStatus{Name: pack.Name, ID: pack.ID(), Atlas: pack.Atlas.Name, Serial: pack.Serial})
+	}
+	if l.Updater != nil {
+		status.Firmware, status.FirmwareSerial = l.Updater.Current()
+	}
+	return status
+}
+
+func (l *Link) install(ctx context.Context, kind uplink.Kind, data []byte) error {
+	_, release := l.Host.Busy.Work()
+	defer release()
+	switch {
+	case kind == uplink.KindPack:
+		_, err := l.Store.Install(data)
+		return err
+	case kind != uplink.KindFirmware:
+		return fmt.Errorf("this device knows no release of the kind %.20q", kind)
+	case l.Updater == nil:
+		return errors.New("this card cannot be updated")
+	}
+	// A refusal is final, and a trial is soon over.
+	for l.Updater.Status().OnTrial {
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	_, err := l.Updater.Install(ctx, data)
+	return err
+}
+
+// show is called by one goroutine at a time.
+func (l *Link) show(state uplink.State) {
+	view := training.View{Uplink: status(state), Training: display.Training{
+		Step: state.Step, Sharing: state.Sharing,
+		Terms: fmt.Sprintf("only as part of a sum over at least %d sites", max(l.Settings.MinSites, secagg.MinSites)),
+	}}
+	if state.Connected && state.Step == "" && state.Problem != nil {
+		view.Training.Step = "not in the last step: " + state.Problem.Error()
+	}
+	if view.Uplink != l.logged {
+		l.logged = view.Uplink
+		l.Log.Print("uplink: ", strings.TrimPrefix(view.Uplink.Note+", "+view.Uplink.Text, ", "))
+	}
+	l.seat.Show(view)
+}
+
+// status has room for a few words. The self-test reports the whole cause.
+func status(state uplink.State) display.Status {
+	switch {
+	case state.Connected:
+		return display.Status{Health: display.Healthy, Text: "connected"}
+	case state.Problem == nil:
+		return display.Status{Text: "connecting"}
+	case errors.Is(state.Problem, uplink.ErrShutOut):
+		return offline("this site is revoked or unknown")
+	case errors.Is(state.Problem, uplink.ErrImpostor):
+		return offline("the coordinator's key is wrong")
+	}
+	return offline(state.Problem.Error())
+}
+
+// offline has room for the last clause of a problem.
+func offline(problem string) display.Status {
+	clauses := strings.Split(problem, ": ")
+	return display.Status{Health: display.Failing, Note: "offline", Text: clauses[len(clauses)-1]}
+}

@@ -1,0 +1,128 @@
+// Package training keeps the scans with which a clinic takes part in federated
+// training, in memory and for as long as their stick is in.
+//
+// The appliance calls [Find] on each volume and [Host.Take] on what it finds.
+// Whatever talks to a coordinator calls [Host.Join], and works through the [Seat].
+package training
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"slices"
+	"sync"
+
+	"github.com/boldbox/boldbox/appliance/internal/busy"
+	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/fl-uplink/learn"
+	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/sensors"
+	"github.com/boldbox/boldbox/trainer/cohort"
+)
+
+// Config joins a Host to the appliance.
+type Config struct {
+	Packs func() []*modelpack.Pack
+	// Memory is how many bytes the scans and their features may take.
+	Memory int64
+
+	// Models lists the networks that may be trained, if not all may.
+	Models []string
+	// Ledger, if set, insists on differential privacy, and CardFault says why it could not be kept.
+	Ledger    *privacy.Ledger
+	CardFault func() error
+
+	Meter func() (stop func() (sensors.Energy, error))
+	Busy  *busy.Gate
+	Log   *log.Logger
+}
+
+// A Host holds at most one stick's scans. Any goroutine may use it.
+type Host struct {
+	Config
+	views   chan View
+	scoring busy.Gate
+
+	mu     sync.Mutex
+	holder context.Context // of the stick whose scans are held or being read
+	site   *learn.Site
+	seats  []*Seat
+}
+
+// New returns a Host with no scans.
+func New(c Config) *Host { return &Host{Config: c, views: make(chan View, 1)} }
+
+// Pause holds training up, at its next piece of work, until resume is called.
+func (h *Host) Pause() (resume func()) { return h.scoring.Hold() }
+
+// Take reads a folder, and takes part with its scans until ctx ends. The error
+// may name files and subjects, so it is for the screen alone.
+func (h *Host) Take(ctx context.Context, f *Folder, progress func(done, total int)) (display.Cohort, error) {
+	if h.Ledger != nil {
+		if err := h.CardFault(); err != nil {
+			return display.Cohort{}, fmt.Errorf("the memory card cannot keep count of the privacy budget: %w", err)
+		}
+	}
+	claim, release := context.WithCancel(ctx)
+	if !h.claim(claim) {
+		release()
+		return display.Cohort{}, errors.New("the device already takes part with another training folder: put all the scans in one")
+	}
+	c, err := f.load(ctx, h.Packs(), h.Memory, progress)
+	if err != nil {
+		release()
+		return display.Cohort{}, err
+	}
+	site := learn.NewSite(c, learn.Policy{Models: h.Models, Ledger: h.Ledger, Yield: h.yield})
+	h.Log.Print("taking part in training")
+	h.setSite(claim, site)
+	context.AfterFunc(ctx, func() {
+		release()
+		h.setSite(claim, nil)
+		h.Log.Print("no longer taking part in training")
+	})
+	return describe(c), nil
+}
+
+func (h *Host) claim(holder context.Context) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.holder != nil && h.holder.Err() == nil {
+		return false
+	}
+	h.holder, h.site = holder, nil
+	return true
+}
+
+func (h *Host) setSite(holder context.Context, site *learn.Site) {
+	h.mu.Lock()
+	if h.holder == holder {
+		h.site = site
+	}
+	seats := h.seats
+	h.mu.Unlock()
+	for _, seat := range seats {
+		seat.notify()
+	}
+}
+
+func (h *Host) yield(ctx context.Context) { h.scoring.WhenIdle(ctx, func(context.Context) {}) }
+
+func describe(c *cohort.Cohort) display.Cohort {
+	described := display.Cohort{Scans: len(c.Members), Atlas: c.Atlas.Name}
+	for _, member := range c.Members {
+		if member.Case {
+			described.Cases++
+		}
+	}
+	losses := slices.DeleteFunc(slices.Clone(c.Notes), func(note cohort.Note) bool { return !note.LeftOut })
+	if len(losses) > 0 {
+		described.LeftOut = losses[0].Text
+	}
+	if len(losses) > 1 {
+		described.LeftOut += fmt.Sprintf(" (and %d more)", len(losses)-1)
+	}
+	return described
+}

@@ -1,0 +1,166 @@
+package printout
+
+import (
+	"cmp"
+	"fmt"
+	"image/color"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/boldbox/boldbox/internal/connectome/picture"
+	"github.com/boldbox/boldbox/internal/typeset"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/batch"
+)
+
+// Where the parts of a scan's page begin.
+const (
+	resultTop  = top + 17
+	regionsTop = resultTop + 42
+	listTop    = regionsTop + 59
+	lowerTop   = listTop + 44
+)
+
+const notKept = "Not kept, as the stick holds so many scans. To see it, score this scan with fewer others."
+
+func (r *report) scanPage(d *document, scan int, p pictures) {
+	row := r.scored[scan]
+	r.startPage(d, len(r.summary)+scan, []*modelpack.Pack{row.Pack})
+	d.text(left, top-2, width, caption, fmt.Sprintf("Scan %d of %d", scan+1, len(r.scored)))
+	d.name(left, top+2, width, title, row.File, 2)
+	d.pdf.Bookmark(strings.Map(func(char rune) rune {
+		if char > lastRune {
+			return typeset.Missing
+		}
+		return char
+	}, string(visible(row.File))), 0, 0)
+
+	drawResult(d, row)
+	d.text(left, regionsTop, width, heading, "Regions that moved the result most")
+	if row.Detail == nil {
+		d.text(left, regionsTop+7, width, body, notKept)
+	} else {
+		r.artists[row.Pack].place(d, p)
+		listRegions(d, row.Pack, p.strongest)
+	}
+	drawConnectome(d, row, p.heatMap)
+	r.drawInput(d, row)
+}
+
+func drawResult(d *document, row *batch.Row) {
+	const x, w = left + 5, width - 10
+	result, c := row.Result, row.Pack.Calibration
+	d.fill(left, resultTop, width, 38, wash)
+	d.text(x, resultTop+2.5, w, headline, capital(row.Pack.Target.Describe(result.Call)))
+	d.text(x, resultTop+11.5, w, body, TrackRecord(row.Pack.Record, result.Call))
+	d.text(x, resultTop+2.5, w, headline.Right(), probability(result.Probability))
+	d.text(x, resultTop+5.8, w-25, caption.Right(), "Probability of the autism group")
+	d.scale(x, resultTop+20, w, 7, c, result.Probability)
+	const labels = resultTop + 29
+	d.text(x, labels, w, caption, "0: like the control group")
+	d.text(x, labels, w, caption.Centred(), "Grey band: inconclusive, "+inconclusiveBand(c))
+	d.text(x, labels, w, caption.Right(), "1: like the autism group")
+}
+
+// place puts a scan's regions on the outline that all pages share.
+func (a *artist) place(d *document, p pictures) {
+	const y, height = regionsTop + 5.5, listTop - regionsTop - 6
+	if a.brain == nil {
+		d.text(left, y+1.5, width, body, "This pack's atlas does not say where its regions lie, so there are no brain views or coordinates.")
+		return
+	}
+	w := min(width, height*float64(a.size.X)/float64(a.size.Y))
+	d.image("outline "+a.pack.ID(), a.outline, left+(width-w)/2, y, w)
+	p.regions.place(d, left+(width-w)/2, y, w/float64(a.size.X))
+}
+
+func listRegions(d *document, pack *modelpack.Pack, strongest []picture.Ranked) {
+	var (
+		rank  = column{left, 5, "", 0}
+		name  = column{left + 5, 80, "Region", 0}
+		mni   = column{left + 86, 26, "MNI x, y, z (mm)", 0}
+		group = column{left + 114, 26, "Towards", 0}
+		size  = column{right - 14, 14, "Log-odds", 1}
+	)
+	y := listTop
+	if pack.Atlas.Volume == nil {
+		y, mni.name = regionsTop+15, ""
+	}
+	head := tableHead(name, mni, group, size)
+	head.draw(d, y)
+	y += head.height - 0.4
+	for i, region := range strongest {
+		rank.set(d, y, body.Strong(), strconv.Itoa(i+1))
+		name.set(d, y, body, region.Name)
+		if at := region.Millimetres(); pack.Atlas.Volume != nil {
+			mni.set(d, y, body, fmt.Sprintf("%d, %d, %d", at[0], at[1], at[2]))
+		}
+		const axis, reach = right - 27, 12
+		bar := reach * math.Abs(float64(region.Value/strongest[0].Value))
+		if region.Value > 0 {
+			group.set(d, y, body, "autism group")
+			d.fill(axis, y+1, bar, 2.4, picture.Light.Positive)
+		} else {
+			group.set(d, y, body, "control group")
+			d.fill(axis-bar, y+1, bar, 2.4, picture.Light.Negative)
+		}
+		d.fill(axis-0.1, y, 0.2, 4.4, muted)
+		size.set(d, y, body, fmt.Sprintf("%+.3f", float64(region.Value)*pack.Calibration.Slope))
+		y += 4.4
+	}
+}
+
+func drawConnectome(d *document, row *batch.Row, heatMap []byte) {
+	const y, side = lowerTop + 6.5, 54
+	d.text(left, lowerTop, side, heading, "Connectome")
+	if heatMap == nil {
+		why := notKept
+		if row.Detail != nil && row.Result.TimePoints == 0 {
+			why = "None to draw: a feature vector holds no correlations, and a very long run keeps none."
+		}
+		d.paragraph(left, y, side, body, why, mostLines)
+		return
+	}
+	d.image(fmt.Sprint("connectome ", d.pdf.PageNo()), heatMap, left, y, side)
+	const key, step = left + side + 2, float64(side) / heatShades
+	d.fill(key-0.15, y-0.15, 3.3, side+0.3, muted)
+	for i, shade := range heatPalette {
+		d.fill(key, y+side-float64(i+1)*step, 3, step, color.RGBAModel.Convert(shade).(color.RGBA))
+	}
+	for i, label := range []string{"+1", "0", "−1"} {
+		d.text(key+4, y+float64(i)*(side-leading(caption))/2, 6, caption, label)
+	}
+	d.paragraph(left, y+side+1, side+12, caption, "Correlation of each pair of regions, with like regions side by side.", 2)
+}
+
+func (r *report) drawInput(d *document, row *batch.Row) {
+	const x, indent = left + 74, 21
+	length := "unknown: the input was not a time series"
+	if n, trained := row.Result.TimePoints, row.Pack.Cohort.TimePoints; n > 0 {
+		length = strconv.Itoa(n)
+		if trained.Max > 0 {
+			length += fmt.Sprintf(" (training scans had %d to %d)", trained.Min, trained.Max)
+		}
+	}
+	regions := strconv.Itoa(len(row.Pack.Atlas.Regions))
+	if empty := len(row.Result.EmptyRegions); empty > 0 || row.Result.TimePoints > 0 {
+		regions += fmt.Sprintf(", of which %d without signal", empty)
+	}
+	facts := append([]fact{
+		{"Time points", length},
+		{"Regions", regions},
+		{"Note", cmp.Or(row.Note, "none")},
+	}, r.scanCost(row)...)
+
+	d.text(x, lowerTop, right-x, heading, "Data quality, time and energy")
+	y := lowerTop + 6
+	for _, f := range facts {
+		d.text(x, y, indent, body.In(muted), f.label)
+		y = d.paragraph(x+indent, y, right-x-indent, body, f.value, 4) + 0.8
+	}
+	d.text(x, y+1, right-x, body.In(muted), "SHA-256 of the input file")
+	d.name(x, y+1+leading(body), right-x, caption.In(ink), hash(row), 2)
+	d.paragraph(x, bottom-2*leading(caption), right-x, caption,
+		"Head motion is not checked. The regions show what the model responded to, and are not findings about this person's brain.", 2)
+}

@@ -1,0 +1,190 @@
+package printout
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/batch"
+)
+
+// mostLines bounds a paragraph, so that any block fits on a page.
+const mostLines = 8
+
+// A block is a strip of the summary, which is never split between pages.
+type block struct {
+	height float64
+	draw   func(d *document, y float64)
+	leads  bool   // it stays with the next block
+	head   *block // is repeated if this block starts a page
+}
+
+func paginate(blocks []block) [][]block {
+	pages, y := [][]block{nil}, top
+	for i, b := range blocks {
+		needs := b.height
+		for j := i; blocks[j].leads && j+1 < len(blocks); j++ {
+			needs += blocks[j+1].height
+		}
+		if y+needs > bottom {
+			pages, y = append(pages, nil), top
+			if b.head != nil {
+				pages[len(pages)-1], y = []block{*b.head}, y+b.head.height
+			}
+		}
+		pages[len(pages)-1], y = append(pages[len(pages)-1], b), y+b.height
+	}
+	return pages
+}
+
+func (r *report) summaryPage(d *document, page int) {
+	r.startPage(d, page, r.packs)
+	y := top
+	for _, b := range r.summary[page] {
+		b.draw(d, y)
+		y += b.height
+	}
+}
+
+func (r *report) summaryBlocks() []block {
+	blocks := []block{{height: 38, draw: r.drawCounts}}
+	run := append([]fact{{"Site", r.Site}}, r.cost()...)
+	blocks = append(blocks, r.factBlocks(run)...)
+	blocks = append(blocks, section("How to read a result"))
+	for _, text := range howToRead {
+		blocks = append(blocks, block{height: r.height(body, text, width) + 1.5, draw: func(d *document, y float64) {
+			d.paragraph(left, y, width, body, text, mostLines)
+		}})
+	}
+	for _, pack := range r.packs {
+		blocks = append(append(blocks, section("Pack "+pack.Name)), r.factBlocks(append(describePack(pack), r.packEnergy(pack)...))...)
+	}
+	return slices.Concat(blocks, r.scanTable(), r.refusalTable())
+}
+
+func (r *report) height(s style, text string, w float64) float64 {
+	return float64(len(r.fonts.wrap(s, text, w, mostLines))) * leading(s)
+}
+
+func section(name string) block {
+	return block{height: 11, leads: true, draw: func(d *document, y float64) { d.text(left, y+4.5, width, heading, name) }}
+}
+
+func (r *report) factBlocks(facts []fact) (blocks []block) {
+	const indent = 38
+	for _, f := range facts {
+		blocks = append(blocks, block{height: r.height(body, f.value, width-indent) + 0.6, draw: func(d *document, y float64) {
+			d.text(left, y, indent, body.In(muted), f.label)
+			d.paragraph(left+indent, y, width-indent, body, f.value, mostLines)
+		}})
+	}
+	return blocks
+}
+
+func (r *report) drawCounts(d *document, y float64) {
+	d.pdf.Bookmark("Summary", 0, 0)
+	d.text(left, y, width, headline, "Results of "+count(len(r.scored), "scan"))
+	if last := (r.pages() - 1) / filePages; last > 0 {
+		d.text(left, y+3.6, width, caption.Right(), fmt.Sprintf("In files of %d pages, %s to %s", filePages, File, fileName(last)))
+	}
+	tally := map[modelpack.Call]int{}
+	for _, row := range r.scored {
+		tally[row.Result.Call]++
+	}
+	const gap, tileWidth = 3, (width - 9) / 4
+	tile := func(i, n int, label string) {
+		x := left + float64(i)*(tileWidth+gap)
+		d.fill(x, y+13, tileWidth, 20, wash)
+		d.text(x, y+15, tileWidth, headline.Centred(), strconv.Itoa(n))
+		d.text(x, y+25.5, tileWidth, body.Centred(), label)
+	}
+	for i, call := range calls {
+		tile(i, tally[call], modelpack.Target("").Label(call))
+	}
+	tile(len(calls), len(r.refused), "refused")
+}
+
+// A column of a table starts at x.
+type column struct {
+	x, width float64
+	name     string
+	align    float64
+}
+
+func (c column) set(d *document, y float64, s style, text string) {
+	s.Align = c.align
+	d.text(c.x, y, c.width, s, text)
+}
+
+func tableHead(columns ...column) block {
+	return block{height: 5.5, leads: true, draw: func(d *document, y float64) {
+		for _, c := range columns {
+			c.set(d, y, caption, c.name)
+		}
+		d.rule(y+4.6, muted)
+	}}
+}
+
+func (r *report) scanTable() []block {
+	if len(r.scored) == 0 {
+		return nil
+	}
+	var (
+		file  = column{left, 82, "File", 0}
+		value = column{left + 84, 37, "Probability of autism group", 0}
+		call  = column{left + 123, 36, "Call", 0}
+		note  = column{left + 159, 9, "Note", 0}
+		page  = column{right - 10, 10, "Page", 1}
+	)
+	head := tableHead(file, value, call, note, page)
+	blocks := []block{section("Scans"), head}
+	for i, row := range r.scored {
+		height := 5.0
+		if len(r.packs) > 1 {
+			height += leading(caption)
+		}
+		blocks = append(blocks, block{height: height, head: &head, draw: func(d *document, y float64) {
+			file.set(d, y, body, row.File)
+			if len(r.packs) > 1 {
+				file.set(d, y+leading(body)-0.3, caption, "Pack "+row.Pack.Name)
+			}
+			value.set(d, y, body, probability(row.Result.Probability))
+			d.scale(value.x+11, y+0.8, 23, 2.7, row.Pack.Calibration, row.Result.Probability)
+			call.set(d, y, body, row.Pack.Target.Label(row.Result.Call))
+			if row.Note != "" {
+				note.set(d, y, body, "yes")
+			}
+			page.set(d, y, body, strconv.Itoa(len(r.summary)+i+1))
+			d.link(y, height, len(r.summary)+i)
+			d.rule(y+height-0.4, wash)
+		}})
+	}
+	return blocks
+}
+
+func (r *report) refusalTable() []block {
+	if len(r.refused) == 0 {
+		return nil
+	}
+	file, cause := column{left, 64, "Refused file", 0}, column{left + 68, width - 68, "Why it has no result", 0}
+	head := tableHead(file, cause)
+	blocks := []block{section("Refused files"), head}
+	for _, row := range r.refused {
+		height := max(r.height(body, row.File, file.width), r.height(body, row.Note, cause.width)+leading(caption)) + 2
+		blocks = append(blocks, block{height: height, head: &head, draw: func(d *document, y float64) {
+			d.name(file.x, y, file.width, body, row.File, mostLines)
+			end := d.paragraph(cause.x, y, cause.width, body, row.Note, mostLines)
+			cause.set(d, end, style{Size: 7, Colour: muted}, "SHA-256 "+hash(row))
+			d.rule(y+height-1, band)
+		}})
+	}
+	return blocks
+}
+
+func hash(row *batch.Row) string {
+	if row.SHA256 == "" {
+		return "unknown, as the file was not read to its end"
+	}
+	return row.SHA256
+}

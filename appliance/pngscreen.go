@@ -5,7 +5,7 @@ import (
 	"image"
 	"image/png"
 
-	"github.com/moby/sys/atomicwriter"
+	"github.com/boldbox/boldbox/internal/durable"
 )
 
 // PNGScreen returns an OpenScreen for a workstation: a file that always holds
@@ -29,5 +29,5 @@ func (s pngScreen) Show(img *image.RGBA) error {
 	if err := encoder.Encode(&file, img); err != nil {
 		return err
 	}
-	return atomicwriter.WriteFile(s.path, file.Bytes(), 0o600) // it names patients, and this call heeds no umask
+	return durable.Replace(s.path, file.Bytes(), 0o600) // it names patients, and this call heeds no umask
 }

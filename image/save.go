@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/boldbox/boldbox/internal/durable"
 )
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
@@ -59,11 +61,11 @@ func (c Card) Save(ctx context.Context, path string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	result, err := newDraft(path)
+	result, err := durable.NewDraft(path)
 	if err != nil {
 		return err
 	}
-	defer result.discard()
+	defer result.Discard()
 	if err := result.Truncate(cardSize); err != nil {
 		return err
 	}
@@ -72,31 +74,18 @@ func (c Card) Save(ctx context.Context, path string) error {
 		return err
 	}
 	if compressed {
-		if result, err = newDraft(path); err != nil {
+		if result, err = durable.NewDraft(path); err != nil {
 			return err
 		}
-		defer result.discard()
+		defer result.Discard()
 		if err := format.write(ctx, result, disk, cardSize, c.Progress); err != nil {
 			return err
 		}
 	}
-	if err := errors.Join(result.Sync(), result.Close(), ctx.Err()); err != nil {
+	if err := errors.Join(result.Sync(), ctx.Err()); err != nil { // the flush is slow, and may be interrupted
 		return err
 	}
-	return os.Rename(result.Name(), path)
-}
-
-// draft is a hidden file beside the one that it may become.
-type draft struct{ *os.File }
-
-func newDraft(path string) (draft, error) {
-	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	return draft{f}, err
-}
-
-func (d draft) discard() {
-	d.Close()
-	os.Remove(d.Name())
+	return result.Commit(0o600)
 }
 
 // sparseFile skips writes that change nothing, so that zeros stay holes.

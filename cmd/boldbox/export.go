@@ -3,8 +3,7 @@ package main
 import (
 	"strings"
 
-	"github.com/moby/sys/atomicwriter"
-
+	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/internal/modelpack/onnx"
 )
 
@@ -25,7 +24,7 @@ func (c exportCmd) Run(h *home) error {
 	if err := writeCard(&card, pack); err != nil {
 		return err
 	}
-	if err := atomicwriter.WriteFile(c.Output, onnx.Encode(pack, card.String()), 0o644); err != nil {
+	if err := durable.Replace(c.Output, onnx.Encode(pack, card.String()), 0o644); err != nil {
 		return err
 	}
 	notify("wrote %s, which takes the vectors that `boldbox features` makes with this pack", c.Output)

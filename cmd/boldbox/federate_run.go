@@ -12,14 +12,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moby/sys/atomicwriter"
-
 	"github.com/alecthomas/kong"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/atlasfile"
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
 	"github.com/boldbox/boldbox/internal/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/internal/fl-uplink/dashboard"
 	"github.com/boldbox/boldbox/modelpack"
 )
@@ -202,7 +201,7 @@ func (c federateCmd) deliver(h *home, run coordinator.Run, data []byte) error {
 	}
 	if c.Output == "" {
 		notify("the coordinator keeps the pack: write it with `boldbox federate --follow %s -o PACK`", run.ID)
-	} else if err := atomicwriter.WriteFile(c.Output, data, 0o644); err != nil {
+	} else if err := durable.Replace(c.Output, data, 0o644); err != nil {
 		return err
 	} else {
 		notify("wrote %s", c.Output)

@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/moby/sys/atomicwriter"
-
 	"github.com/boldbox/boldbox"
 	"github.com/boldbox/boldbox/image"
 	"github.com/boldbox/boldbox/internal/appliance/firmware"
+	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/internal/version"
 )
 
@@ -31,7 +30,7 @@ func (c firmwareCmd) Run(ctx context.Context, h *home) error {
 	if err != nil {
 		return err
 	}
-	if err := atomicwriter.WriteFile(c.Output, data, 0o644); err != nil {
+	if err := durable.Replace(c.Output, data, 0o644); err != nil {
 		return err
 	}
 	notify("wrote %s, version %s, serial %d; put it on a stick, or give it to `boldbox push`", c.Output, kit.Version, serial)

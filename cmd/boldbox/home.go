@@ -7,8 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/moby/sys/atomicwriter"
-
+	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/internal/signed"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/keys"
@@ -51,7 +50,7 @@ func (h *home) writePack(path string, pack *modelpack.Pack) error {
 	if !strings.EqualFold(filepath.Ext(path), ".pack") {
 		notify("to give %s to a device by stick, end its name in .pack", path)
 	}
-	return atomicwriter.WriteFile(path, data, 0o644)
+	return durable.Replace(path, data, 0o644)
 }
 
 // signPack gives a new pack its serial, and returns it signed.

@@ -6,10 +6,9 @@ import (
 	"errors"
 	"os"
 
-	"github.com/moby/sys/atomicwriter"
-
 	"github.com/boldbox/boldbox/image"
 	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
@@ -65,7 +64,7 @@ func (c imageCmd) Run(ctx context.Context, h *home) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := atomicwriter.WriteFile(checksum, line, 0o644); err != nil {
+	if err := durable.Replace(checksum, line, 0o644); err != nil {
 		return err
 	}
 	notify("wrote %s and its checksum, %s; flash it to a card of 2 GB or more with Raspberry Pi Imager", c.Output, checksum)

@@ -10,9 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/moby/sys/atomicwriter"
-
 	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/durable"
 )
 
 // A cardPolicy is what a site's last card agreed to. It is kept so that a
@@ -52,5 +51,5 @@ func (h *home) rememberPolicy(link *settings.Uplink) error {
 	if err != nil {
 		return err
 	}
-	return atomicwriter.WriteFile(h.cardPolicyFile(link.Enrolment.Site), text, 0o600)
+	return durable.Replace(h.cardPolicyFile(link.Enrolment.Site), text, 0o600)
 }

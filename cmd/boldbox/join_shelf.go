@@ -10,10 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/moby/sys/atomicwriter"
-
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/internal/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/internal/version"
 	"github.com/boldbox/boldbox/modelpack"
 )
@@ -69,7 +68,7 @@ func (s *shelf) keep(pack *modelpack.Pack) error {
 	if err := cmp.Or(err, checkOutput(path)); err != nil {
 		return err
 	}
-	if err := atomicwriter.WriteFile(path, data, 0o644); err != nil {
+	if err := durable.Replace(path, data, 0o644); err != nil {
 		return err
 	}
 	notify("%s is in %s", printable(pack.Name), path)

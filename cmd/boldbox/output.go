@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/moby/sys/atomicwriter"
+	"github.com/boldbox/boldbox/internal/durable"
 )
 
 // checkOutput makes sure, before long work, that path can be written and is
@@ -74,7 +74,7 @@ func writeOutput(path string, write func(io.Writer) error) error {
 	if err := write(&content); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if err := atomicwriter.WriteFile(path, content.Bytes(), 0o644); err != nil {
+	if err := durable.Replace(path, content.Bytes(), 0o644); err != nil {
 		return err
 	}
 	notify("wrote %s", path)

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/moby/sys/atomicwriter"
-
 	"github.com/boldbox/boldbox/internal/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
@@ -34,7 +33,7 @@ func (c rollbackCmd) Run(h *home) error {
 	if err != nil {
 		return err
 	}
-	if err := atomicwriter.WriteFile(c.Output, packstore.RollBack(data, serial, h.keys.Owner), 0o644); err != nil {
+	if err := durable.Replace(c.Output, packstore.RollBack(data, serial, h.keys.Owner), 0o644); err != nil {
 		return err
 	}
 	if pack.Cohort.Simulated {

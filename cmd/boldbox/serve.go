@@ -6,10 +6,10 @@ import (
 	"net"
 	"path/filepath"
 
-	"github.com/moby/sys/atomicwriter"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
+	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/internal/fl-uplink/dashboard"
 )
 
@@ -33,7 +33,7 @@ func (c serveCmd) Run(ctx context.Context, h *home) error {
 		return fmt.Errorf("--listen: %w", err)
 	}
 	defer listener.Close()
-	if err := atomicwriter.WriteFile(h.listenFile(), []byte(listener.Addr().String()), 0o600); err != nil {
+	if err := durable.Replace(h.listenFile(), []byte(listener.Addr().String()), 0o600); err != nil {
 		return err
 	}
 	board, err := dashboard.Listen(c.Dashboard, h.dir)

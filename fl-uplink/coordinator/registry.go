@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/moby/sys/atomicwriter"
 	"github.com/rogpeppe/go-internal/robustio"
 
 	uplink "github.com/boldbox/boldbox/fl-uplink"
@@ -72,17 +71,6 @@ const registerFile = "registry.json"
 // Windows refuses to replace a file that is open, and a coordinator keeps reading this one. So both sides retry.
 func (r *Registry) readFile() ([]byte, error) { return robustio.ReadFile(r.path(registerFile)) }
 
-func (r *Registry) writeFile(data []byte) error {
-	next := r.path(registerFile + ".next")
-	if err := atomicwriter.WriteFile(next, data, 0o600); err != nil {
-		return err
-	}
-	if err := robustio.Rename(next, r.path(registerFile)); err != nil {
-		return err
-	}
-	return durable.FlushFolder(r.dir) // or a power cut could undo a revocation
-}
-
 func (r *Registry) read() (*register, error) {
 	data, err := r.readFile()
 	if err != nil {
@@ -129,7 +117,7 @@ func (r *Registry) update(edit func(*register) (line string, err error)) error {
 	if err != nil {
 		return err
 	}
-	if err := r.writeFile(data); err != nil {
+	if err := durable.WriteFile(r.path(registerFile), data); err != nil {
 		return err
 	}
 	// The change stands even if the log cannot take it: a new key must reach its owner.

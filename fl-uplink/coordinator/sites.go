@@ -13,9 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/moby/sys/atomicwriter"
-
 	uplink "github.com/boldbox/boldbox/fl-uplink"
+	"github.com/boldbox/boldbox/internal/durable"
 )
 
 // A site is what the coordinator knows of a member. The exported fields outlast a restart.
@@ -67,7 +66,7 @@ func (c *Coordinator) saveSites() {
 		return
 	}
 	if err == nil {
-		err = atomicwriter.WriteFile(c.path(sitesFile), data, 0o600)
+		err = durable.Replace(c.path(sitesFile), data, 0o600)
 	}
 	if err == nil {
 		c.savedSites = data

@@ -15,9 +15,8 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"github.com/moby/sys/atomicwriter"
-
 	"github.com/boldbox/boldbox/image/internal/toolchain"
+	"github.com/boldbox/boldbox/internal/durable"
 )
 
 // manual is what an archive takes from the source.
@@ -43,7 +42,7 @@ func (r *release) writeArchive(ctx context.Context, output, system string) (stri
 		return "", err
 	}
 	name := filepath.Join(output, folder+extension)
-	return name, atomicwriter.WriteFile(name, archive.Bytes(), 0o644)
+	return name, durable.Replace(name, archive.Bytes(), 0o644)
 }
 
 func (r *release) contents(ctx context.Context, target toolchain.Target, folder, program string) (fs.FS, error) {

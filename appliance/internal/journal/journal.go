@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/moby/sys/atomicwriter"
+	"github.com/boldbox/boldbox/internal/durable"
 )
 
 // Size is how much of the log is kept. The file may grow to twice that before it is cut back.
@@ -133,7 +133,7 @@ func (j *Journal) store(text []byte, unsaved int) error {
 	}
 	if j.stored < 0 || unsaved > len(text) || j.stored+unsaved > 2*Size {
 		j.stored = len(text)
-		return atomicwriter.WriteFile(j.path, text, 0o600)
+		return durable.Replace(j.path, text, 0o600)
 	}
 	file, err := os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {

@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/moby/sys/atomicwriter"
 
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
+	"github.com/boldbox/boldbox/internal/durable"
 )
 
 // The files by which a server is found. The first two count only while the third is locked.
@@ -64,8 +64,8 @@ func Listen(address, dir string) (*Server, error) {
 		guard: guard{token: rand.Text(), exposed: !bound.IP.IsLoopback()}, listener: listener, lock: flock.New(filepath.Join(dir, lockFile)),
 	}
 	err = errors.Join(
-		atomicwriter.WriteFile(filepath.Join(dir, TokenFile), []byte(s.guard.token+"\n"), 0o600),
-		atomicwriter.WriteFile(filepath.Join(dir, urlFile), []byte(s.URL+"\n"), 0o600),
+		durable.Replace(filepath.Join(dir, TokenFile), []byte(s.guard.token+"\n"), 0o600),
+		durable.Replace(filepath.Join(dir, urlFile), []byte(s.URL+"\n"), 0o600),
 	)
 	if err == nil {
 		err = s.lock.Lock()

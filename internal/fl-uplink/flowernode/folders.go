@@ -7,9 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/moby/sys/atomicwriter"
-
 	"github.com/boldbox/boldbox/fl-uplink/learn"
+	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/internal/fl-uplink/flower"
 	"github.com/boldbox/boldbox/modelpack"
 )
@@ -31,8 +30,8 @@ func WriteStart(dir string, run *learn.Run) error {
 		return err
 	}
 	return cmp.Or(
-		atomicwriter.WriteFile(filepath.Join(dir, taskFile), template, 0o644),
-		atomicwriter.WriteFile(filepath.Join(dir, weightsFile), flower.EncodeVector(run.Weights()), 0o644),
+		durable.Replace(filepath.Join(dir, taskFile), template, 0o644),
+		durable.Replace(filepath.Join(dir, weightsFile), flower.EncodeVector(run.Weights()), 0o644),
 	)
 }
 

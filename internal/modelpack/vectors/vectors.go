@@ -14,10 +14,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/moby/sys/atomicwriter"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
@@ -139,7 +139,7 @@ func (w *writer) save(name string, features []float32) error {
 		return err
 	}
 	w.saving.Go(func() error {
-		if err := atomicwriter.WriteFile(path, data.Bytes(), 0o644); err != nil {
+		if err := durable.Replace(path, data.Bytes(), 0o644); err != nil {
 			w.fail(err)
 			return err
 		}

@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 
 	"github.com/fxamacker/cbor/v2"
-	"github.com/moby/sys/atomicwriter"
 
 	"github.com/boldbox/boldbox/connectome/atlasfile"
 	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/internal/durable"
 )
 
 // storeDir keeps each result under a digest of all that went into it.
@@ -72,5 +72,5 @@ func (c *Comparison) remember(cell *Cell) error {
 	if err != nil {
 		return err
 	}
-	return atomicwriter.WriteFile(c.storePath(cell), data, 0o644)
+	return durable.Replace(c.storePath(cell), data, 0o644)
 }

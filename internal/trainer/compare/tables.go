@@ -15,8 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/moby/sys/atomicwriter"
-
+	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/report"
 )
@@ -53,8 +52,8 @@ func (c *Comparison) writeTables() error {
 		return err
 	}
 	return errors.Join(
-		atomicwriter.WriteFile(filepath.Join(c.Dir, HTMLFile), page.Bytes(), 0o644),
-		atomicwriter.WriteFile(filepath.Join(c.Dir, CSVFile), table.Bytes(), 0o644))
+		durable.Replace(filepath.Join(c.Dir, HTMLFile), page.Bytes(), 0o644),
+		durable.Replace(filepath.Join(c.Dir, CSVFile), table.Bytes(), 0o644))
 }
 
 type figure struct {

@@ -20,8 +20,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/moby/sys/atomicwriter"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/boldbox/boldbox/internal/durable"
 )
 
 const (
@@ -123,7 +124,7 @@ func (t *fetcher) subjects(ctx context.Context, labels string) ([]string, error)
 	if data, err = chosen.encode(); err != nil {
 		return nil, err
 	}
-	return chosen.ids(), atomicwriter.WriteFile(labels, data, 0o644)
+	return chosen.ids(), durable.Replace(labels, data, 0o644)
 }
 
 func files(sets []Set, ids []string) (all []file) {

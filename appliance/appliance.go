@@ -12,8 +12,8 @@ import (
 	"log"
 
 	"github.com/boldbox/boldbox/appliance/internal/busy"
-	"github.com/boldbox/boldbox/appliance/internal/errand"
 	"github.com/boldbox/boldbox/appliance/internal/keyboard"
+	"github.com/boldbox/boldbox/appliance/internal/maintenance"
 	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/display"
@@ -31,8 +31,8 @@ type Config struct {
 	Store     *packstore.Store
 	Packs     []*modelpack.Pack
 	PackError error
-	// Errands are run on each stick, after its packs have been installed.
-	Errands []errand.Errand
+	// Maintenance are run on each stick, after its packs have been installed.
+	Maintenance []maintenance.Task
 
 	Sticks stick.Source
 	Keys   <-chan keyboard.Key
@@ -55,9 +55,9 @@ type Config struct {
 	// Heartbeat is called at least every second or two while both the event
 	// loop and the painter are alive, whatever the sticks do.
 	Heartbeat func()
-	// Suspects is a folder that outlives a crash but not a reboot. With it, a
+	// CrashMarks is a folder that outlives a crash but not a reboot. With it, a
 	// stick that was in during a crash is left alone until it is plugged in again.
-	Suspects string
+	CrashMarks string
 
 	// Log is told nothing that comes from a stick.
 	Log *log.Logger

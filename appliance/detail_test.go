@@ -17,7 +17,7 @@ func TestAScansPageShowsWhatThereIs(t *testing.T) {
 	flat := &modelpack.Pack{Profile: new(profile.Profile), Atlas: connectome.NumberedAtlas("numbers", regions, nil)}
 	whole := &batch.Detail{Contribution: make([]float32, regions), Correlations: make([]int8, connectome.Edges(regions))}
 	whole.Contribution[3], whole.Contribution[7] = 1, -4
-	var artist illustrator
+	var artist scanPictures
 	for name, c := range map[string]struct {
 		row               batch.Row
 		connectome, brain bool
@@ -27,8 +27,8 @@ func TestAScansPageShowsWhatThereIs(t *testing.T) {
 		"vector":    {batch.Row{Pack: solid, Detail: &batch.Detail{Contribution: whole.Contribution}}, false, true},
 		"dropped":   {batch.Row{Pack: solid}, false, false},
 	} {
-		s := scene{display.State{Detail: describeScan(&c.row)}, &c.row}
-		d := artist.illustrate(s, smallScreen).Detail
+		s := frame{display.State{Detail: describeScan(&c.row)}, &c.row}
+		d := artist.addTo(s, smallScreen).Detail
 		if (d.Connectome != nil) != c.connectome || (d.Brain != nil) != c.brain || (d.Missing == "") != c.connectome {
 			t.Errorf("%s: connectome %t, brain %t, missing %q", name, d.Connectome != nil, d.Brain != nil, d.Missing)
 		}
@@ -36,7 +36,7 @@ func TestAScansPageShowsWhatThereIs(t *testing.T) {
 			t.Errorf("%s: the regions are %v", name, d.Regions)
 		}
 		if s.Detail.Connectome != nil || s.Detail.Brain != nil {
-			t.Errorf("%s: the scene changed, so it would be drawn again every second", name)
+			t.Errorf("%s: the frame changed, so it would be drawn again every second", name)
 		}
 	}
 }

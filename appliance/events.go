@@ -15,7 +15,7 @@ type event interface{ apply(*machine) }
 type inserted struct{ id string }
 
 func (e inserted) apply(m *machine) {
-	m.bringForward(visit{id: e.id, progress: display.Progress{Step: stepOpening}})
+	m.showFirst(stickState{id: e.id, progress: display.Progress{Step: stepOpening}})
 }
 
 type progressed struct {
@@ -25,7 +25,7 @@ type progressed struct {
 
 func (e progressed) apply(m *machine) {
 	if i := m.find(e.id); i >= 0 {
-		m.visits[i].progress, m.visits[i].silence = e.progress, 0
+		m.sticks[i].progress, m.sticks[i].silentTicks = e.progress, 0
 	}
 }
 
@@ -39,11 +39,11 @@ func (e finished) apply(m *machine) {
 	if i < 0 {
 		return
 	}
-	v := m.visits[i]
-	v.outcome, v.silence = &e.outcome, 0
-	v.creditPacks(len(m.idle.Packs))
-	m.visits = slices.Delete(m.visits, i, i+1)
-	m.bringForward(v)
+	v := m.sticks[i]
+	v.outcome, v.silentTicks = &e.outcome, 0
+	v.linkPacks(len(m.idle.Packs))
+	m.sticks = slices.Delete(m.sticks, i, i+1)
+	m.showFirst(v)
 }
 
 type removed struct{ id string }
@@ -54,10 +54,10 @@ func (e removed) apply(m *machine) {
 		return
 	}
 	// A pull can make the saving fail just before it is noticed as a pull.
-	if v := m.visits[i]; v.outcome == nil || v.outcome.Run.NotSaved != "" && v.silence < 2 {
+	if v := m.sticks[i]; v.outcome == nil || v.outcome.Run.NotSaved != "" && v.silentTicks < 2 {
 		m.noticeLeft = noticeTime
 	}
-	m.visits = slices.Delete(m.visits, i, i+1)
+	m.sticks = slices.Delete(m.sticks, i, i+1)
 	m.turnTo(0)
 }
 
@@ -93,8 +93,8 @@ type ticked struct{}
 
 func (ticked) apply(m *machine) {
 	m.noticeLeft = max(0, m.noticeLeft-1)
-	for i := range m.visits {
-		m.visits[i].silence++
+	for i := range m.sticks {
+		m.sticks[i].silentTicks++
 	}
 	if m.pageLeft--; m.pageLeft <= 0 {
 		m.turnTo(m.step + 1)
@@ -105,12 +105,12 @@ type pressed keyboard.Key
 
 func (e pressed) apply(m *machine) {
 	m.noticeLeft = 0
-	b, key := newBook(m.states(), *m.size.Load()), keyboard.Key(e)
-	at := m.place(b)
+	pg, key := newPager(m.states(), *m.size.Load()), keyboard.Key(e)
+	at := m.place(pg)
 	// The first arrow only shows the selection.
-	reveals := m.chosen == nil && !at.open && key == keyboard.Down && b[at.state][at.page].Scans > 0
+	reveals := m.chosen == nil && !at.open && key == keyboard.Down && pg[at.state][at.page].Scans > 0
 	if !reveals {
-		at = b.press(at, key)
+		at = pg.press(at, key)
 	}
 	m.chosen, m.keyboard, m.pageLeft = &at, true, readingTime
 }

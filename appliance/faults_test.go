@@ -47,18 +47,18 @@ func TestTheHeartStopsWithTheScreenButNotWithAStick(t *testing.T) {
 func TestAStickThatWasInDuringACrashIsLeftAlone(t *testing.T) {
 	c, dir := fixture(t)
 	done := make(chan Outcome, 2)
-	c.Suspects, c.Done = t.TempDir(), func(o Outcome) { done <- o }
+	c.CrashMarks, c.Done = t.TempDir(), func(o Outcome) { done <- o }
 	afterCrash := t.TempDir()
 	running(t, c, func(t *testing.T, p *ports) {
 		p.set(map[string]stick.Stick{"sda-1": dir})
-		if err := errors.Join((<-done).Err(), os.CopyFS(afterCrash, os.DirFS(c.Suspects))); err != nil {
+		if err := errors.Join((<-done).Err(), os.CopyFS(afterCrash, os.DirFS(c.CrashMarks))); err != nil {
 			t.Fatal(err)
 		}
 	})
-	if left := must(os.ReadDir(c.Suspects)); len(left) > 0 {
+	if left := must(os.ReadDir(c.CrashMarks)); len(left) > 0 {
 		t.Errorf("an orderly stop left %v", left)
 	}
-	c.Suspects = afterCrash
+	c.CrashMarks = afterCrash
 	running(t, c, func(t *testing.T, p *ports) {
 		p.set(map[string]stick.Stick{"sda-1": dir})
 		if o := <-done; o.Fault != &crashedFault || len(o.Rows) > 0 {

@@ -21,11 +21,11 @@ type job struct {
 	stick  stick.Stick
 	events chan<- event
 
-	outcome     Outcome
-	savedTo     []string
-	done, total int // files, over all volumes
-	details     detailBudget
-	offers      []*training.Folder
+	outcome         Outcome
+	savedTo         []string
+	done, total     int // files, over all volumes
+	details         detailBudget
+	trainingFolders []*training.Folder
 }
 
 // run ends early, and silently, when ctx does: the stick has gone.
@@ -38,7 +38,7 @@ func (j *job) run(ctx context.Context) {
 
 	volumes, mountErr := j.stick.Mount()
 	for _, volume := range volumes {
-		for _, run := range j.Errands {
+		for _, run := range j.Maintenance {
 			notices := run(ctx, volume, func(progress display.Progress) { j.report(ctx, progress) })
 			j.outcome.Notices = append(j.outcome.Notices, notices...)
 		}
@@ -48,7 +48,7 @@ func (j *job) run(ctx context.Context) {
 	rows := j.scoreAll(ctx, volumes)
 	stop()
 	j.outcome.Run.ScanEnergy = commonEnergy(j.outcome.Rows)
-	j.takePart(ctx)
+	j.startTraining(ctx)
 
 	j.outcome.Unmounted = true
 	for i, volume := range volumes {
@@ -86,7 +86,7 @@ func (j *job) conclude(mountErr error) {
 // finish saves a volume's results beside its scans, and closes it.
 func (j *job) finish(ctx context.Context, volume *stick.Volume, rows []batch.Row) {
 	if len(rows) == 0 || ctx.Err() != nil {
-		// Only an errand can have written to it.
+		// Only a maintenance task can have written to it.
 		if err := volume.Close(); err != nil && len(j.outcome.Notices) > 0 {
 			j.outcome.Unmounted = false
 		}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/boldbox/boldbox/appliance/internal/busy"
-	"github.com/boldbox/boldbox/appliance/internal/errand"
+	"github.com/boldbox/boldbox/appliance/internal/maintenance"
 	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/internal/appliance/packstore"
@@ -45,7 +45,7 @@ func newLoop(c Config) *loop {
 		c.Store = packstore.Open(nil, c.Packs)
 	}
 	c.Packs = c.Store.Packs()
-	c.Errands = slices.Concat([]errand.Errand{errand.InstallPacks(c.Store, c.Log)}, c.Errands)
+	c.Maintenance = slices.Concat([]maintenance.Task{maintenance.InstallPacks(c.Store, c.Log)}, c.Maintenance)
 	return &loop{
 		Config:  c,
 		painter: painter{open: c.OpenScreen, log: c.Log, wake: make(chan struct{}, 1)},
@@ -62,10 +62,10 @@ func (l *loop) run(ctx context.Context) {
 	l.Log.Printf("ready, packs %s, kernel back end %s", packIDs(l.Packs), kernel.Backend())
 
 	var (
-		tick          = time.Tick(time.Second)
-		painted       chan struct{} // nil while the painter is idle
-		stale         bool          // the painter has not seen m
-		news, showing []Outcome     // to announce after the next picture, and after this one
+		tick             = time.Tick(time.Second)
+		painted          chan struct{} // nil while the painter is idle
+		stale            bool          // the painter has not seen m
+		pending, showing []Outcome     // to report after the next picture, and after this one
 	)
 	var federation <-chan training.View
 	if l.Training != nil {
@@ -91,20 +91,20 @@ func (l *loop) run(ctx context.Context) {
 			e = ticked{}
 		case <-painted:
 			l.Heartbeat()
-			l.announce(showing)
+			l.report(showing)
 			painted, showing = nil, nil
 		case <-ctx.Done():
 		}
 		if done, ok := e.(finished); ok {
-			news = append(news, done.outcome)
-			l.painter.hurry()
+			pending = append(pending, done.outcome)
+			l.painter.wakeUp()
 		}
 		if e != nil {
 			m, stale = m.after(e), true
 		}
 		if stale && painted == nil && ctx.Err() == nil {
 			painted = l.painter.start(m)
-			stale, showing, news = false, news, nil
+			stale, showing, pending = false, pending, nil
 		}
 	}
 	if painted != nil {
@@ -112,7 +112,7 @@ func (l *loop) run(ctx context.Context) {
 	}
 	l.awaitJobs()
 	for id := range l.cancels {
-		suspects(l.Suspects).clear(id)
+		crashMarks(l.CrashMarks).clear(id)
 	}
 }
 
@@ -132,7 +132,7 @@ func (l *loop) plug(ctx context.Context, change stick.Event) event {
 	if change.Stick == nil {
 		l.cancels[change.ID]()
 		delete(l.cancels, change.ID)
-		suspects(l.Suspects).clear(change.ID)
+		crashMarks(l.CrashMarks).clear(change.ID)
 		l.Log.Print("stick removed")
 		return removed{change.ID}
 	}
@@ -140,7 +140,7 @@ func (l *loop) plug(ctx context.Context, change stick.Event) event {
 	context.AfterFunc(ctx, l.Busy.Hold())
 	l.Log.Print("stick inserted")
 	j := &job{Config: &l.Config, id: change.ID, stick: change.Stick, events: l.events}
-	if suspects(l.Suspects).mark(change.ID) {
+	if crashMarks(l.CrashMarks).mark(change.ID) {
 		l.Log.Print("stick left alone: it was in when the program stopped")
 		l.jobs.Go(func() { j.send(ctx, finished{j.id, Outcome{Fault: &crashedFault, Unmounted: true}}) })
 	} else {
@@ -149,7 +149,7 @@ func (l *loop) plug(ctx context.Context, change stick.Event) event {
 	return inserted{change.ID}
 }
 
-func (l *loop) announce(outcomes []Outcome) {
+func (l *loop) report(outcomes []Outcome) {
 	for _, o := range outcomes {
 		line := fmt.Sprintf("stick done: %d scored, %d refused, saved %t, unmounted %t",
 			len(o.Run.Scans), len(o.Run.Refused), o.Run.SavedTo != "", o.Unmounted)

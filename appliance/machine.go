@@ -23,7 +23,7 @@ const (
 // new one, so the painter can read an old one meanwhile.
 type machine struct {
 	idle   display.State // what shows while no stick is in
-	visits []visit       // the latest to arrive or finish comes first
+	sticks []stickState  // the latest to arrive or finish comes first
 
 	step       int    // how often the screen has paged by itself
 	chosen     *place // where the keys have led, until the screen takes over again
@@ -36,20 +36,20 @@ type machine struct {
 	size *atomic.Pointer[image.Point]
 }
 
-// A visit is one stick, from its insertion to its removal.
-type visit struct {
-	id       string
-	progress display.Progress
-	silence  int            // ticks since the stick's last event
-	outcome  *Outcome       // nil while at work
-	scored   []*batch.Row   // one for each of the outcome's scans
-	packs    []display.Pack // that scored them
+// A stickState is one stick, from its insertion to its removal.
+type stickState struct {
+	id          string
+	progress    display.Progress
+	silentTicks int            // ticks since the stick's last event
+	outcome     *Outcome       // nil while at work
+	scored      []*batch.Row   // one for each of the outcome's scans
+	packs       []display.Pack // that scored them
 }
 
-func (v visit) safeToRemove() bool { return v.outcome != nil && v.outcome.Unmounted }
+func (v stickState) safeToRemove() bool { return v.outcome != nil && v.outcome.Unmounted }
 
-// creditPacks joins each scan to its row and pack. The packs on the card may change later.
-func (v *visit) creditPacks(installed int) {
+// linkPacks joins each scan to its row and pack. The packs on the card may change later.
+func (v *stickState) linkPacks(installed int) {
 	run := &v.outcome.Run
 	run.Scans, v.scored, v.packs = slices.Clone(run.Scans), nil, nil
 	for i, row := range v.outcome.Rows {
@@ -85,18 +85,18 @@ func newMachine(c Config) machine {
 
 // after returns the machine as an event leaves it.
 func (m machine) after(e event) machine {
-	m.visits = slices.Clone(m.visits)
+	m.sticks = slices.Clone(m.sticks)
 	e.apply(&m)
 	return m
 }
 
 func (m *machine) find(id string) int {
-	return slices.IndexFunc(m.visits, func(v visit) bool { return v.id == id })
+	return slices.IndexFunc(m.sticks, func(v stickState) bool { return v.id == id })
 }
 
-// bringForward adds a visit, and turns to its first page.
-func (m *machine) bringForward(v visit) {
-	m.visits = slices.Insert(m.visits, 0, v)
+// showFirst adds a stick, and turns to its first page.
+func (m *machine) showFirst(v stickState) {
+	m.sticks = slices.Insert(m.sticks, 0, v)
 	m.noticeLeft = 0
 	m.turnTo(0)
 }

@@ -22,7 +22,7 @@ func readyMachine() machine { return newMachine(Config{Packs: []*modelpack.Pack{
 
 var barePack = &modelpack.Pack{Name: "bare", Atlas: &connectome.Atlas{}}
 
-func play(m machine, events ...event) machine {
+func afterAll(m machine, events ...event) machine {
 	for _, e := range events {
 		m = m.after(e)
 	}
@@ -41,7 +41,7 @@ func TestResultsKeepThePackThatMadeThem(t *testing.T) {
 	simulated := &modelpack.Pack{Name: "demo", Atlas: &connectome.Atlas{}, Cohort: modelpack.Cohort{Simulated: true}}
 	done := success("a", 2)
 	done.outcome.Rows = []batch.Row{{Refused: true}, {Pack: simulated}, {Pack: barePack}}
-	m := play(readyMachine(), inserted{"a"}, done, packsChanged{[]*modelpack.Pack{barePack}})
+	m := afterAll(readyMachine(), inserted{"a"}, done, packsChanged{[]*modelpack.Pack{barePack}})
 	s := m.view(smallScreen)
 	if scans := s.Run.Scans; !s.Run.NamePacks || len(s.Packs) != 2 || !scans[0].Pack.Simulated || scans[1].Pack.Name != "bare" {
 		t.Errorf("mixed packs show as %+v", s)
@@ -53,18 +53,18 @@ func TestResultsKeepThePackThatMadeThem(t *testing.T) {
 
 func TestReadyScreenFollowsTheCard(t *testing.T) {
 	damaged := display.Status{Health: display.Failing, Text: "damaged"}
-	s := play(newMachine(Config{}), packsChanged{[]*modelpack.Pack{barePack}}, cardStatus{damaged}).view(smallScreen)
+	s := afterAll(newMachine(Config{}), packsChanged{[]*modelpack.Pack{barePack}}, cardStatus{damaged}).view(smallScreen)
 	if s.Screen != display.Ready || len(s.Packs) != 1 || s.Card != damaged {
 		t.Errorf("the screen is %+v", s)
 	}
 }
 
 func TestEarlyPullIsExplainedForAWhile(t *testing.T) {
-	m := play(readyMachine(), inserted{"a"}, removed{"a"}, success("a", 1))
+	m := afterAll(readyMachine(), inserted{"a"}, removed{"a"}, success("a", 1))
 	if got := m.view(smallScreen); got.Fault != pulledFault {
 		t.Errorf("after the pull the screen is %+v", got)
 	}
-	if got := play(m, ticks(noticeTime)...).view(smallScreen); got.Screen != display.Ready {
+	if got := afterAll(m, ticks(noticeTime)...).view(smallScreen); got.Screen != display.Ready {
 		t.Errorf("later the screen is %+v", got)
 	}
 	if got := m.after(inserted{"b"}).view(smallScreen); got.Screen != display.Working {
@@ -73,7 +73,7 @@ func TestEarlyPullIsExplainedForAWhile(t *testing.T) {
 }
 
 func TestSilentStickIsReportedUntilItAnswers(t *testing.T) {
-	m := play(readyMachine().after(inserted{"a"}), ticks(stallTime)...)
+	m := afterAll(readyMachine().after(inserted{"a"}), ticks(stallTime)...)
 	if got := m.view(smallScreen); got.Fault != stalledFault || got.SafeToRemove {
 		t.Errorf("a silent stick shows %+v", got)
 	}

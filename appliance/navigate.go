@@ -16,31 +16,31 @@ type place struct {
 	open  bool // the scan's own page shows, instead of the list
 }
 
-// A book has the pages of each of the machine's states.
-type book [][]display.Page
+// A pager has the pages of each of the machine's states.
+type pager [][]display.Page
 
-func newBook(states []display.State, size image.Point) book {
-	b := make(book, len(states))
+func newPager(states []display.State, size image.Point) pager {
+	pg := make(pager, len(states))
 	for i, s := range states {
-		b[i] = display.Pages(s, size)
+		pg[i] = display.Pages(s, size)
 	}
-	return b
+	return pg
 }
 
 // stop returns where the screen is after paging by itself that many times.
 // Sticks take turns, so that none hides another's results or warning.
-func (b book) stop(step int) place {
-	state := step % len(b)
-	stops := tour(b[state])
-	p := stops[step/len(b)%len(stops)]
+func (pg pager) stop(step int) place {
+	state := step % len(pg)
+	stops := pageOrder(pg[state])
+	p := stops[step/len(pg)%len(stops)]
 	p.state = state
 	return p
 }
 
-// tour puts first what needs attention. Refusals alternate with the lists of
+// pageOrder puts first what needs attention. Refusals alternate with the lists of
 // results, so that neither waits for hundreds of the other. Each scan's own
 // page follows, and the summary returns between them. A lone scan needs no list.
-func tour(pages []display.Page) []place {
+func pageOrder(pages []display.Page) []place {
 	var lists, refusals, details []place
 	for i, page := range pages {
 		here := place{page: i, scan: page.First}
@@ -71,37 +71,37 @@ func tour(pages []display.Page) []place {
 }
 
 // press returns where a key leads. Page Up and Page Down arrive as Left and Right.
-func (b book) press(p place, key keyboard.Key) place {
+func (pg pager) press(p place, key keyboard.Key) place {
 	if p.open {
-		return b.pressOnScan(p, key)
+		return pg.pressOnScan(p, key)
 	}
-	page := b[p.state][p.page]
+	page := pg[p.state][p.page]
 	switch key {
 	case keyboard.Enter:
 		p.open = page.Scans > 0
 	case keyboard.Down:
 		if p.scan++; !page.Lists(p.scan) {
-			return b.turn(p, 1)
+			return pg.turn(p, 1)
 		}
 	case keyboard.Up:
 		if p.scan--; !page.Lists(p.scan) {
-			return b.bottom(b.turn(p, -1))
+			return pg.bottom(pg.turn(p, -1))
 		}
 	case keyboard.Right:
-		return b.turn(p, 1)
+		return pg.turn(p, 1)
 	case keyboard.Left:
-		return b.turn(p, -1)
+		return pg.turn(p, -1)
 	case keyboard.Home, keyboard.Back:
 		return place{state: p.state}
 	case keyboard.End:
-		p.page = len(b[p.state]) - 1
-		return b.bottom(p)
+		p.page = len(pg[p.state]) - 1
+		return pg.bottom(p)
 	}
 	return p
 }
 
-func (b book) pressOnScan(p place, key keyboard.Key) place {
-	pages := b[p.state]
+func (pg pager) pressOnScan(p place, key keyboard.Key) place {
+	pages := pg[p.state]
 	last := pages[len(pages)-1].First + pages[len(pages)-1].Scans - 1
 	switch key {
 	case keyboard.Down, keyboard.Right:
@@ -120,29 +120,29 @@ func (b book) pressOnScan(p place, key keyboard.Key) place {
 }
 
 // turn goes one page on or back, through all the sticks and round again.
-func (b book) turn(p place, by int) place {
-	if p.page += by; p.page < 0 || p.page >= len(b[p.state]) {
-		p.state, p.page = (p.state+by+len(b))%len(b), 0
+func (pg pager) turn(p place, by int) place {
+	if p.page += by; p.page < 0 || p.page >= len(pg[p.state]) {
+		p.state, p.page = (p.state+by+len(pg))%len(pg), 0
 		if by < 0 {
-			p.page = len(b[p.state]) - 1
+			p.page = len(pg[p.state]) - 1
 		}
 	}
-	p.scan = b[p.state][p.page].First
+	p.scan = pg[p.state][p.page].First
 	return p
 }
 
 // bottom selects the last scan of a page.
-func (b book) bottom(p place) place {
-	page := b[p.state][p.page]
+func (pg pager) bottom(p place) place {
+	page := pg[p.state][p.page]
 	p.scan = page.First + max(page.Scans-1, 0)
 	return p
 }
 
 // holds is false for a place that was chosen before the pages changed.
-func (b book) holds(p place) bool {
-	if p.state >= len(b) || p.page >= len(b[p.state]) {
+func (pg pager) holds(p place) bool {
+	if p.state >= len(pg) || p.page >= len(pg[p.state]) {
 		return false
 	}
-	page := b[p.state][p.page]
+	page := pg[p.state][p.page]
 	return page.Lists(p.scan) || page.Scans == 0 && !p.open
 }

@@ -16,7 +16,7 @@ import (
 func showing(scans, refused int) machine {
 	done := success("a", scans)
 	done.outcome.Run.Refused = make([]display.Refusal, refused)
-	return play(readyMachine(), inserted{"a"}, done)
+	return afterAll(readyMachine(), inserted{"a"}, done)
 }
 
 func whereabouts(m machine) string {
@@ -46,7 +46,7 @@ func TestTheScreenPagesByItself(t *testing.T) {
 			if got := whereabouts(m); got != want {
 				t.Errorf("%d scans and %d refusals: turn %d shows %s, want %s", c.scans, c.refused, i, got, want)
 			}
-			m = play(m, ticks(pageTime)...)
+			m = afterAll(m, ticks(pageTime)...)
 		}
 	}
 }
@@ -54,8 +54,8 @@ func TestTheScreenPagesByItself(t *testing.T) {
 func TestTheTourMissesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		scans := rapid.IntRange(2, 60).Draw(t, "scans")
-		pages := newBook(showing(scans, rapid.IntRange(0, 30).Draw(t, "refused")).states(), smallScreen)[0]
-		stops := tour(pages)
+		pages := newPager(showing(scans, rapid.IntRange(0, 30).Draw(t, "refused")).states(), smallScreen)[0]
+		stops := pageOrder(pages)
 		for page := range pages {
 			if !slices.ContainsFunc(stops, func(p place) bool { return !p.open && p.page == page }) {
 				t.Fatalf("page %d never shows", page)
@@ -72,8 +72,8 @@ func TestTheTourMissesNothing(t *testing.T) {
 func TestALargeStickDoesNotHideAnothersWarning(t *testing.T) {
 	unsaved := success("b", 1)
 	unsaved.outcome.Run.NotSaved = "the stick is full"
-	m := play(readyMachine(), inserted{"b"}, unsaved, inserted{"a"}, success("a", 1000))
-	if s := play(m, ticks(pageTime)...).view(smallScreen); s.Run.NotSaved == "" {
+	m := afterAll(readyMachine(), inserted{"b"}, unsaved, inserted{"a"}, success("a", 1000))
+	if s := afterAll(m, ticks(pageTime)...).view(smallScreen); s.Run.NotSaved == "" {
 		t.Error("the second page is not the unsaved stick's")
 	}
 }
@@ -96,7 +96,7 @@ func TestKeys(t *testing.T) {
 			t.Fatalf("key %d leads to %s, want %s and a hint", i, whereabouts(m), step.want)
 		}
 	}
-	if m = play(m, ticks(readingTime-1)...); whereabouts(m) != "row0" {
+	if m = afterAll(m, ticks(readingTime-1)...); whereabouts(m) != "row0" {
 		t.Errorf("the screen left its reader for %s", whereabouts(m))
 	}
 	if m = m.after(ticked{}); whereabouts(m) != "page2" {

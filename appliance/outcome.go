@@ -21,7 +21,7 @@ type Outcome struct {
 	noReport bool // a table was saved without its report, as a notice tells
 }
 
-// Err is nil if there were results and all were saved, or else every errand went well.
+// Err is nil if there were results and all were saved, or else every maintenance task went well.
 func (o Outcome) Err() error {
 	switch {
 	case o.Fault != nil:

@@ -23,11 +23,11 @@ type painter struct {
 	// wake cuts a rest short.
 	wake chan struct{}
 
-	screen      Screen
-	picture     *image.RGBA // reused, as one takes 33 MB at 3840×2160
-	illustrator illustrator
-	shown       *scene
-	failure     error
+	screen   Screen
+	picture  *image.RGBA // reused, as one takes 33 MB at 3840×2160
+	pictures scanPictures
+	shown    *frame
+	failure  error
 }
 
 // While scans are scored, the painter rests this much longer than it drew, so
@@ -54,8 +54,8 @@ func (p *painter) start(m machine) chan struct{} {
 	return done
 }
 
-// hurry ends the painter's rest, or spares it the next.
-func (p *painter) hurry() {
+// wakeUp ends the painter's rest, or spares it the next.
+func (p *painter) wakeUp() {
 	select {
 	case p.wake <- struct{}{}:
 	default:
@@ -81,7 +81,7 @@ func (p *painter) paint(m machine) bool {
 	if reflect.DeepEqual(&state, p.shown) {
 		return false
 	}
-	display.Redraw(p.picture, p.illustrator.illustrate(state, size))
+	display.Redraw(p.picture, p.pictures.addTo(state, size))
 	if err := p.screen.Show(p.picture); err != nil {
 		p.fail(err)
 		return false

@@ -14,7 +14,7 @@ func (j *job) scoreAll(ctx context.Context, volumes []*stick.Volume) [][]batch.R
 	j.report(ctx, display.Progress{Step: stepFinding})
 	inputs := make([][]batch.Input, len(volumes))
 	for i, volume := range volumes {
-		inputs[i] = j.findPatients(volume.Root.FS())
+		inputs[i] = j.findScans(volume.Root.FS())
 		j.total += len(inputs[i])
 	}
 	packs, rows := j.Store.Packs(), make([][]batch.Row, len(volumes))

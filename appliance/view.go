@@ -9,53 +9,53 @@ import (
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
-// A scene is what the screen should show, but for the pictures of a scan.
-type scene struct {
+// A frame is what the screen should show, but for the pictures of a scan.
+type frame struct {
 	display.State
 	row *batch.Row // the scan whose page shows, or nil
 }
 
 // view returns what a screen of that size should show.
-func (m machine) view(size image.Point) scene {
+func (m machine) view(size image.Point) frame {
 	states := m.states()
-	at := m.place(newBook(states, size))
-	s := scene{State: states[at.state]}
+	at := m.place(newPager(states, size))
+	s := frame{State: states[at.state]}
 	s.Page, s.Selected = at.page, at.scan
 	s.Selecting, s.Keyboard = m.chosen != nil, m.keyboard
 	if at.open {
-		s.row = m.visits[at.state].scored[at.scan]
+		s.row = m.sticks[at.state].scored[at.scan]
 		s.Detail = describeScan(s.row)
 		s.Detail.Stages, s.Run.ScanEnergy = describeStages(s.row), scanEnergy(s.row)
 	}
 	return s
 }
 
-func (m machine) place(b book) place {
-	if m.chosen != nil && b.holds(*m.chosen) {
+func (m machine) place(pg pager) place {
+	if m.chosen != nil && pg.holds(*m.chosen) {
 		return *m.chosen
 	}
-	return b.stop(m.step)
+	return pg.stop(m.step)
 }
 
-// states returns at least one. Those of the visits come first, in their order.
+// states returns at least one. Those of the sticks come first, in their order.
 func (m machine) states() []display.State {
 	if m.noticeLeft > 0 {
 		return []display.State{faulted(m.idle, pulledFault)}
 	}
-	if len(m.visits) == 0 {
+	if len(m.sticks) == 0 {
 		return []display.State{m.idle}
 	}
 	// The screen cannot point at one stick of several, so all must be safe.
 	base := m.idle
 	base.SafeToRemove = true
-	for _, v := range m.visits {
+	for _, v := range m.sticks {
 		base.SafeToRemove = base.SafeToRemove && v.safeToRemove()
 		if v.outcome != nil {
 			base.Cohort = cmp.Or(base.Cohort, v.outcome.Cohort)
 		}
 	}
-	states := make([]display.State, len(m.visits))
-	for i, v := range m.visits {
+	states := make([]display.State, len(m.sticks))
+	for i, v := range m.sticks {
 		states[i] = v.state(base)
 	}
 	if base.Cohort.Scans > 0 && !slices.ContainsFunc(states, func(s display.State) bool { return s.Screen == display.TakingPart }) {
@@ -65,9 +65,9 @@ func (m machine) states() []display.State {
 	return states
 }
 
-func (v visit) state(s display.State) display.State {
+func (v stickState) state(s display.State) display.State {
 	switch {
-	case v.outcome == nil && v.silence >= stallTime:
+	case v.outcome == nil && v.silentTicks >= stallTime:
 		return faulted(s, stalledFault)
 	case v.outcome == nil:
 		s.Screen, s.Progress = display.Working, v.progress

@@ -13,16 +13,16 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/boldbox/boldbox/appliance"
-	"github.com/boldbox/boldbox/appliance/internal/errand"
+	"github.com/boldbox/boldbox/appliance/internal/maintenance"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/appliance/firmware"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
-// takeUpdates joins an updater to the appliance's sticks, heart and screen. It
+// enableUpdates joins an updater to the appliance's sticks, heart and screen. It
 // returns nil if the card cannot be updated. If this firmware is on trial and
 // unfit, it returns only when ctx ends, so that no stick is served.
-func takeUpdates(ctx context.Context, c *appliance.Config, owner ed25519.PublicKey) *firmware.Updater {
+func enableUpdates(ctx context.Context, c *appliance.Config, owner ed25519.PublicKey) *firmware.Updater {
 	logger, store, gate := c.Log, c.Store, c.Busy
 	workingPacks := func() int {
 		return len(slices.DeleteFunc(store.Packs(), func(p *modelpack.Pack) bool { return p.SelfTest() != nil }))
@@ -34,7 +34,7 @@ func takeUpdates(ctx context.Context, c *appliance.Config, owner ed25519.PublicK
 	}
 	if err != nil {
 		logger.Print("firmware cannot be updated: ", err)
-		c.Errands = append(c.Errands, errand.RefuseFirmware(err))
+		c.Maintenance = append(c.Maintenance, maintenance.RefuseFirmware(err))
 		return nil
 	}
 	restart := func(why any) {
@@ -51,7 +51,7 @@ func takeUpdates(ctx context.Context, c *appliance.Config, owner ed25519.PublicK
 	logger.Print("firmware ", firmware.Release{Version: version, Serial: serial})
 	if failed := updater.Status().Failed; failed.Serial != 0 {
 		logger.Print("fell back from firmware ", failed)
-		c.Card = otherwise(c.Card, display.Status{Health: display.Failing, Text: "an update failed, so the earlier version still runs"})
+		c.Card = withFallback(c.Card, display.Status{Health: display.Failing, Text: "an update failed, so the earlier version still runs"})
 	}
 	var alive atomic.Bool
 	beat := c.Heartbeat
@@ -59,7 +59,7 @@ func takeUpdates(ctx context.Context, c *appliance.Config, owner ed25519.PublicK
 		beat()
 		alive.Store(true)
 	}
-	c.Errands = append(c.Errands, errand.InstallFirmware(updater, logger))
+	c.Maintenance = append(c.Maintenance, maintenance.InstallFirmware(updater, logger))
 	go func() {
 		if updater.Run(ctx, firmware.Hooks{Alive: func() bool { return alive.Swap(false) }, Idle: gate.Idle, Log: logger}) {
 			restart("to change the firmware")
@@ -68,8 +68,8 @@ func takeUpdates(ctx context.Context, c *appliance.Config, owner ed25519.PublicK
 	return updater
 }
 
-// otherwise passes on the card's faults, and tells of a lesser one while it has none.
-func otherwise(changes <-chan display.Status, lesser display.Status) <-chan display.Status {
+// withFallback passes on the card's faults, and tells of a lesser one while it has none.
+func withFallback(changes <-chan display.Status, lesser display.Status) <-chan display.Status {
 	merged := make(chan display.Status)
 	go func() {
 		merged <- lesser

@@ -15,9 +15,9 @@ import (
 
 	"github.com/boldbox/boldbox/appliance"
 	"github.com/boldbox/boldbox/appliance/internal/busy"
-	"github.com/boldbox/boldbox/appliance/internal/errand"
 	"github.com/boldbox/boldbox/appliance/internal/journal"
 	"github.com/boldbox/boldbox/appliance/internal/keyboard"
+	"github.com/boldbox/boldbox/appliance/internal/maintenance"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/appliance/settings"
@@ -67,30 +67,30 @@ func run(ctx context.Context, logger *log.Logger, history *journal.Journal) erro
 		}
 	}
 	c := appliance.Config{
-		Site:       site.Site,
-		Store:      store,
-		PackError:  packErr,
-		Errands:    []errand.Errand{errand.ExportLog(history.Text)},
-		Sticks:     usb,
-		Keys:       keyboard.Watch(ctx, "/dev/input"),
-		OpenScreen: openScreen,
-		Card:       watchCard(ctx, store, history, logger),
-		Busy:       new(busy.Gate),
-		Heartbeat:  heart.Beat,
-		Suspects:   "/run/boldbox/suspects",
-		Log:        logger,
-		PeakMemory: peakMemory,
+		Site:        site.Site,
+		Store:       store,
+		PackError:   packErr,
+		Maintenance: []maintenance.Task{maintenance.ExportLog(history.Text)},
+		Sticks:      usb,
+		Keys:        keyboard.Watch(ctx, "/dev/input"),
+		OpenScreen:  openScreen,
+		Card:        watchCard(ctx, store, history, logger),
+		Busy:        new(busy.Gate),
+		Heartbeat:   heart.Beat,
+		CrashMarks:  "/run/boldbox/crash-marks",
+		Log:         logger,
+		PeakMemory:  peakMemory,
 	}
 	monitor := watchEnergy(ctx, c, cmp.Or(site.Sensor, settings.DefaultSensor))
 	c.Meter, c.ScanEnergy, c.Sensor = monitor.Start, monitor.Scan, monitor.Statuses()
-	updater := takeUpdates(ctx, &c, site.Owner)
+	updater := enableUpdates(ctx, &c, site.Owner)
 	selfTest := newSelfTest(c, site, monitor)
 	if site.Uplink != nil {
 		if uplink := federate(ctx, &c, *site.Uplink, updater); uplink != nil {
 			selfTest.Uplink = uplink.Check
 		}
 	}
-	c.Errands = append(c.Errands, selfTest.Errand)
+	c.Maintenance = append(c.Maintenance, selfTest.Task)
 	appliance.Run(ctx, c)
 	return nil
 }

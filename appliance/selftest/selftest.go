@@ -1,6 +1,6 @@
 // Package selftest tries every part of a real device, and writes one report
 // about them all. A workstation puts a signed [Request] on a stick, and the
-// appliance runs [Device.Errand].
+// appliance runs [Device.Task].
 //
 // Unlike the rest of hwtest it is on every card, so it imports no test code.
 package selftest
@@ -69,9 +69,9 @@ type session struct {
 	before soc.Health
 }
 
-// Errand is the errand that answers a request. It removes one that
+// Task is the maintenance task that answers a request. It removes one that
 // it has answered, so that the stick can go back to carrying scans.
-func (d Device) Errand(ctx context.Context, volume *stick.Volume, report func(display.Progress)) []display.Notice {
+func (d Device) Task(ctx context.Context, volume *stick.Volume, report func(display.Progress)) []display.Notice {
 	name := findRequest(volume.Root.FS())
 	if name == "" {
 		return nil

@@ -56,7 +56,7 @@ func serve(t *testing.T, d Device, name string, request []byte) (*os.Root, []dis
 	if err := root.WriteFile(name, request, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return root, d.Errand(t.Context(), &stick.Volume{Root: root}, func(display.Progress) {})
+	return root, d.Task(t.Context(), &stick.Volume{Root: root}, func(display.Progress) {})
 }
 
 func TestFailuresStopNothing(t *testing.T) {

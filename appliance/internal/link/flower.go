@@ -17,7 +17,7 @@ import (
 // A Flower link is online only while the host has scans, so that no strategy waits for it in vain.
 type Flower struct {
 	node     flowernode.Node
-	seat     *training.Seat
+	scans    *training.Client
 	sessions restarter
 	log      *log.Logger
 	logged   string
@@ -33,16 +33,16 @@ func NewFlower(s settings.Uplink, host *training.Host, logger *log.Logger) *Flow
 		NoNoise: s.Flower.NoNoise, Rounds: s.Flower.Rounds,
 		Changed: f.show, Audit: func(line string) { logger.Print("flower: ", line) },
 	}
-	f.seat = host.Join(f.sessions.restart)
+	f.scans = host.Join(f.sessions.restart)
 	return f
 }
 
 // Run takes part with each training folder in turn, until ctx ends.
-func (f *Flower) Run(ctx context.Context) { f.sessions.run(ctx, f.takePart) }
+func (f *Flower) Run(ctx context.Context) { f.sessions.run(ctx, f.runSession) }
 
-func (f *Flower) takePart(ctx context.Context) {
+func (f *Flower) runSession(ctx context.Context) {
 	f.show(uplink.State{})
-	if f.node.Site = f.seat.Site(); f.node.Site != nil {
+	if f.node.Site = f.scans.Site(); f.node.Site != nil {
 		err := f.node.Run(ctx)
 		f.node.Site = nil
 		f.show(uplink.State{Problem: err})
@@ -55,7 +55,7 @@ func (f *Flower) show(state uplink.State) {
 		f.endRound = nil
 	}
 	if state.Sharing != "" {
-		f.endRound = f.seat.Meter()
+		f.endRound = f.scans.Meter()
 	}
 	view := training.View{Uplink: flowerStatus(state), Training: display.Training{Step: state.Step, Sharing: state.Sharing, Terms: flowernode.Terms(f.node.NoNoise)}}
 	line := view.Uplink.Text
@@ -69,7 +69,7 @@ func (f *Flower) show(state uplink.State) {
 		f.logged = line
 		f.log.Print("flower: ", line)
 	}
-	f.seat.Show(view)
+	f.scans.Show(view)
 }
 
 // flowerStatus has room for a few words. The log has the whole cause.

@@ -33,7 +33,7 @@ type Config struct {
 type Link struct {
 	Config
 	client   *uplink.Client
-	seat     *training.Seat
+	scans    *training.Client
 	sessions restarter
 	logged   display.Status
 }
@@ -46,8 +46,8 @@ func New(c Config) *Link {
 		Report: l.report, Install: l.install, Changed: l.show,
 		Audit: func(line string) { c.Log.Print("uplink: ", line) },
 	}
-	l.seat = c.Host.Join(l.siteChanged)
-	l.client.Site, l.client.Meter = l.seat.Site, l.seat.Meter
+	l.scans = c.Host.Join(l.siteChanged)
+	l.client.Site, l.client.Meter = l.scans.Site, l.scans.Meter
 	l.show(uplink.State{})
 	return l
 }
@@ -56,7 +56,7 @@ func New(c Config) *Link {
 func (l *Link) Run(ctx context.Context) { l.sessions.run(ctx, l.client.Run) }
 
 func (l *Link) siteChanged() {
-	if l.seat.Site() == nil {
+	if l.scans.Site() == nil {
 		l.sessions.restart()
 	} else {
 		l.client.Notify()
@@ -119,7 +119,7 @@ func (l *Link) show(state uplink.State) {
 		l.logged = view.Uplink
 		l.Log.Print("uplink: ", strings.TrimPrefix(view.Uplink.Note+", "+view.Uplink.Text, ", "))
 	}
-	l.seat.Show(view)
+	l.scans.Show(view)
 }
 
 // status has room for a few words. The self-test reports the whole cause.

@@ -42,7 +42,7 @@ func Find(volume fs.FS) (folders []*Folder) {
 	for _, entry := range entries {
 		if entry.IsDir() && strings.EqualFold(entry.Name(), folderName) {
 			f := &Folder{volume: volume, name: entry.Name()}
-			f.err = f.survey()
+			f.err = f.findFiles()
 			folders = append(folders, f)
 		}
 	}
@@ -54,7 +54,7 @@ func (f *Folder) Holds(name string) bool {
 	return name == f.table || strings.HasPrefix(name+"/", f.name+"/")
 }
 
-func (f *Folder) survey() error {
+func (f *Folder) findFiles() error {
 	inside, err := fs.Sub(f.volume, f.name)
 	if err != nil {
 		return err

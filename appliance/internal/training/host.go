@@ -2,7 +2,7 @@
 // training, in memory and for as long as their stick is in.
 //
 // The appliance calls [Find] on each volume and [Host.Take] on what it finds.
-// Whatever talks to a coordinator calls [Host.Join], and works through the [Seat].
+// Whatever talks to a coordinator calls [Host.Join], and works through the [Client].
 package training
 
 import (
@@ -45,10 +45,10 @@ type Host struct {
 	views   chan View
 	scoring busy.Gate
 
-	mu     sync.Mutex
-	holder context.Context // of the stick whose scans are held or being read
-	site   *learn.Site
-	seats  []*Seat
+	mu      sync.Mutex
+	holder  context.Context // of the stick whose scans are held or being read
+	site    *learn.Site
+	clients []*Client
 }
 
 // New returns a Host with no scans.
@@ -101,10 +101,10 @@ func (h *Host) setSite(holder context.Context, site *learn.Site) {
 	if h.holder == holder {
 		h.site = site
 	}
-	seats := h.seats
+	clients := h.clients
 	h.mu.Unlock()
-	for _, seat := range seats {
-		seat.notify()
+	for _, client := range clients {
+		client.notify()
 	}
 }
 

@@ -128,14 +128,14 @@ func TestWhatADeviceCannotHoldIsRefused(t *testing.T) {
 
 func TestOneStickAtATime(t *testing.T) {
 	h, files, told := newHost(), volume(t, map[string]string{"labels.csv": table}), make(chan struct{}, 3)
-	seat := h.Join(func() { told <- struct{}{} })
+	client := h.Join(func() { told <- struct{}{} })
 	in, pull := context.WithCancel(t.Context())
 	_, first := take(in, h, files)
-	if _, second := take(t.Context(), h, files); first != nil || second == nil || seat.Site().Scans() != 5 {
+	if _, second := take(t.Context(), h, files); first != nil || second == nil || client.Site().Scans() != 5 {
 		t.Fatalf("the first stick gave %v, and the second %v", first, second)
 	}
 	pull()
-	if _, _ = <-told, <-told; seat.Site() != nil {
+	if _, _ = <-told, <-told; client.Site() != nil {
 		t.Error("the scans outlast their stick")
 	}
 	fewer := maps.Clone(files)
@@ -156,28 +156,28 @@ func (s oneSite) Sum(ctx context.Context, task *learn.Task) ([]float64, []string
 
 func TestTrainingWaitsForScoring(t *testing.T) {
 	h := newHost()
-	seat := h.Join(func() {})
+	client := h.Join(func() {})
 	_, err := take(t.Context(), h, volume(t, map[string]string{"labels.csv": table}))
 	run, planErr := learn.NewRun(learn.Plan{Model: "compact", Atlas: study.Atlas()})
 	if err := errors.Join(err, planErr); err != nil {
 		t.Fatal(err)
 	}
-	stop := seat.Meter()
-	err = run.Step(t.Context(), oneSite{seat.Site()})
+	stop := client.Meter()
+	err = run.Step(t.Context(), oneSite{client.Site()})
 	if held, joules := !h.Busy.Idle(), stop(); err != nil || !held || joules != 2 || !h.Busy.Idle() {
 		t.Fatalf("a round alone gave %v and %v J, and held the gate: %t", err, joules, held)
 	}
 
-	stop, resume := seat.Meter(), h.Pause()
+	stop, resume := client.Meter(), h.Pause()
 	_, stickDone := h.Busy.Work()
 	brief, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	if err := run.Step(brief, oneSite{seat.Site()}); !errors.Is(err, context.DeadlineExceeded) {
+	if err := run.Step(brief, oneSite{client.Site()}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("a step during scoring gave %v", err)
 	}
 	resume()
 	stickDone()
-	if err, joules := run.Step(t.Context(), oneSite{seat.Site()}), stop(); err != nil || joules != 0 {
+	if err, joules := run.Step(t.Context(), oneSite{client.Site()}), stop(); err != nil || joules != 0 {
 		t.Errorf("after the scoring: %v, and %v J of which some were the stick's", err, joules)
 	}
 }

@@ -1,4 +1,4 @@
-package errand
+package maintenance
 
 import (
 	"context"
@@ -15,9 +15,9 @@ var packFiles = fileKind{
 	logged: "pack", cause: packstore.Cause,
 }
 
-// InstallPacks returns the Errand that offers a stick's packs and roll-backs to the store.
-func InstallPacks(store *packstore.Store, logger *log.Logger) Errand {
-	return packFiles.offer(logger, func(_ context.Context, data []byte) (display.Notice, error) {
+// InstallPacks returns the Task that offers a stick's packs and roll-backs to the store.
+func InstallPacks(store *packstore.Store, logger *log.Logger) Task {
+	return packFiles.installTask(logger, func(_ context.Context, data []byte) (display.Notice, error) {
 		change, err := store.Install(data)
 		if err != nil {
 			return display.Notice{}, err

@@ -1,4 +1,4 @@
-package errand
+package maintenance
 
 import (
 	"context"
@@ -27,8 +27,8 @@ type fileKind struct {
 	cause               func(error) string
 }
 
-// offer returns the Errand that hands each file of the kind to install.
-func (k fileKind) offer(logger *log.Logger, install func(ctx context.Context, data []byte) (display.Notice, error)) Errand {
+// installTask returns the Task that hands each file of the kind to install.
+func (k fileKind) installTask(logger *log.Logger, install func(ctx context.Context, data []byte) (display.Notice, error)) Task {
 	return func(ctx context.Context, volume *stick.Volume, report func(display.Progress)) (notices []display.Notice) {
 		names := findFiles(volume.Root.FS(), k.takes)
 		if len(names) > k.most {

@@ -13,19 +13,19 @@ import (
 
 var errNotEnrolled = errors.New("this device is not enrolled in a federation: to have these scans scored instead, rename their folder")
 
-// findPatients returns a volume's scans, less those that it offers for training.
-func (j *job) findPatients(volume fs.FS) []batch.Input {
+// findScans returns a volume's scans, less those that it offers for training.
+func (j *job) findScans(volume fs.FS) []batch.Input {
 	inputs := batch.Find(volume)
 	for _, folder := range training.Find(volume) {
-		j.offers = append(j.offers, folder)
+		j.trainingFolders = append(j.trainingFolders, folder)
 		inputs = slices.DeleteFunc(inputs, func(input batch.Input) bool { return folder.Holds(input.Name) })
 	}
 	return inputs
 }
 
-// takePart hands the stick's training folders to the host, which keeps one until ctx ends.
-func (j *job) takePart(ctx context.Context) {
-	for _, folder := range j.offers {
+// startTraining hands the stick's training folders to the host, which keeps one until ctx ends.
+func (j *job) startTraining(ctx context.Context) {
+	for _, folder := range j.trainingFolders {
 		cohort, err := display.Cohort{}, errNotEnrolled
 		if j.Training != nil {
 			cohort, err = j.Training.Take(ctx, folder, func(done, total int) {
@@ -38,7 +38,7 @@ func (j *job) takePart(ctx context.Context) {
 		}
 		j.Log.Print("training folder refused") // the cause may name a patient
 		fault := trainingFault(err)
-		if j.total == 0 && len(j.offers) == 1 {
+		if j.total == 0 && len(j.trainingFolders) == 1 {
 			j.outcome.Fault = &fault
 		} else {
 			j.outcome.Notices = append(j.outcome.Notices, display.Notice{Health: display.Failing, Title: fault.Title, Detail: fault.Detail})

@@ -1,4 +1,4 @@
-package errand
+package maintenance
 
 import (
 	"context"
@@ -16,9 +16,9 @@ var firmwareFiles = fileKind{
 	logged: "firmware", cause: firmware.Cause,
 }
 
-// InstallFirmware returns the Errand that offers a stick's firmware to the updater.
-func InstallFirmware(updater *firmware.Updater, logger *log.Logger) Errand {
-	return firmwareFiles.offer(logger, func(ctx context.Context, data []byte) (display.Notice, error) {
+// InstallFirmware returns the Task that offers a stick's firmware to the updater.
+func InstallFirmware(updater *firmware.Updater, logger *log.Logger) Task {
+	return firmwareFiles.installTask(logger, func(ctx context.Context, data []byte) (display.Notice, error) {
 		release, err := updater.Install(ctx, data)
 		if err != nil {
 			return display.Notice{}, err
@@ -33,8 +33,8 @@ func InstallFirmware(updater *firmware.Updater, logger *log.Logger) Errand {
 	})
 }
 
-// RefuseFirmware returns the Errand of a card that cannot be updated.
-func RefuseFirmware(cause error) Errand {
+// RefuseFirmware returns the Task of a card that cannot be updated.
+func RefuseFirmware(cause error) Task {
 	return func(_ context.Context, volume *stick.Volume, _ func(display.Progress)) (notices []display.Notice) {
 		if names := findFiles(volume.Root.FS(), firmware.Takes); len(names) > 0 {
 			notices = append(notices, firmwareFiles.refusal(names[0], cause))

@@ -13,13 +13,13 @@ var crashedFault = display.Fault{
 	Action: "Pull the stick out and plug it in again. If this happens again, try half of its files at a time.",
 }
 
-// suspects is a folder with a mark for each stick that is in. A mark that is
+// crashMarks is a folder with a mark for each stick that is in. A mark that is
 // already there was left by a run that died, perhaps of that stick. Failures
 // are ignored: they cost only this protection.
-type suspects string
+type crashMarks string
 
 // mark reports whether the stick had a mark already.
-func (s suspects) mark(id string) bool {
+func (s crashMarks) mark(id string) bool {
 	if s == "" {
 		return false
 	}
@@ -27,7 +27,7 @@ func (s suspects) mark(id string) bool {
 	return os.IsExist(os.Mkdir(filepath.Join(string(s), id), 0o700))
 }
 
-func (s suspects) clear(id string) {
+func (s crashMarks) clear(id string) {
 	if s != "" {
 		_ = os.Remove(filepath.Join(string(s), id))
 	}

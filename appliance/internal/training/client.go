@@ -14,27 +14,27 @@ type View struct {
 	Training display.Training
 }
 
-// A Seat is one client's use of the site. Its methods suit the hooks of uplink.Client.
-type Seat struct {
+// A Client is one client's use of the site. Its methods suit the hooks of uplink.Client.
+type Client struct {
 	host   *Host
 	notify func()
 	view   View
 }
 
 // Join adds a client. notify is called whenever the site has come or gone.
-func (h *Host) Join(notify func()) *Seat {
+func (h *Host) Join(notify func()) *Client {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	seat := &Seat{host: h, notify: notify}
-	h.seats = append(h.seats, seat)
-	return seat
+	client := &Client{host: h, notify: notify}
+	h.clients = append(h.clients, client)
+	return client
 }
 
 // Views tells of each change. It holds only the latest.
 func (h *Host) Views() <-chan View { return h.views }
 
 // Site returns nil while the clinic is not taking part.
-func (s *Seat) Site() *learn.Site {
+func (s *Client) Site() *learn.Site {
 	s.host.mu.Lock()
 	defer s.host.mu.Unlock()
 	return s.host.site
@@ -42,7 +42,7 @@ func (s *Seat) Site() *learn.Site {
 
 // Meter marks the appliance as busy with a round, and measures the round until
 // stop is called. It gives 0 without a sensor, or if other work overlapped it.
-func (s *Seat) Meter() (stop func() (joules float64)) {
+func (s *Client) Meter() (stop func() (joules float64)) {
 	alone, release := s.host.Busy.Work()
 	stopMeter := s.host.Meter()
 	return func() float64 {
@@ -56,13 +56,13 @@ func (s *Seat) Meter() (stop func() (joules float64)) {
 
 // Show puts the client's state on the screen, with the budget filled in. Of
 // several clients, the screen shows one that is at work, or else one that is connected.
-func (s *Seat) Show(view View) {
+func (s *Client) Show(view View) {
 	h := s.host
 	budget := h.budget()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s.view = view
-	shown := slices.MaxFunc(h.seats, func(a, b *Seat) int { return a.view.rank() - b.view.rank() }).view
+	shown := slices.MaxFunc(h.clients, func(a, b *Client) int { return a.view.rank() - b.view.rank() }).view
 	shown.Training.Budget = budget
 	select {
 	case <-h.views:

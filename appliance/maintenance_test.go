@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/boldbox/boldbox/appliance/internal/errand"
+	"github.com/boldbox/boldbox/appliance/internal/maintenance"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/appliance/packstore"
@@ -89,7 +89,7 @@ func TestTheLogGoesOnlyWhereAskedAndOverwritesNothing(t *testing.T) {
 		"notes":           "",
 	} {
 		dir := sticktest.With(t, map[string]string{mine: "mine"})
-		_, err := RunOnce(t.Context(), Config{Sticks: stick.Folder(dir), Errands: []errand.Errand{errand.ExportLog(func() []byte { return []byte("log") })}})
+		_, err := RunOnce(t.Context(), Config{Sticks: stick.Folder(dir), Maintenance: []maintenance.Task{maintenance.ExportLog(func() []byte { return []byte("log") })}})
 		files := sticktest.Files(t, dir)
 		if asked := want != ""; files[mine] != "mine" || asked != (err == nil) || asked != (files[want] == "log") || asked != (len(files) == 2) {
 			t.Errorf("%s: the stick holds %q, error %v", mine, files, err)

@@ -9,32 +9,32 @@ import (
 	"github.com/boldbox/boldbox/modelpack"
 )
 
-// An illustrator draws the pictures of one pack's scans for one size of screen.
-type illustrator struct {
+// A scanPictures draws the pictures of one pack's scans for one size of screen.
+type scanPictures struct {
 	pack    *modelpack.Pack
 	size    image.Point
 	heatMap *picture.HeatMap
 	brain   *picture.Brain // nil if the atlas has no volume
 }
 
-func newIllustrator(pack *modelpack.Pack, size image.Point) illustrator {
+func newScanPictures(pack *modelpack.Pack, size image.Point) scanPictures {
 	side, width := display.PictureSizes(size)
 	palette := picture.Dark
 	palette.Negative, palette.Positive = display.CorrelationColours()
-	return illustrator{
+	return scanPictures{
 		pack: pack, size: size,
 		heatMap: picture.NewHeatMap(pack.Atlas, pack.Profile.Correlations.Mean, side, palette),
 		brain:   picture.NewBrain(pack.Atlas, width, picture.Dark),
 	}
 }
 
-// illustrate returns a scene's state with its pictures, if it has any.
-func (i *illustrator) illustrate(s scene, size image.Point) display.State {
+// addTo returns a frame's state with its pictures, if it has any.
+func (i *scanPictures) addTo(s frame, size image.Point) display.State {
 	if s.row == nil || s.row.Detail == nil {
 		return s.State
 	}
 	if i.pack != s.row.Pack || i.size != size {
-		*i = newIllustrator(s.row.Pack, size)
+		*i = newScanPictures(s.row.Pack, size)
 	}
 	s.Detail = new(*s.Detail)
 	if i.brain != nil {

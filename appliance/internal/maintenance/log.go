@@ -1,4 +1,4 @@
-package errand
+package maintenance
 
 import (
 	"context"
@@ -14,8 +14,8 @@ import (
 // logRequest is the folder or file by which a stick asks for the log.
 const logRequest = "boldbox-log"
 
-// ExportLog returns the Errand that copies the log to a stick that asks for it.
-func ExportLog(text func() []byte) Errand {
+// ExportLog returns the Task that copies the log to a stick that asks for it.
+func ExportLog(text func() []byte) Task {
 	return func(_ context.Context, volume *stick.Volume, report func(display.Progress)) []display.Notice {
 		entries, _ := fs.ReadDir(volume.Root.FS(), ".") // the search for scans reports a failure
 		i := slices.IndexFunc(entries, func(entry fs.DirEntry) bool {

@@ -49,23 +49,23 @@ func TestTrainingScansAreNeverPatients(t *testing.T) {
 func TestTheScreenSaysThatTheSiteTakesPart(t *testing.T) {
 	cohort := display.Cohort{Scans: 3}
 	round := federationStatus{training.View{Training: display.Training{Step: "round 1"}}}
-	m := play(readyMachine(), inserted{"a"}, finished{"a", Outcome{Cohort: cohort, Unmounted: true}}, round)
+	m := afterAll(readyMachine(), inserted{"a"}, finished{"a", Outcome{Cohort: cohort, Unmounted: true}}, round)
 	if s := m.states(); len(s) != 1 || s[0].Screen != display.TakingPart || s[0].Training.Step != "round 1" {
 		t.Errorf("a stick for training alone shows %+v", s)
 	}
-	if s := play(m, removed{"a"}).view(smallScreen); s.Screen != display.Ready || s.Cohort.Scans != 0 {
+	if s := afterAll(m, removed{"a"}).view(smallScreen); s.Screen != display.Ready || s.Cohort.Scans != 0 {
 		t.Errorf("without the stick: %+v", s)
 	}
 
 	unread := Outcome{Cohort: cohort, Run: display.Run{Refused: []display.Refusal{{Name: "Another partition"}}}}
-	if s := play(readyMachine(), inserted{"a"}, finished{"a", unread}).view(smallScreen); len(s.Run.Refused) != 1 {
+	if s := afterAll(readyMachine(), inserted{"a"}, finished{"a", unread}).view(smallScreen); len(s.Run.Refused) != 1 {
 		t.Errorf("a partition that could not be read goes untold: %+v", s)
 	}
 
 	both := success("a", 2)
 	both.outcome.Cohort = cohort
-	m = play(readyMachine(), inserted{"a"}, both)
-	if first, next := m.view(smallScreen), play(m, ticks(pageTime)...).view(smallScreen); first.Screen != display.Results || first.Cohort != cohort || next.Screen != display.TakingPart {
+	m = afterAll(readyMachine(), inserted{"a"}, both)
+	if first, next := m.view(smallScreen), afterAll(m, ticks(pageTime)...).view(smallScreen); first.Screen != display.Results || first.Cohort != cohort || next.Screen != display.TakingPart {
 		t.Errorf("a stick with patients too shows %+v, then %+v", first, next)
 	}
 }

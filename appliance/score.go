@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
@@ -12,7 +13,7 @@ import (
 // scoreAll returns each volume's rows. A pack that arrives meanwhile waits for the next stick.
 func (j *job) scoreAll(ctx context.Context, volumes []*stick.Volume) [][]batch.Row {
 	j.report(ctx, display.Progress{Step: stepFinding})
-	inputs := make([][]batch.Input, len(volumes))
+	inputs := make([][]source.Run, len(volumes))
 	for i, volume := range volumes {
 		inputs[i] = j.findScans(volume.Root.FS())
 		j.total += len(inputs[i])
@@ -24,21 +25,18 @@ func (j *job) scoreAll(ctx context.Context, volumes []*stick.Volume) [][]batch.R
 	return rows
 }
 
-func (j *job) score(ctx context.Context, packs []*modelpack.Pack, inputs []batch.Input) []batch.Row {
+func (j *job) score(ctx context.Context, packs []*modelpack.Pack, inputs []source.Run) []batch.Row {
 	var rows []batch.Row
-	for i := range inputs {
-		inputs[i].Detailed = true
-	}
 	before := j.done
 	j.report(ctx, display.Progress{Done: j.done, Total: j.total})
-	for row := range batch.Score(ctx, packs, inputs) {
+	for row := range batch.Score(ctx, packs, inputs, true) {
 		row.Detail = j.details.keep(row.Detail)
 		if j.ScanEnergy != nil {
 			row.Energy = j.ScanEnergy(row.Pack)
 		}
 		rows = append(rows, row)
 		addRow(&j.outcome.Run, row)
-		j.done = before + row.Input + 1
+		j.done = before + row.Run + 1
 		j.report(ctx, display.Progress{Done: j.done, Total: j.total, File: row.File})
 	}
 	j.outcome.Rows = append(j.outcome.Rows, rows...)

@@ -7,18 +7,18 @@ import (
 	"slices"
 
 	"github.com/boldbox/boldbox/appliance/internal/training"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
-	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
 var errNotEnrolled = errors.New("this device is not enrolled in a federation: to have these scans scored instead, rename their folder")
 
 // findScans returns a volume's scans, less those that it offers for training.
-func (j *job) findScans(volume fs.FS) []batch.Input {
-	inputs := batch.Find(volume)
+func (j *job) findScans(volume fs.FS) []source.Run {
+	inputs, _ := source.Find(volume)
 	for _, folder := range training.Find(volume) {
 		j.trainingFolders = append(j.trainingFolders, folder)
-		inputs = slices.DeleteFunc(inputs, func(input batch.Input) bool { return folder.Holds(input.Name) })
+		inputs = slices.DeleteFunc(inputs, func(input source.Run) bool { return folder.Holds(input.Name) })
 	}
 	return inputs
 }

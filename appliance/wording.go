@@ -4,9 +4,9 @@ import (
 	"errors"
 
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/appliance/results"
-	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
 const (
@@ -50,7 +50,7 @@ func noPackFault(err error) display.Fault {
 func mountFault(err error) display.Fault {
 	fault := display.Fault{
 		Title:  "This stick cannot be read",
-		Detail: "It may be damaged: " + batch.Cause(err) + ".",
+		Detail: "It may be damaged: " + source.Cause(err) + ".",
 		Action: "Plug it in again. If that does not help, check it on a computer, or use another stick.",
 	}
 	if unreadable, ok := errors.AsType[*stick.FormatError](err); ok {

@@ -1,7 +1,6 @@
 package modelpack_test
 
 import (
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
@@ -103,8 +103,9 @@ func TestRealScansAreAcceptedAndAnotherAtlasIsNot(t *testing.T) {
 		c.Members = slices.DeleteFunc(c.Members, func(m cohort.Member) bool { return !slices.Contains([]string{"YALE", "USM", "PITT"}, m.Site) })
 	}
 	packs := []*modelpack.Pack{train(t, c, err)}
-	inputs, refused := batch.Find(os.DirFS(dir)), 0
-	for row := range batch.Score(t.Context(), packs, inputs) {
+	inputs, _ := source.Find(os.DirFS(dir))
+	refused := 0
+	for row := range batch.Score(t.Context(), packs, inputs, false) {
 		if row.Refused {
 			t.Logf("%s: %s", row.File, row.Note)
 			refused++
@@ -120,8 +121,8 @@ func TestRealScansAreAcceptedAndAnotherAtlasIsNot(t *testing.T) {
 		"dparsf_CMU_a_0050642_rois_cc200.1D":   "",
 		"OHSU_0050142_rois_cc200.1D":           "",
 	} {
-		input := batch.Input{Name: name, Open: func() (io.ReadCloser, error) { return os.Open(filepath.Join(samples, name)) }}
-		for row := range batch.Score(t.Context(), packs, []batch.Input{input}) {
+		input := source.File(filepath.Join(samples, name))
+		for row := range batch.Score(t.Context(), packs, []source.Run{input}, false) {
 			if row.Refused != (cause != "") || !strings.Contains(row.Note, cause) {
 				t.Errorf("%s: refused %t, with the note %q", name, row.Refused, row.Note)
 			}

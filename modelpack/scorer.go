@@ -11,7 +11,7 @@ import (
 
 // A Result is what a pack makes of one scan.
 type Result struct {
-	// Probability is that of the autism group.
+	// Probability is that of the case group.
 	Probability float64
 	Call        Call
 	// Outputs are the network's own, the same on every processor for the same features.

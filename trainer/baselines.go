@@ -7,15 +7,15 @@ import (
 	"github.com/boldbox/boldbox/trainer/split"
 )
 
-// gridSearch lets a baseline learn from a lesson.
-func gridSearch(tune func(context.Context, baseline.Task) (*baseline.Tuned, error)) func(context.Context, *lesson) (*learnt, error) {
-	return func(ctx context.Context, l *lesson) (*learnt, error) {
-		plan, err := split.Stratified(l.members, innerFolds, l.Seed)
+// gridSearch lets a baseline learn from a training set.
+func gridSearch(tune func(context.Context, baseline.Task) (*baseline.Tuned, error)) func(context.Context, *trainingSet) (*fitResult, error) {
+	return func(ctx context.Context, t *trainingSet) (*fitResult, error) {
+		plan, err := split.Stratified(t.members, innerFolds, t.Seed)
 		if err != nil {
 			return nil, err
 		}
-		task := baseline.Task{Features: l.features, Gram: l.gram, Folds: plan.Folds, Seed: l.Seed, Progress: l.report}
-		for _, member := range l.members {
+		task := baseline.Task{Features: t.features, Gram: t.gram, Folds: plan.Folds, Seed: t.Seed, Progress: t.report}
+		for _, member := range t.members {
 			task.Case, task.People = append(task.Case, member.Case), append(task.People, member.Group)
 		}
 		tuned, err := tune(ctx, task)
@@ -27,9 +27,9 @@ func gridSearch(tune func(context.Context, baseline.Task) (*baseline.Tuned, erro
 			candidates[i] = Candidate{Name: setting.Name, AUC: setting.AUC}
 		}
 		candidates[tuned.Best].Weight = 1
-		return &learnt{
+		return &fitResult{
 			classifier: tuned.Classifier,
-			heldOut:    tuned.Grid[tuned.Best].HeldOut, heldOutTargets: targets(l.examples),
+			heldOut:    tuned.Grid[tuned.Best].HeldOut, heldOutTargets: targets(t.examples),
 			History: History{Candidates: candidates},
 		}, nil
 	}

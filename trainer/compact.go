@@ -32,36 +32,36 @@ type linear struct {
 
 // learnCompact solves its float warm-up exactly, as a blend of ridge
 // regressions, and then trains the int8 network to agree with that.
-func learnCompact(ctx context.Context, l *lesson) (*learnt, error) {
-	models, candidates, err := l.fitRidges(ctx)
+func learnCompact(ctx context.Context, t *trainingSet) (*fitResult, error) {
+	models, candidates, err := t.fitRidges(ctx)
 	if err != nil {
 		return nil, err
 	}
-	l.report(0.9)
-	blended := blend(models, candidates, targets(l.examples))
-	input := nn.FitInput(l.recipe.Regions, l.examples)
-	net := nn.New(*l.Model.Network, input, l.Seed)
+	t.report(0.9)
+	blended := blend(models, candidates, targets(t.examples))
+	input := nn.FitInput(t.recipe.Regions, t.examples)
+	net := nn.New(*t.Model.Network, input, t.Seed)
 	net.SetLinear(blended.direction, blended.bias+kernel.Dot(blended.direction, input.Centre))
-	if l.precision().quantised() {
-		if err := l.adaptToQuantisation(ctx, net); err != nil {
+	if t.precision().quantised() {
+		if err := t.adaptToQuantisation(ctx, net); err != nil {
 			return nil, err
 		}
 	}
-	trained, err := finish(net, l.precision())
-	return &learnt{trained, blended.heldOut, targets(l.examples), History{Candidates: candidates}}, err
+	trained, err := finish(net, t.precision())
+	return &fitResult{trained, blended.heldOut, targets(t.examples), History{Candidates: candidates}}, err
 }
 
 // fitRidges fits every prior at every penalty, on each inner fold and on all subjects.
-func (l *lesson) fitRidges(ctx context.Context) ([]linear, []Candidate, error) {
-	plan, err := split.Stratified(l.members, innerFolds, l.Seed)
+func (t *trainingSet) fitRidges(ctx context.Context) ([]linear, []Candidate, error) {
+	plan, err := split.Stratified(t.members, innerFolds, t.Seed)
 	if err != nil {
 		return nil, nil, err
 	}
-	everyone, signs := make([]int, len(l.examples)), make([]float32, len(l.examples))
-	for i, example := range l.examples {
+	everyone, signs := make([]int, len(t.examples)), make([]float32, len(t.examples))
+	for i, example := range t.examples {
 		everyone[i], signs[i] = i, float32(2*example.Target-1)
 	}
-	spread := variances(l.features)
+	spread := variances(t.features)
 	var problems []ridge.Problem
 	var candidates []Candidate
 	for _, prior := range priors(spread) {
@@ -76,7 +76,7 @@ func (l *lesson) fitRidges(ctx context.Context) ([]linear, []Candidate, error) {
 			problems = append(problems, problem)
 		}
 	}
-	solutions, err := ridge.Solve(ctx, l.features, signs, problems, 0.02)
+	solutions, err := ridge.Solve(ctx, t.features, signs, problems, 0.02)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -126,15 +126,15 @@ func outcomes(scores, targets []float64) []metrics.Outcome {
 
 // adaptToQuantisation takes the float network as its teacher, so that rounding
 // is all there is to learn and the regularisation is not undone.
-func (l *lesson) adaptToQuantisation(ctx context.Context, net *nn.Net) error {
-	examples := unlabelled(l.features)
+func (t *trainingSet) adaptToQuantisation(ctx context.Context, net *nn.Net) error {
+	examples := unlabelled(t.features)
 	for i, margin := range net.Margins(examples, nn.Float) {
 		examples[i].Target = 1 / (1 + math.Exp(-margin))
 	}
-	weights := net.Parameters[:l.features.Cols]
+	weights := net.Parameters[:t.features.Cols]
 	step := float64(kernel.MaxAbs(weights)) / 127
-	trainer := nn.NewTrainer(net, float32(cmp.Or(l.Rate, step/200)), 64, l.Seed)
-	for range cmp.Or(l.Epochs, 2) {
+	trainer := nn.NewTrainer(net, float32(cmp.Or(t.Rate, step/200)), 64, t.Seed)
+	for range cmp.Or(t.Epochs, 2) {
 		if _, err := trainer.Epoch(ctx, examples, nn.Quantised); err != nil {
 			return err
 		}

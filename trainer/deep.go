@@ -27,27 +27,27 @@ var (
 // validationFolds holds out one subject in this many, to calibrate on.
 const validationFolds = 8
 
-func (s schedule) learn(ctx context.Context, l *lesson) (*learnt, error) {
-	plan, err := split.Stratified(l.members, validationFolds, l.Seed)
+func (s schedule) learn(ctx context.Context, t *trainingSet) (*fitResult, error) {
+	plan, err := split.Stratified(t.members, validationFolds, t.Seed)
 	if err != nil {
 		return nil, err
 	}
-	training, validation := split.Pick(l.examples, plan.Folds[0].Train), split.Pick(l.examples, plan.Folds[0].Test)
-	net := nn.New(*l.Model.Network, nn.FitInput(l.recipe.Regions, training).For(l.recipe.Method), l.Seed)
-	s.epochs, s.rate = cmp.Or(l.Epochs, s.epochs), cmp.Or(l.Rate, s.rate)
-	curve, err := s.run(ctx, l, net, training, validation)
+	training, validation := split.Pick(t.examples, plan.Folds[0].Train), split.Pick(t.examples, plan.Folds[0].Test)
+	net := nn.New(*t.Model.Network, nn.FitInput(t.recipe.Regions, training).For(t.recipe.Method), t.Seed)
+	s.epochs, s.rate = cmp.Or(t.Epochs, s.epochs), cmp.Or(t.Rate, s.rate)
+	curve, err := s.run(ctx, t, net, training, validation)
 	if err != nil {
 		return nil, err
 	}
-	trained, err := finish(net, l.precision())
+	trained, err := finish(net, t.precision())
 	if err != nil {
 		return nil, err
 	}
-	return &learnt{trained, trained.marginsAt(l.precision(), validation), targets(validation), History{Curve: curve}}, nil
+	return &fitResult{trained, trained.marginsAt(t.precision(), validation), targets(validation), History{Curve: curve}}, nil
 }
 
-func (s schedule) run(ctx context.Context, l *lesson, net *nn.Net, training, validation []nn.Example) ([]Epoch, error) {
-	trainer := nn.NewTrainer(net, float32(s.rate), s.batchSize, l.Seed)
+func (s schedule) run(ctx context.Context, t *trainingSet, net *nn.Net, training, validation []nn.Example) ([]Epoch, error) {
+	trainer := nn.NewTrainer(net, float32(s.rate), s.batchSize, t.Seed)
 	curve, warmUp := make([]Epoch, s.epochs), min(s.warmUp, s.epochs-1)
 	for epoch := range curve {
 		if s.decay {
@@ -56,13 +56,13 @@ func (s schedule) run(ctx context.Context, l *lesson, net *nn.Net, training, val
 		if epoch == warmUp {
 			net.Prune()
 		}
-		arithmetic := nn.Arithmetic(l.precision().quantised() && epoch >= warmUp)
+		arithmetic := nn.Arithmetic(t.precision().quantised() && epoch >= warmUp)
 		score, err := trainer.Epoch(ctx, training, arithmetic)
 		if err != nil {
 			return nil, err
 		}
 		curve[epoch] = Epoch{Training: score, Validation: nn.ScoreMargins(net.Margins(validation, arithmetic), validation)}
-		l.report(float64(epoch+1) / float64(s.epochs))
+		t.report(float64(epoch+1) / float64(s.epochs))
 	}
 	return curve, nil
 }

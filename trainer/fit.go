@@ -19,8 +19,8 @@ const MinGroupSize = 5
 // ErrTooFew refuses a cohort with less than that.
 var ErrTooFew = errors.New("too few to train on")
 
-// A lesson is all that a model may learn from.
-type lesson struct {
+// A trainingSet is all that a model may learn from.
+type trainingSet struct {
 	Options
 	recipe   *connectome.Recipe
 	members  []cohort.Member
@@ -30,13 +30,13 @@ type lesson struct {
 	gram kernel.Matrix
 }
 
-// A classifier gives each row of features a margin: the greater, the closer to the autism group.
+// A classifier gives each row of features a margin: the greater, the closer to the case group.
 type classifier interface {
 	Margins(features kernel.Matrix) []float64
 }
 
-// learnt is what a model makes of a lesson.
-type learnt struct {
+// A fitResult is what a model makes of a training set.
+type fitResult struct {
 	classifier classifier
 	// heldOut holds margins of subjects that had no part in setting the weights.
 	heldOut, heldOutTargets []float64
@@ -80,8 +80,8 @@ type fittedModel struct {
 // room for the features, which the result keeps, and their Gram matrix if that is known.
 func fit(ctx context.Context, c *cohort.Cohort, o Options, features, gram kernel.Matrix) (*fittedModel, error) {
 	if who := Describe(c); min(who.Cases, who.Subjects-who.Cases) < MinGroupSize {
-		return nil, fmt.Errorf("%d autistic and %d control subjects are %w: each fold needs %d of each",
-			who.Cases, who.Subjects-who.Cases, ErrTooFew, MinGroupSize)
+		return nil, fmt.Errorf("%d %s and %d control subjects are %w: each fold needs %d of each",
+			who.Cases, c.Target, who.Subjects-who.Cases, ErrTooFew, MinGroupSize)
 	}
 	recipe, err := fitRecipe(c)
 	if err != nil {
@@ -91,7 +91,7 @@ func fit(ctx context.Context, c *cohort.Cohort, o Options, features, gram kernel
 		return nil, err
 	}
 	o.report(0.2)
-	result, err := o.Model.learn(ctx, &lesson{o.within(0.2, 1), recipe, c.Members, features, Examples(features, c.Members), gram})
+	result, err := o.Model.learn(ctx, &trainingSet{o.within(0.2, 1), recipe, c.Members, features, Examples(features, c.Members), gram})
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ type Model struct {
 	// Network is nil for the baselines, which cannot be packed.
 	Network *nn.Architecture
 
-	learn func(context.Context, *lesson) (*learnt, error)
+	learn func(context.Context, *trainingSet) (*fitResult, error)
 	// pairwise is set if it learns from the dot products of subjects' features.
 	pairwise bool
 }

@@ -8,9 +8,9 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/version"
-	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
 // absent is the error for an optional part that this device does not have.
@@ -91,7 +91,7 @@ func (s *session) systemFact(name, label string) string {
 func notices(results []result, saved string, saveErr error) []display.Notice {
 	all := []display.Notice{{Health: display.Healthy, Title: "Self-test: " + tally(results), Detail: "The report is " + saved + "."}}
 	if saveErr != nil {
-		all[0].Health, all[0].Detail = display.Failing, "The report was not saved: "+batch.Cause(saveErr)+"."
+		all[0].Health, all[0].Detail = display.Failing, "The report was not saved: "+source.Cause(saveErr)+"."
 	}
 	for _, r := range results {
 		if r.verdict() == failed {

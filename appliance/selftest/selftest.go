@@ -15,11 +15,11 @@ import (
 	"time"
 
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/appliance/results"
 	"github.com/boldbox/boldbox/internal/sensors/soc"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/batch"
 	"github.com/boldbox/boldbox/sensors"
 )
 
@@ -81,7 +81,7 @@ func (d Device) Task(ctx context.Context, volume *stick.Volume, report func(disp
 	if err != nil {
 		d.Log.Print("self-test refused")
 		return []display.Notice{{Health: display.Failing, Title: "Self-test not run",
-			Detail: "The request is refused: " + batch.Cause(err) + ". Make it again on the computer that made this card."}}
+			Detail: "The request is refused: " + source.Cause(err) + ". Make it again on the computer that made this card."}}
 	}
 	s := &session{Device: d, Request: request, effort: full, volume: volume, report: report, before: d.Board.Read()}
 	if request.Quick {

@@ -2,13 +2,14 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"image/png"
 	"io"
 	"os"
 
-	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/connectome/picture"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
@@ -24,7 +25,7 @@ type explainCmd struct {
 	Output  string `short:"o" placeholder:"PNG" help:"Draw the regions on views of the brain."`
 }
 
-func (c explainCmd) Run(h *home) error {
+func (c explainCmd) Run(ctx context.Context, h *home) error {
 	if c.Regions < 1 {
 		return fmt.Errorf("--regions is %d, and must be at least 1", c.Regions)
 	}
@@ -32,7 +33,7 @@ func (c explainCmd) Run(h *home) error {
 	if err := cmp.Or(err, checkOutput(c.Output, c.Pack, c.Scan)); err != nil {
 		return err
 	}
-	result, explanation, err := explainFile(pack, c.Scan)
+	result, explanation, err := explainFile(ctx, pack, c.Scan)
 	if err != nil {
 		return err
 	}
@@ -61,14 +62,9 @@ func (c explainCmd) Run(h *home) error {
 }
 
 // explainFile scores a file's only scan. Contributions are in log-odds.
-func explainFile(pack *modelpack.Pack, path string) (result modelpack.Result, e network.Explanation, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return result, e, err
-	}
-	defer file.Close()
-	scorer, reader, scans := pack.NewScorer(), scanfile.Reader{Atlas: pack.Atlas}, 0
-	for scan, err := range reader.Read(file) {
+func explainFile(ctx context.Context, pack *modelpack.Pack, path string) (result modelpack.Result, e network.Explanation, err error) {
+	scorer, reader, scans := pack.NewScorer(), source.Reader{Atlas: pack.Atlas}, 0
+	for scan, err := range reader.Scans(ctx, source.File(path)) {
 		if scans++; scans > 1 {
 			return result, e, fmt.Errorf("%s holds several scans, and explain takes one", path)
 		}
@@ -78,9 +74,6 @@ func explainFile(pack *modelpack.Pack, path string) (result modelpack.Result, e 
 		if err != nil {
 			return result, e, fmt.Errorf("refused %s: %w", path, err)
 		}
-	}
-	if scans == 0 {
-		return result, e, fmt.Errorf("%s holds no scan", path)
 	}
 	e = scorer.Explain()
 	kernel.Scale(e.Contribution, float32(pack.Calibration.Slope))

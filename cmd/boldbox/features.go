@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/modelpack/vectors"
 )
 
@@ -19,12 +20,12 @@ func (c featuresCmd) Run(ctx context.Context, h *home) error {
 	if err != nil {
 		return err
 	}
-	inputs, err := findInputs(c.Scans)
+	runs, err := source.FindPaths(c.Scans...)
 	if err != nil {
 		return err
 	}
 	bar := startProgress("Making features")
-	written, refusals, err := vectors.Write(ctx, pack, inputs, vectors.Options{Dir: c.Output, Format: c.Format, Progress: bar.count})
+	written, refusals, err := vectors.Write(ctx, pack, runs, vectors.Options{Dir: c.Output, Format: c.Format, Progress: bar.count})
 	bar.finish()
 	for _, refusal := range refusals {
 		notify("%s", printable(refusal.Error()))

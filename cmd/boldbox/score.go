@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
@@ -22,11 +23,11 @@ func (c scoreCmd) Run(ctx context.Context, h *home) error {
 	if err != nil {
 		return err
 	}
-	inputs, err := findInputs(c.Scans)
+	runs, err := source.FindPaths(c.Scans...)
 	if err != nil {
 		return err
 	}
-	scans, refused, err := writeScores(ctx, pack, inputs)
+	scans, refused, err := writeScores(ctx, pack, runs)
 	if err != nil {
 		return err
 	}
@@ -40,12 +41,12 @@ func (c scoreCmd) Run(ctx context.Context, h *home) error {
 	return nil
 }
 
-func writeScores(ctx context.Context, pack *modelpack.Pack, inputs []batch.Input) (scans, refused int, err error) {
+func writeScores(ctx context.Context, pack *modelpack.Pack, runs []source.Run) (scans, refused int, err error) {
 	watched := term.IsTerminal(int(os.Stdout.Fd())) // then the rows are the progress
 	bar := startProgress("Scoring")
 	defer bar.finish()
 	table := batch.NewCSV(os.Stdout)
-	for row := range batch.Score(ctx, []*modelpack.Pack{pack}, inputs) {
+	for row := range batch.Score(ctx, []*modelpack.Pack{pack}, runs, false) {
 		scans++
 		if row.Refused {
 			refused++
@@ -53,7 +54,7 @@ func writeScores(ctx context.Context, pack *modelpack.Pack, inputs []batch.Input
 		if watched {
 			row.File, row.Note = printable(row.File), printable(row.Note)
 		} else {
-			bar.count(row.Input+1, len(inputs))
+			bar.count(row.Run+1, len(runs))
 		}
 		if err := cmp.Or(table.Write(row), table.Flush()); err != nil {
 			return scans, refused, err

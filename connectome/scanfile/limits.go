@@ -35,7 +35,7 @@ var (
 
 // checkFileSize refuses a file that is known to be too large without reading it.
 func checkFileSize(src io.Reader) error {
-	if file, ok := src.(fs.File); ok {
+	if file, ok := src.(interface{ Stat() (fs.FileInfo, error) }); ok {
 		if info, err := file.Stat(); err == nil && info.Size() > MaxFileBytes {
 			return errFileSize
 		}

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
@@ -58,16 +56,11 @@ func evenly[T any](items []T, n int) []T {
 
 func readSeries(paths []string) (scans []*connectome.Scan, err error) {
 	for _, path := range paths {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		for scan, failure := range new(scanfile.Reader).Read(file) {
-			scans, err = append(scans, scan), failure
-			break
-		}
-		if err := cmp.Or(err, file.Close()); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+		for scan, err := range new(source.Reader).Scans(context.Background(), source.File(path)) {
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
+			scans = append(scans, scan)
 		}
 	}
 	return scans, nil
@@ -156,11 +149,11 @@ func appendFeatures(all []float64, features []float32) []float64 {
 
 func scoreOnOneThread(ctx context.Context, pack *modelpack.Pack, paths []string) error {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	inputs := make([]batch.Input, len(paths))
-	for i, path := range paths {
-		inputs[i] = batch.Input{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
+	runs, err := source.FindPaths(paths...)
+	if err != nil {
+		return err
 	}
-	for row := range batch.Score(ctx, []*modelpack.Pack{pack}, inputs) {
+	for row := range batch.Score(ctx, []*modelpack.Pack{pack}, runs, false) {
 		if row.Refused {
 			return fmt.Errorf("%s: %s", row.File, row.Note)
 		}

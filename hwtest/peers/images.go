@@ -11,7 +11,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/atlasfile"
-	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/connectome/nifti"
 )
 
@@ -50,12 +50,7 @@ func imageJob(name string) func(context.Context, workshop) (contest, error) {
 }
 
 func regionSeries(path string, atlas *connectome.Atlas) (series []float64, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	for scan, err := range (&scanfile.Reader{Atlas: atlas}).Read(file) {
+	for scan, err := range (&source.Reader{Atlas: atlas}).Scans(context.Background(), source.File(path)) {
 		if err != nil {
 			return nil, err
 		}

@@ -6,30 +6,22 @@ package batch
 
 import (
 	"context"
-	"io"
 	"iter"
 	"runtime"
 
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
-// An Input is one file. Open is called once for each pack that is tried.
-type Input struct {
-	Name string // as shown to the user; its extension hints at the format
-	Open func() (io.ReadCloser, error)
-	// Detailed asks for each result's Detail.
-	Detailed bool
-}
-
 // A Row is the outcome for one scan.
 type Row struct {
-	// Input is the index of the scan's file.
-	Input int
-	// File is the input's name, followed by "#" and the scan's if it has one.
+	// Run is the index of the scan's run.
+	Run int
+	// File is the run's name, followed by "#" and the scan's if it has one.
 	File string
 	// SHA256 is of the whole file, and empty if that was not read.
 	SHA256 string
-	// Pack judged the scan. It is nil if the file suits none of several.
+	// Pack scored or refused the scan. It is nil if the file suits none of several.
 	Pack    *modelpack.Pack
 	Refused bool
 	// Note is the cause of a refusal, or a remark on a result.
@@ -45,31 +37,32 @@ type Row struct {
 // readAhead is how many files each core may finish beyond a slow one.
 const readAhead = 8
 
-// Score yields at least one row for each input, in order, working on all cores.
+// Score yields at least one row for each run, in order, working on all cores.
 // A file goes to the pack that accepts most of its scans, the earlier on a tie.
+// If detailed is set, each result has its Detail.
 // When ctx ends the rows stop at once, even if a read is blocked.
-func Score(ctx context.Context, packs []*modelpack.Pack, inputs []Input) iter.Seq[Row] {
+func Score(ctx context.Context, packs []*modelpack.Pack, runs []source.Run, detailed bool) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		cores := runtime.GOMAXPROCS(0)
 		idle := make(chan *worker, cores)
 		for range cores {
-			idle <- newWorker(packs, len(inputs) < cores)
+			idle <- newWorker(packs, len(runs) < cores, detailed)
 		}
-		start := func(input Input) chan []Row {
+		start := func(run source.Run) chan []Row {
 			done := make(chan []Row, 1)
 			go func() {
 				w := <-idle
-				done <- w.score(ctx, input)
+				done <- w.score(ctx, run)
 				idle <- w
 			}()
 			return done
 		}
 		var pending []chan []Row
-		for i := range inputs {
-			for len(pending) < cores*readAhead && i+len(pending) < len(inputs) {
-				pending = append(pending, start(inputs[i+len(pending)]))
+		for i := range runs {
+			for len(pending) < cores*readAhead && i+len(pending) < len(runs) {
+				pending = append(pending, start(runs[i+len(pending)]))
 			}
 			var rows []Row
 			select {
@@ -78,7 +71,7 @@ func Score(ctx context.Context, packs []*modelpack.Pack, inputs []Input) iter.Se
 			case <-ctx.Done():
 			}
 			for _, row := range rows {
-				row.Input = i
+				row.Run = i
 				if ctx.Err() != nil || !yield(row) {
 					return
 				}

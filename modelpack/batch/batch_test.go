@@ -18,6 +18,7 @@ import (
 	"testing/iotest"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/trainer/trainertest"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
@@ -44,8 +45,8 @@ func fixture(t *testing.T, scans int) (*modelpack.Pack, [][]byte) {
 }
 
 // input reads content, and then whatever follows.
-func input(name string, content []byte, then ...io.Reader) batch.Input {
-	return batch.Input{Name: name, Open: func() (io.ReadCloser, error) {
+func input(name string, content []byte, then ...io.Reader) source.Run {
+	return source.Run{Name: name, Open: func() (io.ReadCloser, error) {
 		return io.NopCloser(io.MultiReader(append([]io.Reader{bytes.NewReader(content)}, then...)...)), nil
 	}}
 }
@@ -54,9 +55,9 @@ type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
-func score(t *testing.T, packs []*modelpack.Pack, inputs ...batch.Input) []batch.Row {
+func score(t *testing.T, packs []*modelpack.Pack, inputs ...source.Run) []batch.Row {
 	t.Helper()
-	rows := slices.Collect(batch.Score(t.Context(), packs, inputs))
+	rows := slices.Collect(batch.Score(t.Context(), packs, inputs, false))
 	if len(rows) != len(inputs) {
 		t.Fatalf("%d rows for %d inputs", len(rows), len(inputs))
 	}
@@ -66,13 +67,13 @@ func score(t *testing.T, packs []*modelpack.Pack, inputs ...batch.Input) []batch
 func TestRowsKeepTheirOrderAndDoNotDependOnEachOther(t *testing.T) {
 	pack, files := fixture(t, 40)
 	packs := []*modelpack.Pack{pack}
-	var inputs []batch.Input
+	var inputs []source.Run
 	for i, file := range files {
 		inputs = append(inputs, input(fmt.Sprint(i, ".1D"), file))
 	}
 	for i, row := range score(t, packs, inputs...) {
 		alone := score(t, packs, inputs[i])[0]
-		if row.Refused || row.Input != i || row.File != inputs[i].Name || row.Result.Outputs != alone.Result.Outputs {
+		if row.Refused || row.Run != i || row.File != inputs[i].Name || row.Result.Outputs != alone.Result.Outputs {
 			t.Errorf("row %d is %+v, but alone %+v", i, row, alone)
 		}
 		if want := fmt.Sprintf("%x", sha256.Sum256(files[i])); row.SHA256 != want {
@@ -84,7 +85,7 @@ func TestRowsKeepTheirOrderAndDoNotDependOnEachOther(t *testing.T) {
 func TestBadFilesCostOnlyTheirOwnRows(t *testing.T) {
 	pack, files := fixture(t, 1)
 	good := input("good.1D", files[0])
-	for cause, bad := range map[string]batch.Input{
+	for cause, bad := range map[string]source.Run{
 		"":                   input("empty.1D", nil),
 		"cannot be opened":   {Name: "gone.1D", Open: func() (io.ReadCloser, error) { return nil, fs.ErrNotExist }},
 		"read to its end":    input("pulled.1D", files[0], iotest.ErrReader(syscall.EIO)),
@@ -129,7 +130,7 @@ func TestCancellingDoesNotWaitForABlockedRead(t *testing.T) {
 		<-t.Context().Done()
 		return 0, io.EOF
 	}))
-	for row := range batch.Score(ctx, []*modelpack.Pack{pack}, []batch.Input{blocked}) {
+	for row := range batch.Score(ctx, []*modelpack.Pack{pack}, []source.Run{blocked}, false) {
 		t.Errorf("got %+v", row)
 	}
 }
@@ -147,7 +148,7 @@ func (l locked) ReadDir(name string) ([]fs.DirEntry, error) {
 func TestEachUnsearchableFolderIsRefused(t *testing.T) {
 	pack, files := fixture(t, 1)
 	scan := &fstest.MapFile{Data: files[0]}
-	inputs := batch.Find(locked{fstest.MapFS{"locked1/a.1D": scan, "locked2/b.1D": scan, "open/c.1D": scan}})
+	inputs, _ := source.Find(locked{fstest.MapFS{"locked1/a.1D": scan, "locked2/b.1D": scan, "open/c.1D": scan}})
 	var got []string
 	for _, row := range score(t, []*modelpack.Pack{pack}, inputs...) {
 		got = append(got, fmt.Sprint(row.File, " ", row.Refused))

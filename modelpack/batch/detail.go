@@ -7,7 +7,7 @@ import (
 
 // A Detail is what a page about one scan shows besides its result.
 type Detail struct {
-	// Contribution says how far each region pushed towards the autism group.
+	// Contribution says how far each region pushed towards the case group.
 	Contribution []float32
 	// Correlations are in feature order, in steps of 1/127. They are nil for a feature vector.
 	Correlations []int8

@@ -22,7 +22,7 @@ func TestEnergyColumns(t *testing.T) {
 	vector, refused := series, series
 	vector.Result.TimePoints, refused.Refused = 0, true
 	const none = sensors.NotMeasured
-	records := roundTrip(t, series, vector, refused, Row{})
+	records := roundTrip(t, series, vector, refused, Row{Pack: new(modelpack.Pack)})
 	want := map[string][4]string{
 		"scan_mj":                            {"60.02", none, none, none},
 		"scan_uncertainty_mj":                {"6.002", "", "", ""},

@@ -13,7 +13,7 @@ import (
 	"github.com/boldbox/boldbox/kernel"
 )
 
-// Classes is the number of outputs: the control group's, then the autism group's.
+// Classes is the number of outputs: the control group's, then the case group's.
 const Classes = 2
 
 // A Network maps a feature vector to two integers. Everything after the
@@ -37,7 +37,7 @@ type Network struct {
 	OutputScales [Classes]float64
 }
 
-// Margin returns the autism logit less the control logit.
+// Margin returns the case logit less the control logit.
 func (n *Network) Margin(outputs [Classes]int32) float64 {
 	// The conversions forbid a fused multiply-add, which only some processors would use.
 	return float64(float64(outputs[1])*n.OutputScales[1]) - float64(float64(outputs[0])*n.OutputScales[0])

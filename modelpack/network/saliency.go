@@ -13,7 +13,7 @@ type Explanation struct {
 	Saliency []float32
 	// Contribution is the gradient times the feature's departure from the
 	// typical, shared between an edge's two regions.
-	// A positive one pushed towards the autism group.
+	// A positive one pushed towards the case group.
 	Contribution []float32
 }
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/atlasfile"
-	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/connectome/source"
 )
 
 // A facet is a step of preprocessing that shows in the paths of scans. One
@@ -47,9 +47,9 @@ func (f facet) in(path string) string {
 }
 
 // only returns the one value that the files have, if they have any.
-func (l *loader) only(f facet, files []string) (string, error) {
+func (l *loader) only(f facet, runs []source.Run) (string, error) {
 	example := map[string]string{}
-	for _, file := range files {
+	for _, file := range namesOf(runs) {
 		if value := f.in(file); value != "" {
 			example[value] = cmp.Or(example[value], file)
 		}
@@ -69,28 +69,28 @@ func (l *loader) only(f facet, files []string) (string, error) {
 func isImagePath(atlas string) bool { return strings.ContainsAny(atlas, `./\`) }
 
 // onAtlas leaves out the files whose names are of another atlas than the one chosen.
-func (l *loader) onAtlas(files []string) ([]string, error) {
+func (l *loader) onAtlas(runs []source.Run) ([]source.Run, error) {
 	if l.Atlas == "" || isImagePath(l.Atlas) {
-		return files, nil
+		return runs, nil
 	}
-	chosen := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		name := atlasFacet.in(file)
+	chosen := slices.DeleteFunc(slices.Clone(runs), func(run source.Run) bool {
+		name := atlasFacet.in(run.Name)
 		return name != "" && !strings.EqualFold(name, l.Atlas)
 	})
-	named := func(file string) bool { return atlasFacet.in(file) != "" }
-	if i := slices.IndexFunc(files, named); i >= 0 && !slices.ContainsFunc(chosen, named) {
-		return nil, fmt.Errorf("--atlas is %s, but the scans are named for others, such as %s", l.Atlas, atlasFacet.in(files[i]))
+	named := func(run source.Run) bool { return atlasFacet.in(run.Name) != "" }
+	if i := slices.IndexFunc(runs, named); i >= 0 && !slices.ContainsFunc(chosen, named) {
+		return nil, fmt.Errorf("--atlas is %s, but the scans are named for others, such as %s", l.Atlas, atlasFacet.in(runs[i].Name))
 	}
-	if others := len(files) - len(chosen); others > 0 {
+	if others := len(runs) - len(chosen); others > 0 {
 		l.leaveOut("of another atlas", others, "left out, of another atlas than %s (%d)", l.Atlas, others)
 	}
 	return chosen, nil
 }
 
 // atlas finds the scans' atlas, once it has checked that they were all made alike.
-func (l *loader) atlas(ctx context.Context, files []string) (*connectome.Atlas, error) {
+func (l *loader) atlas(ctx context.Context, runs []source.Run) (*connectome.Atlas, error) {
 	for _, f := range facets {
-		if _, err := l.only(f, files); err != nil {
+		if _, err := l.only(f, runs); err != nil {
 			return nil, err
 		}
 	}
@@ -100,14 +100,14 @@ func (l *loader) atlas(ctx context.Context, files []string) (*connectome.Atlas, 
 	if isImagePath(l.Atlas) {
 		return atlasfile.Load(l.Atlas)
 	}
-	name, _ := l.only(atlasFacet, files)
+	name, _ := l.only(atlasFacet, runs)
 	name = cmp.Or(strings.ToLower(l.Atlas), name, atlasFacet.in(filepath.Base(l.root)))
 	if name != "" {
 		if atlas, err := atlasfile.Find(name, l.root); !errors.Is(err, fs.ErrNotExist) {
 			return atlas, err
 		}
 	}
-	return l.numberedAtlas(ctx, name, files)
+	return l.numberedAtlas(ctx, name, runs)
 }
 
 // A sample is the shape of a scan as it is stored.
@@ -117,19 +117,15 @@ type sample struct {
 }
 
 // numberedAtlas takes the regions from a few scans, so that one odd file cannot decide.
-func (l *loader) numberedAtlas(ctx context.Context, name string, files []string) (*connectome.Atlas, error) {
+func (l *loader) numberedAtlas(ctx context.Context, name string, runs []source.Run) (*connectome.Atlas, error) {
 	const most = 15
 	var samples []sample
-	var reader scanfile.Reader
 	var failure error
-	for i := 0; i < len(files) && ctx.Err() == nil; i += 1 + len(files)/most {
-		for scan, err := range l.scans(&reader, files[i]) {
-			if err != nil {
-				failure = cmp.Or(failure, fmt.Errorf("%s: %w", files[i], err))
-			} else {
-				samples = append(samples, sample{scan.Regions, scan.TimePoints, slices.Clone(scan.RegionNames)})
-			}
-			break
+	for i := 0; i < len(runs); i += 1 + len(runs)/most {
+		if scan, err := new(source.Reader).First(ctx, runs[i]); err != nil {
+			failure = cmp.Or(failure, fmt.Errorf("%s: %w", runs[i].Name, err))
+		} else {
+			samples = append(samples, sample{scan.Regions, scan.TimePoints, scan.RegionNames})
 		}
 	}
 	if len(samples) == 0 {

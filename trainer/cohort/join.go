@@ -1,20 +1,21 @@
 package cohort
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/trainer/labels"
 )
 
 // match reads the label table and returns the files worth opening: those named
 // by an id or, if there are none, all, since the ids may be inside them.
-func (l *loader) match(files []string) ([]string, error) {
+func (l *loader) match(ctx context.Context, runs []source.Run) ([]source.Run, error) {
 	if l.Labels == "" {
-		return files, l.namedWithin(files)
+		return runs, l.namedWithin(ctx, runs[0])
 	}
 	var err error
 	if l.table, err = l.tables(l.Labels, l.Table); err != nil {
@@ -23,21 +24,22 @@ func (l *loader) match(files []string) ([]string, error) {
 	for _, note := range l.table.Notes {
 		l.remark("%s", note)
 	}
-	rows, err := l.table.Join(files)
+	rows, err := l.table.Join(namesOf(runs))
 	if err != nil {
 		return nil, err
 	}
 	l.rowOf = map[string]int{}
-	var matched, unmatched []string
-	for i, file := range files {
+	var matched []source.Run
+	var unmatched []string
+	for i, run := range runs {
 		if rows[i] == labels.NoRow {
-			unmatched = append(unmatched, file)
+			unmatched = append(unmatched, run.Name)
 			continue
 		}
-		matched, l.rowOf[file] = append(matched, file), rows[i]
+		matched, l.rowOf[run.Name] = append(matched, run), rows[i]
 	}
 	if len(matched) == 0 {
-		return files, l.namedWithin(files)
+		return runs, l.namedWithin(ctx, runs[0])
 	}
 	l.leaveOutAll(notInTable, unmatched)
 	return matched, nil
@@ -45,14 +47,18 @@ func (l *loader) match(files []string) ([]string, error) {
 
 // namedWithin fails early if the first file shows that the files will not say
 // whose they are, since reading them all may take long.
-func (l *loader) namedWithin(files []string) error {
-	for scan, err := range l.scans(new(scanfile.Reader), files[0]) {
-		if err == nil && scan.Name == "" && scan.Label == "" {
-			return l.noMatch(files[0])
-		}
-		break
+func (l *loader) namedWithin(ctx context.Context, first source.Run) error {
+	if scan, err := new(source.Reader).First(ctx, first); err == nil && scan.Name == "" && scan.Label == "" {
+		return l.noMatch(first.Name)
 	}
 	return nil
+}
+
+func namesOf(runs []source.Run) (names []string) {
+	for _, run := range runs {
+		names = append(names, run.Name)
+	}
+	return names
 }
 
 const notInTable = "not in the table"
@@ -122,16 +128,16 @@ func (l *loader) rows(entries []entry) ([]int, error) {
 	}
 	for i, e := range entries {
 		if l.namedByFile(e) {
-			rows[i] = l.rowOf[e.source]
+			rows[i] = l.rowOf[e.run]
 		} else if e.indexed && e.name == "0" && rows[i] == labels.NoRow {
-			return nil, fmt.Errorf(`the rows of %s are numbered from 0, unlike the table's ids: give them a column "id"`, e.source)
+			return nil, fmt.Errorf(`the rows of %s are numbered from 0, unlike the table's ids: give them a column "id"`, e.run)
 		}
 	}
 	return rows, nil
 }
 
 func (l *loader) namedByFile(e entry) bool {
-	_, ok := l.rowOf[e.source]
+	_, ok := l.rowOf[e.run]
 	return ok && (e.alone || e.Vector == nil)
 }
 
@@ -149,7 +155,7 @@ func (l *loader) labelFromCells(entries []entry) ([]entry, error) {
 	}
 	diagnoses, err := l.Table.Decode("y", cells)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", entries[0].source, err)
+		return nil, fmt.Errorf("%s: %w", entries[0].run, err)
 	}
 	first := map[string]int{}
 	for i := range entries {
@@ -179,6 +185,6 @@ func (l *loader) inEitherGroup(entries []entry) []entry {
 		}
 	}
 	l.leaveOutAll("without a diagnosis", undiagnosed)
-	l.leaveOutAll("neither autism nor control"+l.Table.Advise(" unless --autism or --control says so", ""), other)
+	l.leaveOutAll("neither "+l.Cohort.Target.String()+" nor control"+l.Table.Advise(" unless --autism or --control says so", ""), other)
 	return kept
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/trainer/labels"
 )
 
@@ -41,7 +41,6 @@ type loader struct {
 	Options
 	Cohort Cohort
 
-	fsys    fs.FS
 	root    string // the folder of scans, as the user knows it
 	tables  func(name string, o labels.Options) (*labels.Table, error)
 	table   *labels.Table  // nil if the scans carry their labels
@@ -52,44 +51,40 @@ type loader struct {
 // Load reads the scans in a folder, or in one file, and joins them to their labels.
 func Load(ctx context.Context, scans string, o Options) (*Cohort, error) {
 	l := &loader{Options: o, tables: labels.Read}
-	files, err := l.list(scans)
+	runs, err := l.list(scans)
 	if err != nil {
 		return nil, err
 	}
-	return l.load(ctx, files)
+	return l.load(ctx, runs)
 }
 
-// LoadFS is Load for scans on a known atlas, and opens nothing outside fsys.
-// The files lie in the folder dir and are named from there, while o.Labels is
-// named from the top of fsys. o.Atlas is not used.
-func LoadFS(ctx context.Context, fsys fs.FS, dir string, files []string, atlas *connectome.Atlas, o Options) (*Cohort, error) {
-	folder, err := fs.Sub(fsys, dir)
-	if err != nil {
-		return nil, err
-	}
-	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return path.Join(dir, file) == o.Labels })
-	if len(files) == 0 {
+// LoadFS is Load for runs on a known atlas, and opens nothing outside fsys. The
+// runs were found in its folder dir, while o.Labels is named from its top.
+// o.Atlas is not used.
+func LoadFS(ctx context.Context, fsys fs.FS, dir string, runs []source.Run, atlas *connectome.Atlas, o Options) (*Cohort, error) {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run source.Run) bool { return path.Join(dir, run.Name) == o.Labels })
+	if len(runs) == 0 {
 		return nil, fmt.Errorf("%s holds no scans", dir)
 	}
-	l := &loader{Options: o, Cohort: Cohort{Atlas: atlas}, fsys: folder, root: dir}
+	l := &loader{Options: o, Cohort: Cohort{Atlas: atlas}, root: dir}
 	l.tables = func(name string, o labels.Options) (*labels.Table, error) { return labels.ReadFS(fsys, name, o) }
-	return l.load(ctx, files)
+	return l.load(ctx, runs)
 }
 
-func (l *loader) load(ctx context.Context, files []string) (*Cohort, error) {
+func (l *loader) load(ctx context.Context, runs []source.Run) (*Cohort, error) {
 	l.Method = cmp.Or(l.Method, connectome.Tangent)
 	if !slices.Contains(connectome.Methods(), l.Method) {
 		return nil, fmt.Errorf("unknown features %q: choose from %q", l.Method, connectome.Methods())
 	}
 	l.Cohort.Method = l.Method
-	files, err := l.match(files)
+	runs, err := l.match(ctx, runs)
 	if err != nil {
 		return nil, err
 	}
-	if l.Cohort.Atlas, err = l.atlas(ctx, files); err != nil {
+	if l.Cohort.Atlas, err = l.atlas(ctx, runs); err != nil {
 		return nil, err
 	}
-	entries, err := l.read(ctx, files)
+	entries, err := l.read(ctx, runs)
 	if err != nil {
 		return nil, err
 	}
@@ -103,34 +98,29 @@ func (l *loader) load(ctx context.Context, files []string) (*Cohort, error) {
 	return &c, ctx.Err()
 }
 
-func (l *loader) path(file string) string { return filepath.Join(l.root, filepath.FromSlash(file)) }
-
-// list returns the files that may be scans, relative to l.root.
-func (l *loader) list(scans string) ([]string, error) {
+// list returns the runs, named from l.root.
+func (l *loader) list(scans string) ([]source.Run, error) {
 	info, err := os.Stat(scans)
 	if err != nil {
 		return nil, err
 	}
 	if !info.IsDir() {
 		l.root = filepath.Dir(scans)
-		l.fsys = os.DirFS(l.root)
 		if sameFile(scans, l.Labels) {
 			l.Labels = ""
 		}
-		return []string{filepath.Base(scans)}, nil
+		return []source.Run{source.In(os.DirFS(l.root), filepath.Base(scans))}, nil
 	}
-	l.root, l.fsys = scans, os.DirFS(scans)
-	files, err := scanfile.Find(l.fsys)
+	l.root = scans
+	runs, err := source.Find(os.DirFS(scans))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", scans, err)
 	}
-	files = slices.DeleteFunc(files, func(file string) bool {
-		return sameFile(l.Labels, l.path(file))
-	})
-	if len(files) == 0 {
+	runs = slices.DeleteFunc(runs, func(run source.Run) bool { return sameFile(l.Labels, filepath.Join(scans, run.Name)) })
+	if len(runs) == 0 {
 		return nil, fmt.Errorf("%s holds no scans: give the folder of the regions' time series, such as .1D or .tsv files", scans)
 	}
-	return l.onAtlas(files)
+	return l.onAtlas(runs)
 }
 
 func sameFile(a, b string) bool {
@@ -153,34 +143,34 @@ func (l *loader) gather(entries []entry) error {
 	people := people{}
 	entries = l.dropCopies(entries, people)
 	if !l.KeepPoor {
-		entries = l.dropStrangers(entries)
+		entries = l.dropOutliers(entries)
 	}
 	l.linkTwins(entries, people)
 
-	c, autism := &l.Cohort, 0
+	c, cases := &l.Cohort, 0
 	c.Simulated = strings.HasPrefix(c.Atlas.Name, SimulatedAtlas)
 	for _, e := range entries {
 		e.Group = people.of(e.ID)
 		c.Members = append(c.Members, e.Member)
 		c.Simulated = c.Simulated || strings.HasPrefix(e.ID, SimulatedAtlas)
 		if e.Case {
-			autism++
+			cases++
 		}
 	}
 	switch {
 	case len(entries) == 0:
 		return fmt.Errorf("no scan in %s can be used%s", l.root, l.firstCause())
-	case autism == 0:
+	case cases == 0:
 		return l.oneGroup("control")
-	case autism == len(entries):
-		return l.oneGroup("autism")
+	case cases == len(entries):
+		return l.oneGroup(c.Target.String())
 	}
 	return nil
 }
 
 func (l *loader) oneGroup(group string) error {
-	return fmt.Errorf("training needs both an autism group and a control group, but all %d usable scans are of the %s group: check the other group's ids%s%s",
-		len(l.Cohort.Members), group, l.Table.Advise(", and --autism and --control", ""), l.firstCause())
+	return fmt.Errorf("training needs both the %s group and the control group, but all %d usable scans are of the %s group: check the other group's ids%s%s",
+		l.Cohort.Target, len(l.Cohort.Members), group, l.Table.Advise(", and --autism and --control", ""), l.firstCause())
 }
 
 // firstCause gives an error the gist of the notes, which its reader will not see.

@@ -1,21 +1,16 @@
 package cohort
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/maphash"
-	"iter"
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/scanfile"
-	"github.com/boldbox/boldbox/internal/parallel"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/trainer/labels"
 )
@@ -23,7 +18,7 @@ import (
 // An entry is a scan on its way to being a member.
 type entry struct {
 	Member
-	source      string // the file
+	run         string // the name of its run
 	name        string // within the file, if it is more than a row's number
 	indexed     bool   // the file's names are 0, 1, 2…, as pandas adds them
 	alone       bool   // the file holds no other
@@ -53,43 +48,16 @@ func (e *entry) centred(dst, ones []float32) []float32 {
 	return dst
 }
 
-func (l *loader) scans(r *scanfile.Reader, file string) iter.Seq2[*connectome.Scan, error] {
-	return func(yield func(*connectome.Scan, error) bool) {
-		src, err := l.fsys.Open(file)
-		if err != nil {
-			yield(nil, cmp.Or(errors.Unwrap(err), err)) // the caller names the file
-			return
-		}
-		defer src.Close()
-		r.Read(src)(yield)
-	}
-}
-
 // read reduces every scan on all cores, and notes those that are refused.
-func (l *loader) read(ctx context.Context, files []string) ([]entry, error) {
-	if l.tooMany(len(files)) {
+func (l *loader) read(ctx context.Context, runs []source.Run) ([]entry, error) {
+	if l.tooMany(len(runs)) {
 		return nil, l.errTooMany()
 	}
 	var scans atomic.Int64 // a file may hold many
 	more := func() bool { return !l.tooMany(int(scans.Add(1))) && ctx.Err() == nil }
-	readers := make([]scanfile.Reader, parallel.Workers())
-	for i := range readers {
-		readers[i].Atlas = l.Cohort.Atlas
-	}
-	byFile := make([][]entry, len(files))
-	var progress sync.Mutex
-	done := 0
-	parallel.For(len(files), func(worker, i int) {
-		if ctx.Err() != nil {
-			return
-		}
-		byFile[i] = l.readFile(&readers[worker], files[i], more)
-		if l.Progress != nil {
-			progress.Lock()
-			defer progress.Unlock()
-			done++
-			l.Progress(done, len(files))
-		}
+	byFile := make([][]entry, len(runs))
+	source.ReadAll(ctx, runs, l.Cohort.Atlas, l.Progress, func(_, i int, scans source.Scans) {
+		byFile[i] = l.readFile(runs[i].Name, scans, more)
 	})
 	if l.tooMany(int(scans.Load())) {
 		return nil, l.errTooMany()
@@ -110,14 +78,14 @@ func (l *loader) errTooMany() error {
 }
 
 // readFile asks more before it keeps each scan.
-func (l *loader) readFile(r *scanfile.Reader, file string, more func() bool) []entry {
+func (l *loader) readFile(file string, scans source.Scans, more func() bool) []entry {
 	var entries []entry
 	indexed := true
-	for scan, err := range l.scans(r, file) {
+	for scan, err := range scans {
 		if !more() {
 			break
 		}
-		e := entry{source: file, refusal: err}
+		e := entry{run: file, refusal: err}
 		e.File = file
 		if scan != nil && scan.Name != "" {
 			e.File = file + ": " + scan.Name

@@ -11,7 +11,7 @@ import (
 // A Diagnosis is the group that a cell puts its subject in.
 type Diagnosis int
 
-// Only Autism and Control are trained on.
+// Only Case and Control are trained on.
 const (
 	Missing Diagnosis = iota
 	Other

@@ -20,7 +20,7 @@ import (
 type Options struct {
 	IDColumn    string // --id-column
 	LabelColumn string // --label-column
-	// Autism and Control list the cells that mean each group. A list replaces
+	// Case and Control list the cells that mean each group. A list replaces
 	// the words known for its group.
 	Case    []string // --autism
 	Control []string // --control

@@ -31,7 +31,7 @@ func (c Confusion) mcc() float64 {
 	return (tp*tn - fp*fn) / math.Sqrt((tp+fp)*(tp+fn)*(tn+fp)*(tn+fn))
 }
 
-// average returns precision, recall and F1 over both classes, with that weight on autism.
+// average returns precision, recall and F1 over both classes, with that weight on the cases.
 func (c Confusion) average(weight float64) (figures [3]float64) {
 	controls := Confusion{TP: c.TN, FN: c.FP, FP: c.FN, TN: c.TP}
 	for i, class := range []Confusion{c, controls} {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// ties yields the number of autistic and control subjects at each probability.
+// ties yields the number of cases and controls at each probability.
 func ties(sorted []Outcome) iter.Seq2[int, int] {
 	return func(yield func(cases, controls int) bool) {
 		cases, controls := 0, 0

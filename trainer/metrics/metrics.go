@@ -1,6 +1,6 @@
 // Package metrics measures predictions against the truth. Call [Summarise].
 //
-// Autism is the positive class, and a probability over one half predicts it.
+// Cases are the positive class, and a probability over one half predicts one.
 // A figure whose denominator is zero is NaN.
 package metrics
 

@@ -77,7 +77,7 @@ func plan(method string, members []cohort.Member, names, assigned []string) (Pla
 			}
 		}
 		if len(classes) < 2 {
-			return Plan{}, fmt.Errorf("without fold %s, there are not both autistic and control subjects to train on", name)
+			return Plan{}, fmt.Errorf("without fold %s, there are not both cases and controls to train on", name)
 		}
 		p.Folds = append(p.Folds, fold)
 	}

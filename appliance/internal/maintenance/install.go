@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
-	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
 // searchDepth is how many folders below the top a file to install may lie.
@@ -63,7 +63,7 @@ func (k fileKind) read(fsys fs.FS, name string) ([]byte, error) {
 	}
 	data, err := fs.ReadFile(fsys, name)
 	if err != nil {
-		return nil, fmt.Errorf("it cannot be read: %s", batch.Cause(err))
+		return nil, fmt.Errorf("it cannot be read: %s", source.Cause(err))
 	}
 	return data, nil
 }

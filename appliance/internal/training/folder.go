@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/labels"
@@ -30,9 +30,9 @@ const (
 type Folder struct {
 	volume fs.FS
 	name   string
-	scans  []string // named from the folder
-	table  string   // named from the top of the volume
-	err    error    // why it cannot be loaded
+	scans  []source.Run // named from the folder
+	table  string       // named from the top of the volume
+	err    error        // why it cannot be loaded
 }
 
 // Find returns the training folders at the top of a volume. Only a volume that
@@ -59,11 +59,11 @@ func (f *Folder) findFiles() error {
 	if err != nil {
 		return err
 	}
-	if f.scans, err = scanfile.Find(inside); err != nil {
+	if f.scans, err = source.Find(inside); err != nil {
 		return err
 	}
 	err = f.findTable()
-	f.scans = slices.DeleteFunc(f.scans, func(scan string) bool { return path.Join(f.name, scan) == f.table })
+	f.scans = slices.DeleteFunc(f.scans, func(run source.Run) bool { return path.Join(f.name, run.Name) == f.table })
 	if len(f.scans) == 0 {
 		return fmt.Errorf("the folder %s holds no scans", f.name)
 	}
@@ -75,7 +75,7 @@ func (f *Folder) findFiles() error {
 func (f *Folder) findTable() error {
 	var plain, scanLike []string
 	for _, name := range f.tableFiles(f.name) {
-		if _, isScan := slices.BinarySearch(f.scans, path.Base(name)); isScan {
+		if _, isScan := slices.BinarySearchFunc(f.scans, path.Base(name), func(run source.Run, name string) int { return cmp.Compare(run.Name, name) }); isScan {
 			scanLike = append(scanLike, name)
 		} else {
 			plain = append(plain, name)
@@ -137,7 +137,7 @@ func (f *Folder) load(ctx context.Context, packs []*modelpack.Pack, memory int64
 	if f.err != nil {
 		return nil, f.err
 	}
-	atlas, err := f.atlas(packs)
+	atlas, err := f.atlas(ctx, packs)
 	if err != nil {
 		return nil, err
 	}
@@ -152,14 +152,14 @@ func (f *Folder) load(ctx context.Context, packs []*modelpack.Pack, memory int64
 }
 
 // atlas returns that of the pack which reads most of a few scans, so that one odd file cannot decide.
-func (f *Folder) atlas(packs []*modelpack.Pack) (best *connectome.Atlas, refusal error) {
+func (f *Folder) atlas(ctx context.Context, packs []*modelpack.Pack) (best *connectome.Atlas, refusal error) {
 	const samples = 7
 	most := 0
 	for _, pack := range packs {
-		reader, fitting := scanfile.Reader{Atlas: pack.Atlas}, 0
+		reader, fitting := source.Reader{Atlas: pack.Atlas}, 0
 		for i := 0; i < len(f.scans); i += 1 + len(f.scans)/samples {
-			if err := f.try(&reader, f.scans[i]); err != nil {
-				refusal = cmp.Or(refusal, fmt.Errorf("the scans fit no pack on this device (%s: %w)", f.scans[i], err))
+			if _, err := reader.First(ctx, f.scans[i]); err != nil {
+				refusal = cmp.Or(refusal, fmt.Errorf("the scans fit no pack on this device (%s: %w)", f.scans[i].Name, err))
 			} else {
 				fitting++
 			}
@@ -172,16 +172,4 @@ func (f *Folder) atlas(packs []*modelpack.Pack) (best *connectome.Atlas, refusal
 		return nil, cmp.Or(refusal, errors.New("the device has no pack, from which it would take the atlas"))
 	}
 	return best, nil
-}
-
-func (f *Folder) try(reader *scanfile.Reader, scan string) error {
-	file, err := f.volume.Open(path.Join(f.name, scan))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	for _, err := range reader.Read(file) {
-		return err
-	}
-	return errors.New("it is empty")
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 	"github.com/boldbox/boldbox/modelpack/keys"
@@ -31,7 +32,7 @@ func main() {
 		log.Fatal(err)
 	}
 	opened := 0
-	input := batch.Input{Name: os.Args[3], Open: func() (io.ReadCloser, error) {
+	input := source.Run{Name: os.Args[3], Open: func() (io.ReadCloser, error) {
 		if opened++; opened > 1 {
 			mark()
 		}
@@ -40,7 +41,7 @@ func main() {
 		}
 		return os.Open(os.Args[3])
 	}}
-	rows := slices.Collect(batch.Score(context.Background(), []*modelpack.Pack{pack}, slices.Repeat([]batch.Input{input}, 3)))
+	rows := slices.Collect(batch.Score(context.Background(), []*modelpack.Pack{pack}, slices.Repeat([]source.Run{input}, 3), false))
 	if !slices.ContainsFunc(rows, func(row batch.Row) bool { return !row.Refused }) {
 		log.Fatalf("boldbox score refuses %s", input.Name)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/internal/trainer/trainertest"
 	"github.com/boldbox/boldbox/modelpack"
@@ -38,9 +39,8 @@ func scoredAs(tb testing.TB, names ...string) (rows []batch.Row) {
 	if err := study.WriteScan(filepath.Join(dir, "scan.1D"), 500); err != nil {
 		tb.Fatal(err)
 	}
-	inputs := batch.Find(os.DirFS(dir))
-	inputs[0].Detailed = true
-	row := slices.Collect(batch.Score(tb.Context(), []*modelpack.Pack{pack}, inputs))[0]
+	inputs, _ := source.Find(os.DirFS(dir))
+	row := slices.Collect(batch.Score(tb.Context(), []*modelpack.Pack{pack}, inputs, true))[0]
 	for _, row.File = range names {
 		rows = append(rows, row)
 	}

@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"github.com/boldbox/boldbox/appliance/stick"
-	"github.com/boldbox/boldbox/modelpack/batch"
+	"github.com/boldbox/boldbox/connectome/source"
 )
 
 // SaveNumbered writes a new file such as dir/prefix-0001.log, and returns its path.
@@ -75,6 +75,6 @@ func WhyNotSaved(err error) string {
 	case errors.Is(err, syscall.ENOTDIR):
 		return "a file named " + Folder + " is in the way"
 	}
-	cause, _, _ := strings.Cut(batch.Cause(err), "\n")
+	cause, _, _ := strings.Cut(source.Cause(err), "\n")
 	return "the stick could not be written (" + cause + ")"
 }

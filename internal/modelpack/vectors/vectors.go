@@ -11,16 +11,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
 // Options say where and how to write.
@@ -34,44 +33,34 @@ type Options struct {
 
 // Write saves each scan as NAME_features.FORMAT, on all cores. A scan that is
 // refused does not stop the others; a failure to write does.
-func Write(ctx context.Context, pack *modelpack.Pack, inputs []batch.Input, o Options) (written int, refusals []error, err error) {
-	stems, err := uniqueStems(inputs)
+func Write(ctx context.Context, pack *modelpack.Pack, runs []source.Run, o Options) (written int, refusals []error, err error) {
+	stems, err := uniqueStems(runs)
 	if err != nil {
 		return 0, nil, err
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	writers, refused := make([]*writer, parallel.Workers()), make([][]error, len(inputs))
-	// Each file is flushed to the disk, which the cores must not wait for.
-	var saving errgroup.Group
-	var saved atomic.Int64
-	saving.SetLimit(4 * len(writers))
-	for i := range writers {
-		writers[i] = &writer{o, pack.Recipe.Fingerprint(), scanfile.Reader{Atlas: pack.Atlas}, pack.NewScorer(), &saving, fail, &saved}
+	scorers, refused := make([]*modelpack.Scorer, parallel.Workers()), make([][]error, len(runs))
+	for i := range scorers {
+		scorers[i] = pack.NewScorer()
 	}
-	var progress sync.Mutex
-	done := 0
-	parallel.For(len(inputs), func(worker, i int) {
-		if ctx.Err() == nil {
-			refused[i] = writers[worker].convert(inputs[i], stems[i])
-		}
-		progress.Lock()
-		defer progress.Unlock()
-		done++
-		o.Progress(done, len(inputs))
+	w := &writer{Options: o, fingerprint: pack.Recipe.Fingerprint(), fail: fail}
+	w.saving.SetLimit(4 * len(scorers))
+	source.ReadAll(ctx, runs, pack.Atlas, o.Progress, func(worker, i int, scans source.Scans) {
+		refused[i] = w.convert(scorers[worker], scans, runs[i].Name, stems[i])
 	})
-	_ = saving.Wait() // failures have ended ctx
-	return int(saved.Load()), slices.Concat(refused...), context.Cause(ctx)
+	_ = w.saving.Wait() // failures have ended ctx
+	return int(w.saved.Load()), slices.Concat(refused...), context.Cause(ctx)
 }
 
-// uniqueStems names each output after its input, with as many of the folders
+// uniqueStems names each output after its run, with as many of the folders
 // above as it takes to tell them all apart, also where letter case is ignored.
-func uniqueStems(inputs []batch.Input) ([]string, error) {
+func uniqueStems(runs []source.Run) ([]string, error) {
 	for depth := 1; ; depth++ {
-		stems, first, deepest := make([]string, len(inputs)), map[string]string{}, 0
+		stems, first, deepest := make([]string, len(runs)), map[string]string{}, 0
 		var clash error
-		for i, input := range inputs {
-			path, err := filepath.Abs(strings.TrimSuffix(input.Name, ".gz"))
+		for i, run := range runs {
+			path, err := filepath.Abs(strings.TrimSuffix(run.Name, ".gz"))
 			if err != nil {
 				return nil, err
 			}
@@ -79,9 +68,9 @@ func uniqueStems(inputs []batch.Input) ([]string, error) {
 			stems[i], deepest = filepath.Join(parts[max(0, len(parts)-depth):]...), max(deepest, len(parts))
 			key := strings.ToLower(stems[i])
 			if other, taken := first[key]; taken {
-				clash = cmp.Or(clash, fmt.Errorf("%s and %s would be saved under one name: convert them into separate folders", other, input.Name))
+				clash = cmp.Or(clash, fmt.Errorf("%s and %s would be saved under one name: convert them into separate folders", other, run.Name))
 			}
-			first[key] = input.Name
+			first[key] = run.Name
 		}
 		if clash == nil || depth >= deepest {
 			return stems, clash
@@ -89,34 +78,27 @@ func uniqueStems(inputs []batch.Input) ([]string, error) {
 	}
 }
 
-// A writer converts files on one goroutine.
+// A writer saves vectors in the background, since the cores must not wait for each flush to the disk.
 type writer struct {
 	Options
 	fingerprint string
-	reader      scanfile.Reader
-	scorer      *modelpack.Scorer
-	saving      *errgroup.Group
+	saving      errgroup.Group
+	saved       atomic.Int64
 	fail        context.CancelCauseFunc
-	saved       *atomic.Int64
 }
 
-func (w *writer) convert(input batch.Input, stem string) (refusals []error) {
-	file, err := input.Open()
-	if err != nil {
-		return []error{err}
-	}
-	defer file.Close()
+func (w *writer) convert(scorer *modelpack.Scorer, scans source.Scans, file, stem string) (refusals []error) {
 	names := map[string]bool{}
-	for scan, err := range w.reader.Read(file) {
+	for scan, err := range scans {
 		var features []float32
 		if err == nil {
-			features, err = w.scorer.Features(scan)
+			features, err = scorer.Features(scan)
 		}
 		if err == nil && names[strings.ToLower(scan.Name)] {
 			err = fmt.Errorf("has two scans called %q", scan.Name)
 		}
 		if err != nil {
-			refusals = append(refusals, fmt.Errorf("%s: %w", input.Name, err))
+			refusals = append(refusals, fmt.Errorf("%s: %w", file, err))
 			continue
 		}
 		names[strings.ToLower(scan.Name)] = true

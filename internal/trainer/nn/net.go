@@ -216,7 +216,7 @@ func (n *Net) quantiseWeights() {
 	}
 }
 
-// Margins returns each example's autism logit less its control logit.
+// Margins returns each example's case logit less its control logit.
 func (n *Net) Margins(examples []Example, arithmetic Arithmetic) []float64 {
 	margins := make([]float64, 0, len(examples))
 	for batch := range slices.Chunk(examples, 32) {

@@ -13,7 +13,7 @@ import (
 // An Example is a feature vector with its group.
 type Example struct {
 	Features []float32
-	// Target is 1 for autism and 0 for control, or a teacher's probability.
+	// Target is 1 for a case and 0 for a control, or a teacher's probability.
 	Target float64
 }
 

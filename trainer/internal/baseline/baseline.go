@@ -27,7 +27,7 @@ type Task struct {
 	Progress func(share float64)
 }
 
-// A Classifier gives each row of features a margin: the greater, the closer to the autism group.
+// A Classifier gives each row of features a margin: the greater, the closer to the case group.
 type Classifier interface {
 	Margins(features kernel.Matrix) []float64
 }
@@ -67,11 +67,11 @@ func (t Task) choose(grid []Setting) (best int) {
 	return best
 }
 
-// signs returns 1 for each autistic subject's row and −1 for each control's.
+// signs returns 1 for each case's row and −1 for each control's.
 func (t Task) signs() []float32 {
 	signs := make([]float32, len(t.Case))
-	for row, autism := range t.Case {
-		if signs[row] = -1; autism {
+	for row, isCase := range t.Case {
+		if signs[row] = -1; isCase {
 			signs[row] = 1
 		}
 	}

@@ -57,7 +57,7 @@ func Forest(ctx context.Context, t Task) (*Tuned, error) {
 // A plot is a task made ready for growing trees.
 type plot struct {
 	binned
-	autism []bool
+	isCase []bool
 	// person numbers each row's person from zero.
 	person []int
 	people int
@@ -65,7 +65,7 @@ type plot struct {
 }
 
 func newPlot(t Task) *plot {
-	p := &plot{binned: bin(t.Features), autism: t.Case, seed: t.Seed}
+	p := &plot{binned: bin(t.Features), isCase: t.Case, seed: t.Seed}
 	numbers := map[string]int{}
 	for _, name := range t.People {
 		if _, seen := numbers[name]; !seen {

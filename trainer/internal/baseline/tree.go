@@ -35,7 +35,7 @@ func (n *node) decide(binOf func(feature int) uint8) float32 {
 	return n.vote
 }
 
-// A tally counts draws in its low half and the autistic among them in its high
+// A tally counts draws in its low half and the cases among them in its high
 // half, so that one addition serves both.
 type tally uint64
 
@@ -69,7 +69,7 @@ func (p *plot) grow(random *rand.Rand, width int) tree {
 		switch drawn := draws[person]; {
 		case drawn == 0:
 			t.outOfBag = append(t.outOfBag, ballot{row: int32(row)})
-		case p.autism[row]:
+		case p.isCase[row]:
 			samples = append(samples, sample{row, drawn<<32 | drawn})
 		default:
 			samples = append(samples, sample{row, drawn})
@@ -138,8 +138,8 @@ func (g *grower) bestSplit(column []uint8, samples []sample, total tally, best f
 		if filled &= filled - 1; filled == 0 {
 			return threshold, best
 		}
-		leftAll, leftAutistic := left.counts()
-		excess, sizes := leftAutistic*all-cases*leftAll, leftAll*(all-leftAll)
+		leftAll, leftCases := left.counts()
+		excess, sizes := leftCases*all-cases*leftAll, leftAll*(all-leftAll)
 		if excess*excess > best*sizes {
 			threshold, best = uint8((bin+bits.TrailingZeros64(filled)-1)/2), excess*excess/sizes
 		}

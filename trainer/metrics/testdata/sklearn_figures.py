@@ -15,7 +15,7 @@ from sklearn.calibration import calibration_curve
 
 
 def figures(outcomes: list[dict[str, Any]]) -> dict[str, float]:
-    y = np.array([int(o["Autism"]) for o in outcomes])
+    y = np.array([int(o["Case"]) for o in outcomes])
     p = np.array([float(o["Probability"]) for o in outcomes])
     called = (p > 0.5).astype(int)
     tn, fp, fn, tp = metrics.confusion_matrix(y, called, labels=[0, 1]).ravel()

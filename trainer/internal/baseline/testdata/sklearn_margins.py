@@ -39,7 +39,7 @@ def margins(fitted: Any, x: Array) -> Array:
 
 def main() -> None:
     job = json.load(sys.stdin)
-    y = np.array(job["Autism"])
+    y = np.array(job["Case"])
     x = np.reshape(job["Features"], (len(y), -1))
     held_out = np.zeros((len(job["Settings"]), len(y)))
     for row, setting in zip(held_out, job["Settings"], strict=True):

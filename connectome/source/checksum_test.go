@@ -1,4 +1,4 @@
-package batch
+package source
 
 import (
 	"crypto/sha256"
@@ -7,9 +7,10 @@ import (
 	"testing"
 )
 
-func TestHashIsOfTheFirstWholeReading(t *testing.T) {
+func TestChecksumIsOfTheFirstWholeReading(t *testing.T) {
 	for _, aside := range []bool{false, true} {
-		h, want, random := &fileHash{aside: aside}, sha256.New(), rand.NewChaCha8([32]byte{})
+		h, want, random := &Checksum{Background: aside}, sha256.New(), rand.NewChaCha8([32]byte{})
+		finish := func() string { h.finish(); return h.String() }
 		buffer := make([]byte, 5000) // reused, as a reader's is
 		h.restart()
 		h.write(buffer)
@@ -20,12 +21,12 @@ func TestHashIsOfTheFirstWholeReading(t *testing.T) {
 			want.Write(buffer)
 		}
 		sum := fmt.Sprintf("%x", want.Sum(nil))
-		first := h.finish()
+		first := finish()
 		h.restart()
 		h.write(make([]byte, 3*mostBehind*len(buffer)))
-		again := h.finish()
+		again := finish()
 		h.write(buffer)
-		if grown := h.finish(); first != sum || again != sum || grown != "" {
+		if grown := finish(); first != sum || again != sum || grown != "" {
 			t.Errorf("aside %v: got %q, %q and %q, want %s twice and then none", aside, first, again, grown, sum)
 		}
 	}

@@ -13,14 +13,14 @@ import (
 // Correlations with the cohort's mean connectome. Real scans have a median
 // near 0.55; noise and other atlases give about 0.
 const (
-	alikeCohort = 0.3
-	stranger    = 0.07
-	fewestEdges = 500 // over fewer, a correlation is too noisy to judge by
+	alikeCohort  = 0.3
+	unlikeCohort = 0.07
+	fewestEdges  = 500 // over fewer, a correlation is too noisy to judge by
 )
 
-// dropStrangers refuses scans that are unlike the cohort, if its scans are
+// dropOutliers refuses scans that are unlike the cohort, if its scans are
 // alike. No label is used.
-func (l *loader) dropStrangers(entries []entry) []entry {
+func (l *loader) dropOutliers(entries []entry) []entry {
 	edges := connectome.Edges(len(l.Cohort.Atlas.Regions))
 	switch {
 	case len(entries) > 0 && entries[0].Vector != nil:
@@ -32,7 +32,7 @@ func (l *loader) dropStrangers(entries []entry) []entry {
 	usual := median(likeness)
 	var kept []entry
 	for i, e := range entries {
-		if usual > alikeCohort && likeness[i] < stranger {
+		if usual > alikeCohort && likeness[i] < unlikeCohort {
 			l.refuse(e.File, fmt.Errorf("it is unlike the other scans (correlation %.2f, against %.2f for most), as noise or another atlas is", likeness[i], usual))
 			continue
 		}

@@ -1,4 +1,4 @@
-package batch
+package source
 
 import (
 	"bytes"
@@ -10,10 +10,12 @@ import (
 // mostBehind is how many reads the hash may lag by, which bounds their copies.
 const mostBehind = 32
 
-// A fileHash takes a file's SHA-256 once, however many packs read the file.
+// A Checksum takes one file's SHA-256 once, however many packs read the file.
 // A Pi 4 has no instructions for that, and hashes more slowly than it parses.
-type fileHash struct {
-	aside   bool // whether to hash on another core
+type Checksum struct {
+	// Background moves the work to another core.
+	Background bool
+
 	state   hash.Hash
 	pending []chan struct{} // one for each read, closed once that is hashed
 	sum     string
@@ -22,12 +24,12 @@ type fileHash struct {
 }
 
 // restart forgets a reading that stopped before the end.
-func (h *fileHash) restart() { h.state, h.pending, h.read = sha256.New(), nil, 0 }
+func (h *Checksum) restart() { h.state, h.pending, h.read = sha256.New(), nil, 0 }
 
-func (h *fileHash) write(p []byte) {
+func (h *Checksum) write(p []byte) {
 	switch h.read += int64(len(p)); {
 	case h.sum != "" || len(p) == 0:
-	case h.aside:
+	case h.Background:
 		h.catchUp(mostBehind)
 		state, earlier, done, kept := h.state, h.pending, make(chan struct{}), bytes.Clone(p)
 		h.pending = append(h.pending, done)
@@ -43,17 +45,22 @@ func (h *fileHash) write(p []byte) {
 	}
 }
 
-func (h *fileHash) catchUp(behind int) {
+func (h *Checksum) catchUp(behind int) {
 	for ; len(h.pending) > behind; h.pending = h.pending[1:] {
 		<-h.pending[0]
 	}
 }
 
-// finish is called at the end of the file. One that has changed size since has no sum.
-func (h *fileHash) finish() string {
+// finish is called at the end of the file.
+func (h *Checksum) finish() {
 	if h.catchUp(0); h.sum == "" {
 		h.sum, h.summed = hex.EncodeToString(h.state.Sum(nil)), h.read
 	}
+}
+
+// String returns the sum in hexadecimal. It is empty if the last reading
+// stopped early, or found the file changed in size.
+func (h *Checksum) String() string {
 	if h.read != h.summed {
 		return ""
 	}

@@ -1,0 +1,65 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/boldbox/boldbox/connectome/scanfile"
+)
+
+// In returns the run in a file of fsys.
+func In(fsys fs.FS, name string) Run {
+	folder, _ := fs.Sub(fsys, path.Dir(name)) // an invalid name fails in Open
+	return Run{Name: name, Open: func() (io.ReadCloser, error) { return fsys.Open(name) }, Folder: folder}
+}
+
+// File returns the run at a path.
+func File(path string) Run {
+	return Run{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }, Folder: os.DirFS(filepath.Dir(path))}
+}
+
+// Find returns the likely runs in fsys, sorted by their paths in it. Each folder
+// that cannot be searched is in the error, and also follows as a run that cannot
+// be opened. So a caller that carries on still misses no scan in silence.
+func Find(fsys fs.FS) ([]Run, error) {
+	names, failures := scanfile.Find(fsys)
+	runs := make([]Run, len(names))
+	for i, name := range names {
+		runs[i] = In(fsys, name)
+	}
+	if joined, ok := failures.(interface{ Unwrap() []error }); ok {
+		for _, failure := range joined.Unwrap() {
+			folder := "."
+			if withPath, ok := errors.AsType[*fs.PathError](failure); ok && fs.ValidPath(withPath.Path) {
+				folder = withPath.Path
+			}
+			runs = append(runs, Run{Name: folder, Open: func() (io.ReadCloser, error) { return nil, failure }})
+		}
+	}
+	return runs, failures
+}
+
+// FindPaths returns the files that are named, and the runs in the folders that
+// are. A missing path becomes a run that cannot be opened, and stops no other.
+func FindPaths(paths ...string) (runs []Run, err error) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			runs = append(runs, File(path))
+			continue
+		}
+		found, _ := Find(os.DirFS(path))
+		if len(found) == 0 {
+			return nil, fmt.Errorf("%s holds no scans", path)
+		}
+		for _, run := range found {
+			run.Name = filepath.Join(path, run.Name)
+			runs = append(runs, run)
+		}
+	}
+	return runs, nil
+}

@@ -1,0 +1,73 @@
+// Package source finds runs and reads their scans, for every command and for
+// the appliance. Call [Find] or [FindPaths], then [Reader.Scans] or [ReadAll].
+package source
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// A Run is one acquisition as it is stored: a file, and the side files that
+// describe it. A table of feature vectors is one Run of many scans.
+type Run struct {
+	// Name is the file's path, as the user knows it.
+	Name string
+	Open func() (io.ReadCloser, error)
+	// Folder holds the file and its side files. It may be nil.
+	Folder fs.FS
+}
+
+func (r Run) base() string { return path.Base(filepath.ToSlash(r.Name)) }
+
+// Entity returns a BIDS entity of the file's name, or nothing. "sub" and "ses"
+// say whose run it is.
+func (r Run) Entity(key string) string {
+	stem, _, _ := strings.Cut(r.base(), ".")
+	for pair := range strings.SplitSeq(stem, "_") {
+		if name, value, _ := strings.Cut(pair, "-"); strings.EqualFold(name, key) {
+			return value
+		}
+	}
+	return ""
+}
+
+// A Sidecar is what the JSON file beside a run says of it.
+type Sidecar struct {
+	// RepetitionTime is in seconds, and zero if unknown.
+	RepetitionTime float64
+}
+
+const maxSidecarBytes = 1 << 20
+
+// Sidecar reads the run's JSON file. A run without one has the zero Sidecar.
+func (r Run) Sidecar() (s Sidecar, err error) {
+	if r.Folder == nil || r.Entity("sub") == "" {
+		return s, nil
+	}
+	stem, _, _ := strings.Cut(r.base(), ".")
+	file, err := r.Folder.Open(stem + ".json")
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	} else if err == nil {
+		defer file.Close()
+		err = json.NewDecoder(io.LimitReader(file, maxSidecarBytes)).Decode(&s)
+	}
+	if err != nil {
+		return s, fmt.Errorf("its JSON side file cannot be read: %s", Cause(err))
+	}
+	return s, nil
+}
+
+// Cause words a file system's error without the path, which may name a patient.
+func Cause(err error) string {
+	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return Cause(withPath.Err)
+	}
+	return err.Error()
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/internal/matfile"
+	"github.com/boldbox/boldbox/internal/npy"
 )
 
 // A choice picks the scan from among the named arrays of an .npz or MATLAB file.
@@ -104,12 +105,12 @@ func (r *Reader) readNPZ(src *bufio.Reader, yield sink) error {
 		if !isArray {
 			return errOtherArchive
 		}
-		var a npyArray
-		err := r.readMember(file, func(src *bufio.Reader) (err error) { a, err = readNPYHeader(src); return err })
-		if err != nil && !errors.Is(err, errNotReal) {
+		var a npy.Header
+		err := r.readMember(file, func(src *bufio.Reader) (err error) { a, err = npy.ReadHeader(src); return err })
+		if err != nil && !errors.Is(err, npy.ErrNotReal) {
 			return fmt.Errorf("array %.40q: %w", name, err)
 		}
-		if c.offer(name, a.shape) {
+		if c.offer(name, a.Shape) {
 			chosen = file
 		}
 	}

@@ -12,11 +12,12 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/hwtest/need"
+	"github.com/boldbox/boldbox/internal/npy"
 )
 
 func npyFile(descr, fortran, shape string, values []float64) string {
 	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n", descr, fortran, shape)
-	file := append(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header))), header...)
+	file := append(binary.LittleEndian.AppendUint16([]byte(npy.Magic+"\x01\x00"), uint16(len(header))), header...)
 	file, _ = binary.Append(file, binary.LittleEndian, values)
 	return string(file)
 }
@@ -44,7 +45,7 @@ func TestNPYRefusals(t *testing.T) {
 		"one or two axes":    npyFile("<f8", "False", "2, 15, 12", values),
 		"more values than":   npyFile("<f8", "False", "2000000000, 2000000000", values),
 		"holds no numbers":   npyFile("<f8", "False", "0, 12", nil),
-		"header is damaged":  npyMagic + "\x02\x00\xff\xff\xff\xff",
+		"header is damaged":  npy.Magic + "\x02\x00\xff\xff\xff\xff",
 		"is damaged":         npyFile("<f8", "1", "30, 12", values),
 		"18 columns and 20 ": npyFile("<f8", "False", "20, 18", values),
 	} {

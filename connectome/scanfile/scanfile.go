@@ -21,6 +21,7 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/internal/matfile"
 	"github.com/boldbox/boldbox/internal/connectome/nifti"
+	"github.com/boldbox/boldbox/internal/npy"
 )
 
 // A Reader reads one file at a time. It reuses its buffers, so a scan is valid
@@ -99,7 +100,7 @@ func rebuffer(buffer *bufio.Reader, src io.Reader) *bufio.Reader {
 func containerOf(src *bufio.Reader) container {
 	start, _ := src.Peek(512) // a failure to read repeats for the container
 	switch {
-	case bytes.HasPrefix(start, []byte(npyMagic)):
+	case bytes.HasPrefix(start, []byte(npy.Magic)):
 		return (*Reader).readNPY
 	case isOtherArchive(start):
 		return func(*Reader, *bufio.Reader, sink) error { return errOtherArchive }

@@ -2,12 +2,13 @@ package scanfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/boldbox/boldbox/internal/npy"
 )
 
 // fingerprintTag opens the comment that names a vector's recipe. NumPy skips it
@@ -35,7 +36,7 @@ func WriteVector(w io.Writer, format string, vector []float32, fingerprint strin
 	var data []byte
 	switch format {
 	case "npy":
-		data, _ = binary.Append(npyHeader(len(vector), fingerprint), binary.LittleEndian, vector) // a []float32 always encodes
+		data = npy.Encode(vector, fingerprintTag+fingerprint)
 	case "csv":
 		data = []byte(fingerprintTag + fingerprint + "\n")
 		for _, v := range vector {
@@ -47,12 +48,4 @@ func WriteVector(w io.Writer, format string, vector []float32, fingerprint strin
 	}
 	_, err := w.Write(data)
 	return err
-}
-
-func npyHeader(length int, fingerprint string) []byte {
-	const preamble, alignment = 10, 64
-	text := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%d,), } %s%s", length, fingerprintTag, fingerprint)
-	text += strings.Repeat(" ", alignment-1-(preamble+len(text))%alignment) + "\n"
-	header := binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(text)))
-	return append(header, text...)
 }

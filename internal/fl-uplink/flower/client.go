@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/boldbox/boldbox/internal/protobuf"
 )
 
 // A Client keeps one node in a federation. Its functions are called one at a time.
@@ -74,8 +76,8 @@ func sleep(ctx context.Context, d time.Duration) {
 
 // activate registers the key itself only if the server lets any node do so.
 func (l *link) activate(ctx context.Context) (node uint64, err error) {
-	key := proto{}.bytes(1, l.publicKey)
-	response, err := l.call(ctx, "activate-node", key.double(2, heartbeat.Seconds()))
+	key := protobuf.Message{}.Bytes(1, l.publicKey)
+	response, err := l.call(ctx, "activate-node", key.Double(2, heartbeat.Seconds()))
 	// A gRPC server resets the stream, and net/http does not export that error's type.
 	if err != nil && strings.HasPrefix(err.Error(), "stream error") {
 		return 0, fmt.Errorf("%w, and this port seems to serve gRPC", ErrVersion)
@@ -84,9 +86,9 @@ func (l *link) activate(ctx context.Context) (node uint64, err error) {
 		if _, err := l.call(ctx, "register-node", key); err != nil {
 			return 0, ErrNotAdmitted
 		}
-		response, err = l.call(ctx, "activate-node", key.double(2, heartbeat.Seconds()))
+		response, err = l.call(ctx, "activate-node", key.Double(2, heartbeat.Seconds()))
 	}
-	return response.numbers[1], err
+	return response.Numbers[1], err
 }
 
 // A session is one spell online.
@@ -125,13 +127,15 @@ func (c *Client) session(ctx context.Context, l *link) (leave bool, err error) {
 	}
 }
 
-func (s session) request() proto { return proto{}.bytes(1, proto{}.uint(1, s.node)) }
+func (s session) request() protobuf.Message {
+	return protobuf.Message{}.Bytes(1, protobuf.Message{}.Uint(1, s.node))
+}
 
 // beat ignores failures: the next beat may get through, and polling reports those that last.
 func (s session) beat(ctx context.Context) {
 	for ctx.Err() == nil {
 		once, cancel := context.WithTimeout(ctx, heartbeat)
-		_, _ = s.call(once, "send-node-heartbeat", s.request().double(2, heartbeat.Seconds()))
+		_, _ = s.call(once, "send-node-heartbeat", s.request().Double(2, heartbeat.Seconds()))
 		cancel()
 		sleep(ctx, heartbeat/2)
 	}
@@ -143,22 +147,22 @@ func (s session) end(ctx context.Context, linger bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	if linger {
-		_, _ = s.call(ctx, "send-node-heartbeat", s.request().double(2, 2*heartbeat.Seconds()))
+		_, _ = s.call(ctx, "send-node-heartbeat", s.request().Double(2, 2*heartbeat.Seconds()))
 	} else {
-		_, _ = s.call(ctx, "deactivate-node", proto{}.uint(1, s.node))
+		_, _ = s.call(ctx, "deactivate-node", protobuf.Message{}.Uint(1, s.node))
 	}
 }
 
 // await returns the metadata of the next message.
-func (s session) await(ctx context.Context) (fields, error) {
+func (s session) await(ctx context.Context) (protobuf.Fields, error) {
 	for {
 		response, err := s.call(ctx, "pull-messages", s.request())
 		if err != nil {
-			return fields{}, err
+			return protobuf.Fields{}, err
 		}
-		if envelope := response.bytes(2); envelope != nil {
-			message, messageErr := parse(envelope)
-			metadata, err := parse(message.bytes(1))
+		if envelope := response.Bytes(2); envelope != nil {
+			message, messageErr := protobuf.Parse(envelope)
+			metadata, err := protobuf.Parse(message.Bytes(1))
 			return metadata, cmp.Or(messageErr, err)
 		}
 		sleep(ctx, poll)
@@ -166,56 +170,56 @@ func (s session) await(ctx context.Context) (fields, error) {
 }
 
 // serve replies to a message, with a refusal if it cannot be read or answered.
-func (s session) serve(ctx context.Context, asked fields, answer func(context.Context, *Request) (*Reply, error)) (refused, err error) {
-	id, inRun := string(asked.bytes(idField)), slices.Clip(s.request().uint(2, asked.numbers[runField]))
-	r := reader{fetch: func(id string) ([]byte, error) { return s.pull(ctx, inRun.text(3, id)) }}
+func (s session) serve(ctx context.Context, asked protobuf.Fields, answer func(context.Context, *Request) (*Reply, error)) (refused, err error) {
+	id, inRun := string(asked.Bytes(idField)), slices.Clip(s.request().Uint(2, asked.Numbers[runField]))
+	r := reader{fetch: func(id string) ([]byte, error) { return s.pull(ctx, inRun.Text(3, id)) }}
 	request, refused := r.request(id)
-	_, _ = s.call(ctx, "confirm-message-received", inRun.text(3, id)) // it only frees the server's copy
+	_, _ = s.call(ctx, "confirm-message-received", inRun.Text(3, id)) // it only frees the server's copy
 	var content *object
 	if refused == nil {
-		request.Type = string(asked.bytes(typeField))
+		request.Type = string(asked.Bytes(typeField))
 		var reply *Reply
 		if reply, refused = answer(ctx, request); refused == nil {
 			content = reply.content(request.arrayName)
 		}
 	}
 	message, envelope := replyTo(asked, content, refused)
-	upload, err := s.insist(ctx, "push-messages", s.request().bytes(2, envelope).bytes(3, message.tree()))
+	upload, err := s.insist(ctx, "push-messages", s.request().Bytes(2, envelope).Bytes(3, message.tree()))
 	for _, o := range message.all() {
-		if err == nil && slices.ContainsFunc(upload.strings[3], func(id []byte) bool { return string(id) == o.id }) {
-			err = s.push(ctx, inRun.text(3, o.id).bytes(4, o.content).bytes(5, upload.bytes(4)))
+		if err == nil && slices.ContainsFunc(upload.Strings[3], func(id []byte) bool { return string(id) == o.id }) {
+			err = s.push(ctx, inRun.Text(3, o.id).Bytes(4, o.content).Bytes(5, upload.Bytes(4)))
 		}
 	}
 	return refused, err
 }
 
-func (s session) push(ctx context.Context, request proto) error {
+func (s session) push(ctx context.Context, request protobuf.Message) error {
 	response, err := s.insist(ctx, "push-object", request)
-	if err == nil && response.numbers[1] == 0 {
+	if err == nil && response.Numbers[1] == 0 {
 		return errors.New("the server did not keep the reply")
 	}
 	return err
 }
 
 // pull waits for an object that the strategy is still uploading.
-func (s session) pull(ctx context.Context, request proto) ([]byte, error) {
+func (s session) pull(ctx context.Context, request protobuf.Message) ([]byte, error) {
 	const patience = 3 * time.Minute
 	for start := time.Now(); time.Since(start) < patience; sleep(ctx, poll/4) {
 		switch response, err := s.insist(ctx, "pull-object", request); {
 		case err != nil:
 			return nil, err
-		case response.numbers[1] == 0:
+		case response.Numbers[1] == 0:
 			return nil, errors.New("the server lacks part of the message")
-		case response.numbers[2] != 0:
-			return response.bytes(3), nil
+		case response.Numbers[2] != 0:
+			return response.Bytes(3), nil
 		}
 	}
 	return nil, fmt.Errorf("part of the message did not come in %v", patience)
 }
 
 // insist repeats a call through a short break in the network, since a reply may have cost privacy budget.
-func (s session) insist(ctx context.Context, name string, request proto) (fields, error) {
-	return backoff.Retry(ctx, func() (fields, error) {
+func (s session) insist(ctx context.Context, name string, request protobuf.Message) (protobuf.Fields, error) {
+	return backoff.Retry(ctx, func() (protobuf.Fields, error) {
 		response, err := s.call(ctx, name, request)
 		if r, refused := errors.AsType[refusal](err); refused && r.status < http.StatusInternalServerError ||
 			errors.Is(err, ErrVersion) || errors.Is(err, errTooLarge) {

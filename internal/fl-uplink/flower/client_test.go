@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/boldbox/boldbox/internal/protobuf"
 )
 
 // serve is reached by a name that its certificate lacks.
@@ -40,7 +42,7 @@ func TestAWrongClockIsSetByTheServer(t *testing.T) {
 		if signed, _ := time.Parse(time.RFC3339, r.Header.Get("Flwr-Timestamp")); time.Since(signed) < -5*time.Second || time.Since(signed) > 305*time.Second {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-		_, _ = w.Write(proto{}.uint(1, 7))
+		_, _ = w.Write(protobuf.Message{}.Uint(1, 7))
 	})
 	for _, now := range []time.Time{time.Unix(-60, 0), time.Now().Add(time.Hour)} {
 		l, err := newLink(server, now)
@@ -91,9 +93,9 @@ func TestAnUnreadableMessageGetsAnErrorReply(t *testing.T) {
 			w.Header().Set("Content-Type", mediaType)
 			switch path.Base(r.URL.Path) {
 			case "pull-messages":
-				_, _ = w.Write(proto{}.bytes(2, proto{}.bytes(1, proto{}.text(idField, "asked"))))
+				_, _ = w.Write(protobuf.Message{}.Bytes(2, protobuf.Message{}.Bytes(1, protobuf.Message{}.Text(idField, "asked"))))
 			case "pull-object":
-				_, _ = w.Write(proto{}.uint(1, 1).uint(2, 1).bytes(3, content))
+				_, _ = w.Write(protobuf.Message{}.Uint(1, 1).Uint(2, 1).Bytes(3, content))
 			case "deactivate-node":
 				t.Error("the node went offline before its last reply could be collected")
 			case "push-messages":

@@ -21,6 +21,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/boldbox/boldbox/internal/protobuf"
 )
 
 // Version is the release of Flower that this package is tested against.
@@ -101,7 +103,7 @@ func refusedWith(err error, status int) bool {
 var errTooLarge = fmt.Errorf("an object is over the limit of %d MiB", maxObjectBytes>>20)
 
 // call tries twice if its signature is refused, since the refusal tells the time.
-func (l *link) call(ctx context.Context, name string, request proto) (fields, error) {
+func (l *link) call(ctx context.Context, name string, request protobuf.Message) (protobuf.Fields, error) {
 	response, err := l.post(ctx, name, request)
 	if refusedWith(err, http.StatusUnauthorized) {
 		return l.post(ctx, name, request)
@@ -109,17 +111,17 @@ func (l *link) call(ctx context.Context, name string, request proto) (fields, er
 	return response, err
 }
 
-func (l *link) post(ctx context.Context, name string, body proto) (fields, error) {
+func (l *link) post(ctx context.Context, name string, body protobuf.Message) (protobuf.Fields, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+l.address+"/v1/fleet/"+name, bytes.NewReader(body))
 	if err == nil {
 		err = l.sign(request.Header)
 	}
 	if err != nil {
-		return fields{}, err
+		return protobuf.Fields{}, err
 	}
 	response, err := l.client.Do(request)
 	if err != nil {
-		return fields{}, errors.Unwrap(err) // without the URL
+		return protobuf.Fields{}, errors.Unwrap(err) // without the URL
 	}
 	defer response.Body.Close()
 	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
@@ -144,25 +146,25 @@ func (l *link) sign(header http.Header) error {
 	return err
 }
 
-func readResponse(response *http.Response) (fields, error) {
+func readResponse(response *http.Response) (protobuf.Fields, error) {
 	switch status := response.StatusCode; {
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusUnsupportedMediaType,
 		status == http.StatusOK && !strings.HasPrefix(response.Header.Get("Content-Type"), mediaType):
-		return fields{}, ErrVersion
+		return protobuf.Fields{}, ErrVersion
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxObjectBytes+1))
 	switch {
 	case err != nil:
-		return fields{}, err
+		return protobuf.Fields{}, err
 	case len(body) > maxObjectBytes:
-		return fields{}, errTooLarge
+		return protobuf.Fields{}, errTooLarge
 	case response.StatusCode == http.StatusOK:
-		return parse(body)
+		return protobuf.Parse(body)
 	}
 	var failure struct{ Detail string }
 	_ = json.Unmarshal(body, &failure) // the status says enough without it
 	if strings.Contains(strings.ToLower(failure.Detail), "version") {
-		return fields{}, fmt.Errorf("%w (it says %.120q)", ErrVersion, failure.Detail)
+		return protobuf.Fields{}, fmt.Errorf("%w (it says %.120q)", ErrVersion, failure.Detail)
 	}
-	return fields{}, refusal{response.StatusCode, failure.Detail}
+	return protobuf.Fields{}, refusal{response.StatusCode, failure.Detail}
 }

@@ -11,6 +11,9 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/boldbox/boldbox/internal/npy"
+	"github.com/boldbox/boldbox/internal/protobuf"
 )
 
 // A Request is what a strategy asks of a node.
@@ -100,21 +103,21 @@ func (r *reader) arrays(request *Request, record []byte) error {
 }
 
 func (request *Request) configure(body []byte) error {
-	record, err := parse(body)
-	for _, data := range record.strings[1] {
-		item, itemErr := parse(data)
-		value, valueErr := parse(item.bytes(2))
+	record, err := protobuf.Parse(body)
+	for _, data := range record.Strings[1] {
+		item, itemErr := protobuf.Parse(data)
+		value, valueErr := protobuf.Parse(item.Bytes(2))
 		if err := cmp.Or(itemErr, valueErr); err != nil {
 			return err
 		}
-		key := string(item.bytes(1))
-		if _, ok := value.numbers[doubleValue]; ok {
-			request.Numbers[key] = value.double(doubleValue)
-		} else if n, ok := value.numbers[signedValue]; ok {
+		key := string(item.Bytes(1))
+		if _, ok := value.Numbers[doubleValue]; ok {
+			request.Numbers[key] = value.Double(doubleValue)
+		} else if n, ok := value.Numbers[signedValue]; ok {
 			request.Numbers[key] = float64(protowire.DecodeZigZag(n))
-		} else if n, ok := value.numbers[unsignedValue]; ok {
+		} else if n, ok := value.Numbers[unsignedValue]; ok {
 			request.Numbers[key] = float64(n)
-		} else if data := value.bytes(bytesValue); data != nil {
+		} else if data := value.Bytes(bytesValue); data != nil {
 			request.Bytes[key] = data
 		}
 	}
@@ -123,17 +126,17 @@ func (request *Request) configure(body []byte) error {
 
 // content returns the reply's RecordDict.
 func (reply *Reply) content(arrayName string) *object {
-	var record proto
+	var record protobuf.Message
 	for _, key := range slices.Sorted(maps.Keys(reply.Counts)) {
-		value := proto{}.uint(signedValue, protowire.EncodeZigZag(int64(reply.Counts[key])))
-		record = record.bytes(1, proto{}.text(1, key).bytes(2, value))
+		value := protobuf.Message{}.Uint(signedValue, protowire.EncodeZigZag(int64(reply.Counts[key])))
+		record = record.Bytes(1, protobuf.Message{}.Text(1, key).Bytes(2, value))
 	}
 	for _, key := range slices.Sorted(maps.Keys(reply.Lists)) {
-		var list proto
+		var list protobuf.Message
 		for _, value := range reply.Lists[key] {
-			list = list.double(1, value)
+			list = list.Double(1, value)
 		}
-		record = record.bytes(1, proto{}.text(1, key).bytes(2, proto{}.bytes(doubleListValue, list)))
+		record = record.Bytes(1, protobuf.Message{}.Text(1, key).Bytes(2, protobuf.Message{}.Bytes(doubleListValue, list)))
 	}
 	metrics := newObject("MetricRecord", record)
 	if reply.Weights == nil {
@@ -148,7 +151,7 @@ const chunkBytes = 5 << 20
 func arrayRecord(name string, values []float32) *object {
 	var chunks []*object
 	var order []string
-	for data := range slices.Chunk(EncodeVector(values), chunkBytes) {
+	for data := range slices.Chunk(npy.Encode(values, ""), chunkBytes) {
 		chunk := newObject("ArrayChunk", data)
 		i := slices.IndexFunc(chunks, func(o *object) bool { return o.id == chunk.id })
 		if i < 0 {
@@ -179,25 +182,25 @@ const (
 
 // replyTo returns a reply's object, and the envelope that announces it. It
 // holds the content or, if that is nil, the refusal.
-func replyTo(asked fields, content *object, refusal error) (message *object, envelope proto) {
+func replyTo(asked protobuf.Fields, content *object, refusal error) (message *object, envelope protobuf.Message) {
 	// It takes the request's own time and lifetime, so it needs no clock and expires no later.
-	metadata := proto{}.uint(runField, asked.numbers[runField]).
-		uint(sourceField, asked.numbers[destinationField]).uint(destinationField, asked.numbers[sourceField]).
-		bytes(replyToField, asked.bytes(idField)).bytes(groupField, asked.bytes(groupField)).
-		double(lifetimeField, asked.double(lifetimeField)).bytes(typeField, asked.bytes(typeField)).
-		double(createdField, asked.double(createdField))
-	if task, ok := asked.numbers[destinationTaskField]; ok {
-		metadata = metadata.uint(sourceTaskField, task)
+	metadata := protobuf.Message{}.Uint(runField, asked.Numbers[runField]).
+		Uint(sourceField, asked.Numbers[destinationField]).Uint(destinationField, asked.Numbers[sourceField]).
+		Bytes(replyToField, asked.Bytes(idField)).Bytes(groupField, asked.Bytes(groupField)).
+		Double(lifetimeField, asked.Double(lifetimeField)).Bytes(typeField, asked.Bytes(typeField)).
+		Double(createdField, asked.Double(createdField))
+	if task, ok := asked.Numbers[destinationTaskField]; ok {
+		metadata = metadata.Uint(sourceTaskField, task)
 	}
-	if task, ok := asked.numbers[sourceTaskField]; ok {
-		metadata = metadata.uint(destinationTaskField, task)
+	if task, ok := asked.Numbers[sourceTaskField]; ok {
+		metadata = metadata.Uint(destinationTaskField, task)
 	}
 	if content != nil {
-		message = newObject("Message", proto{}.bytes(1, metadata), content)
-		return message, proto{}.bytes(1, metadata.text(idField, message.id)).bytes(2, nil)
+		message = newObject("Message", protobuf.Message{}.Bytes(1, metadata), content)
+		return message, protobuf.Message{}.Bytes(1, metadata.Text(idField, message.id)).Bytes(2, nil)
 	}
 	const clientAppRaised = 2
-	failure := proto{}.uint(1, protowire.EncodeZigZag(clientAppRaised)).text(2, strings.ToValidUTF8(refusal.Error(), "?"))
-	message = newObject("Message", proto{}.bytes(1, metadata).bytes(3, failure))
-	return message, proto{}.bytes(1, metadata.text(idField, message.id)).bytes(3, failure)
+	failure := protobuf.Message{}.Uint(1, protowire.EncodeZigZag(clientAppRaised)).Text(2, strings.ToValidUTF8(refusal.Error(), "?"))
+	message = newObject("Message", protobuf.Message{}.Bytes(1, metadata).Bytes(3, failure))
+	return message, protobuf.Message{}.Bytes(1, metadata.Text(idField, message.id)).Bytes(3, failure)
 }

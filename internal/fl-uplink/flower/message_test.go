@@ -9,6 +9,9 @@ import (
 	"testing"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/boldbox/boldbox/internal/npy"
+	"github.com/boldbox/boldbox/internal/protobuf"
 )
 
 func messageOf(records ...*object) *object {
@@ -32,12 +35,12 @@ func arrayOf(order string, chunk []byte) *object {
 	return newObject("ArrayRecord", fmt.Appendf(nil, `{"w": %q}`, array.id), array)
 }
 
-func config() (record proto) {
-	for key, value := range map[string]proto{
-		"mu": proto{}.double(doubleValue, 0.5), "signed": proto{}.uint(signedValue, protowire.EncodeZigZag(-2)),
-		"round": proto{}.uint(unsignedValue, 3), "task": proto{}.text(bytesValue, "data"),
+func config() (record protobuf.Message) {
+	for key, value := range map[string]protobuf.Message{
+		"mu": protobuf.Message{}.Double(doubleValue, 0.5), "signed": protobuf.Message{}.Uint(signedValue, protowire.EncodeZigZag(-2)),
+		"round": protobuf.Message{}.Uint(unsignedValue, 3), "task": protobuf.Message{}.Text(bytesValue, "data"),
 	} {
-		record = record.bytes(1, proto{}.text(1, key).bytes(2, value))
+		record = record.Bytes(1, protobuf.Message{}.Text(1, key).Bytes(2, value))
 	}
 	return record
 }
@@ -55,7 +58,7 @@ func TestAMessageWithRepeatedChunksIsRead(t *testing.T) {
 }
 
 func TestBadMessagesAreRefused(t *testing.T) {
-	vector := EncodeVector([]float32{1, 2})
+	vector := npy.Encode([]float32{1, 2}, "")
 	altered := arrayOf("0", vector)
 	chunk := altered.children[0].children[0].content
 	chunk[len(chunk)-1]++
@@ -82,8 +85,8 @@ func TestBadMessagesAreRefused(t *testing.T) {
 
 // FuzzObjects puts each input at its place in a sound message, since a hash would otherwise stop it.
 func FuzzObjects(f *testing.F) {
-	f.Add([]byte("MetricRecord  0\x00"), []byte(config()), "0", EncodeVector([]float32{1, 2}))
-	f.Add([]byte("ArrayRecord  9\x00{\"a\": \"\"}"), []byte{}, "0, 0", []byte(npyMagic))
+	f.Add([]byte("MetricRecord  0\x00"), []byte(config()), "0", npy.Encode([]float32{1, 2}, ""))
+	f.Add([]byte("ArrayRecord  9\x00{\"a\": \"\"}"), []byte{}, "0, 0", []byte(npy.Magic))
 	f.Fuzz(func(t *testing.T, raw, config []byte, order string, chunk []byte) {
 		for _, record := range []*object{{id: objectID(raw), content: raw}, newObject("ConfigRecord", config), arrayOf(order, chunk)} {
 			if request, err := read(messageOf(record)); err == nil && 4*len(request.Weights) > maxObjects*len(chunk) {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/boldbox/boldbox/internal/protobuf"
 )
 
 // An object is one piece of a message. Its id is the hash of its content, which names its children.
@@ -28,10 +30,10 @@ func newObject(kind string, body []byte, children ...*object) *object {
 	return &object{objectID(content), content, children}
 }
 
-func (o *object) tree() proto {
-	tree := proto{}.text(1, o.id)
+func (o *object) tree() protobuf.Message {
+	tree := protobuf.Message{}.Text(1, o.id)
 	for _, child := range o.children {
-		tree = tree.bytes(2, child.tree())
+		tree = tree.Bytes(2, child.tree())
 	}
 	return tree
 }

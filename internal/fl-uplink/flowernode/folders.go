@@ -10,6 +10,7 @@ import (
 	"github.com/boldbox/boldbox/fl-uplink/learn"
 	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/internal/fl-uplink/flower"
+	"github.com/boldbox/boldbox/internal/npy"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
@@ -31,7 +32,7 @@ func WriteStart(dir string, run *learn.Run) error {
 	}
 	return cmp.Or(
 		durable.Replace(filepath.Join(dir, taskFile), template, 0o644),
-		durable.Replace(filepath.Join(dir, weightsFile), flower.EncodeVector(run.Weights()), 0o644),
+		durable.Replace(filepath.Join(dir, weightsFile), npy.Encode(run.Weights(), ""), 0o644),
 	)
 }
 

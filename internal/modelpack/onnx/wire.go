@@ -3,29 +3,11 @@ package onnx
 import (
 	"encoding/binary"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	"github.com/boldbox/boldbox/internal/protobuf"
 )
 
-// A message is encoded protocol-buffer fields. The numbers here are those of onnx.proto.
-type message []byte
-
-func (m message) int(field protowire.Number, value int) message {
-	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(value))
-}
-
-func (m message) bytes(field protowire.Number, values ...message) message {
-	for _, value := range values {
-		m = protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), value)
-	}
-	return m
-}
-
-func (m message) text(field protowire.Number, values ...string) message {
-	for _, value := range values {
-		m = m.bytes(field, message(value))
-	}
-	return m
-}
+// The field numbers in this file are those of onnx.proto.
+type message = protobuf.Message
 
 // The element types of TensorProto.
 const (
@@ -49,10 +31,10 @@ func typeOf[T element]() int {
 func tensorProto[T element](name string, values []T, shape []int) (m message) {
 	const dims, dataType, tensorName, rawData = 1, 2, 8, 9
 	for _, size := range shape {
-		m = m.int(dims, size)
+		m = m.Int(dims, size)
 	}
 	raw, _ := binary.Append(nil, binary.LittleEndian, values) // fails only for types without a fixed size
-	return m.int(dataType, typeOf[T]()).text(tensorName, name).bytes(rawData, raw)
+	return m.Int(dataType, typeOf[T]()).Text(tensorName, name).Bytes(rawData, raw)
 }
 
 // The fields and kinds of AttributeProto.
@@ -62,46 +44,46 @@ const (
 )
 
 func intAttribute(name string, value int) message {
-	return message{}.text(attributeName, name).int(attributeKind, kindInt).int(attributeInt, value)
+	return message{}.Text(attributeName, name).Int(attributeKind, kindInt).Int(attributeInt, value)
 }
 
 func intsAttribute(name string, values ...int) message {
-	m := message{}.text(attributeName, name).int(attributeKind, kindInts)
+	m := message{}.Text(attributeName, name).Int(attributeKind, kindInts)
 	for _, value := range values {
-		m = m.int(attributeInts, value)
+		m = m.Int(attributeInts, value)
 	}
 	return m
 }
 
 func nodeProto(operator string, inputs []string, output string, attributes []message) message {
 	const input, outputs, name, opType, attribute = 1, 2, 3, 4, 5
-	return message{}.text(input, inputs...).text(outputs, output).text(name, output).text(opType, operator).bytes(attribute, attributes...)
+	return message{}.Text(input, inputs...).Text(outputs, output).Text(name, output).Text(opType, operator).Bytes(attribute, attributes...)
 }
 
 // valueInfoProto describes a tensor whose first dimension is the batch.
 func valueInfoProto(name, doc string, elementType int, shape ...int) message {
 	const dimValue, dimParam, dim, elemType, tensorShape, tensorType, valueName, valueType, docString = 1, 2, 1, 1, 2, 1, 1, 2, 3
-	dims := message{}.bytes(dim, message{}.text(dimParam, "batch"))
+	dims := message{}.Bytes(dim, message{}.Text(dimParam, "batch"))
 	for _, size := range shape {
-		dims = dims.bytes(dim, message{}.int(dimValue, size))
+		dims = dims.Bytes(dim, message{}.Int(dimValue, size))
 	}
-	tensor := message{}.int(elemType, elementType).bytes(tensorShape, dims)
-	return message{}.text(valueName, name).bytes(valueType, message{}.bytes(tensorType, tensor)).text(docString, doc)
+	tensor := message{}.Int(elemType, elementType).Bytes(tensorShape, dims)
+	return message{}.Text(valueName, name).Bytes(valueType, message{}.Bytes(tensorType, tensor)).Text(docString, doc)
 }
 
 func graphProto(name string, g *graph, in message, out ...message) message {
 	const node, graphName, initializer, input, output = 1, 2, 5, 11, 12
-	return message{}.bytes(node, g.nodes...).text(graphName, name).bytes(initializer, g.constants...).bytes(input, in).bytes(output, out...)
+	return message{}.Bytes(node, g.nodes...).Text(graphName, name).Bytes(initializer, g.constants...).Bytes(input, in).Bytes(output, out...)
 }
 
 func modelProto(release, doc string, graph message, metadata [][2]string) message {
 	const irVersion, producerName, producerVersion, docString, modelGraph, opsetImport, metadataProps = 1, 2, 3, 6, 7, 8, 14
 	const opsetVersion, key, value = 2, 1, 2
 	const ir = 7 // the oldest that has this opset
-	m := message{}.int(irVersion, ir).text(producerName, "boldbox").text(producerVersion, release).text(docString, doc)
-	m = m.bytes(modelGraph, graph).bytes(opsetImport, message{}.int(opsetVersion, opset))
+	m := message{}.Int(irVersion, ir).Text(producerName, "boldbox").Text(producerVersion, release).Text(docString, doc)
+	m = m.Bytes(modelGraph, graph).Bytes(opsetImport, message{}.Int(opsetVersion, opset))
 	for _, entry := range metadata {
-		m = m.bytes(metadataProps, message{}.text(key, entry[0]).text(value, entry[1]))
+		m = m.Bytes(metadataProps, message{}.Text(key, entry[0]).Text(value, entry[1]))
 	}
 	return m
 }

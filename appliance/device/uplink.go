@@ -14,7 +14,7 @@ import (
 	"github.com/boldbox/boldbox/internal/appliance/firmware"
 	"github.com/boldbox/boldbox/internal/appliance/perm"
 	"github.com/boldbox/boldbox/internal/appliance/settings"
-	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/appliance/site"
 )
 
 const ledgerFile = perm.Dir + "/" + perm.Ledger
@@ -23,15 +23,11 @@ const ledgerFile = perm.Dir + "/" + perm.Ledger
 func federate(ctx context.Context, c *appliance.Config, enrolled settings.Uplink, updater *firmware.Updater) *link.Link {
 	limit := trainingMemoryLimit()
 	debug.SetMemoryLimit(limit)
-	host := training.Config{
-		Packs: c.Store.Packs, Models: enrolled.Models, CardFault: perm.Check,
+	c.Training = training.New(training.Config{
+		Packs: c.Store.Packs, Policy: site.Policy(enrolled, ledgerFile), CardFault: perm.Check,
 		Memory: limit / 3, // the rest is for the network being trained, and for scoring
 		Meter:  c.Meter, Busy: c.Busy, Log: c.Log,
-	}
-	if enrolled.Epsilon > 0 {
-		host.Ledger = &privacy.Ledger{Budget: privacy.Budget{Epsilon: enrolled.Epsilon, Delta: privacy.DefaultDelta}, Path: ledgerFile}
-	}
-	c.Training = training.New(host)
+	})
 	if enrolled.Flower != nil { // first, so that the screen prefers its terms, which reveal more
 		go link.NewFlower(enrolled, c.Training, c.Log).Run(ctx)
 	}

@@ -155,7 +155,7 @@ func (h *home) findAtlas(name string) (*connectome.Atlas, error) {
 func followRun(ctx context.Context, console dashboard.Client, id string) (run coordinator.Run, pack []byte, err error) {
 	bar := startProgress("Run " + id)
 	defer bar.finish()
-	var problem news
+	var problem statusLine
 	var before coordinator.Step
 	told := 0
 	err = watch(ctx, func() (done bool, err error) {
@@ -175,7 +175,7 @@ func followRun(ctx context.Context, console dashboard.Client, id string) (run co
 		case coordinator.Cancelled:
 			return true, fmt.Errorf("run %s was cancelled", id)
 		}
-		problem.tell(run.Problem)
+		problem.print(run.Problem)
 		bar.count(len(run.Steps), run.Total)
 		return false, nil
 	})

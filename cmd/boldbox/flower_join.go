@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
 	"github.com/boldbox/boldbox/internal/appliance/settings"
 	"github.com/boldbox/boldbox/internal/durable"
@@ -101,30 +100,14 @@ type flowerJoinCmd struct {
 func (c flowerJoinCmd) Run(ctx context.Context, h *home) error {
 	server, epsilon, serverErr := c.terms(c.Address, c.Epsilon)
 	terms, termsErr := policyFlags{siteFlags: c.siteFlags, Epsilon: epsilon}.terms()
-	proxy, proxyErr := uplink.ParseProxy(c.Proxy)
 	key, keyErr := h.flowerKey()
-	if err := cmp.Or(serverErr, termsErr, proxyErr, keyErr); err != nil {
+	if err := cmp.Or(serverErr, termsErr, keyErr); err != nil {
 		return err
 	}
 	if err := printNodeKey(key); err != nil {
 		return err
 	}
 	notify("the server's operator admits that key with `flwr supernode register`")
-	return h.takePart(ctx, membership{
-		memberFlags: c.memberFlags, scans: c.Scans, terms: terms, sharing: flowernode.Terms(c.NoNoise),
-		id: "flower", name: "a Flower node", peer: c.Address,
-	}, func(ctx context.Context, m *member) error {
-		node := flowernode.Node{
-			Server: flower.Server{Address: c.Address, Authority: server.Authority, Key: key, Proxy: proxy},
-			Site:   m.site, NoNoise: c.NoNoise, Rounds: server.Rounds, Audit: m.audit,
-			Changed: func(state uplink.State) {
-				if state.Connected && state.Problem != nil {
-					m.link.tell("refused a message: " + state.Problem.Error())
-				} else {
-					m.changed(state)
-				}
-			},
-		}
-		return node.Run(ctx)
-	})
+	server.Key, terms.Flower = key, server
+	return c.site(h, c.Scans, *terms, c.Address).JoinFlower(ctx)
 }

@@ -3,15 +3,18 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/ed25519"
+	"errors"
 	"fmt"
+	"net/url"
 	"path/filepath"
+	"strings"
 
 	uplink "github.com/boldbox/boldbox/fl-uplink"
-	"github.com/boldbox/boldbox/fl-uplink/learn"
-	"github.com/boldbox/boldbox/internal/appliance/packstore"
-	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
-	"github.com/boldbox/boldbox/internal/signed"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/appliance/workstation"
+	"github.com/boldbox/boldbox/internal/durable"
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/trainer/cohort"
 )
 
 type joinCmd struct {
@@ -29,24 +32,64 @@ func (c joinCmd) Run(ctx context.Context, h *home) error {
 	if err := cmp.Or(enrolmentErr, termsErr); err != nil {
 		return err
 	}
-	id := signed.KeyID(enrolment.Key.Public().(ed25519.PublicKey))
-	return h.takePart(ctx, membership{
-		memberFlags: c.memberFlags, scans: c.Scans, terms: terms,
-		sharing: fmt.Sprintf("it shares totals, masked so that only their sum over %d or more sites can be read", max(terms.MinSites, secagg.MinSites)),
-		id:      id, name: enrolment.Site, peer: enrolment.Address + " as " + enrolment.Site,
-	}, func(ctx context.Context, m *member) error {
-		packs := &shelf{
-			store: packstore.Open(packstore.Folder(filepath.Join(h.siteDir(), id)), nil, enrolment.Owner),
-			dir:   cmp.Or(c.Packs, filepath.Join(h.siteDir(), "packs")), key: h.keys.Owner, fail: m.fail,
+	terms.Enrolment = settings.Enrolment(enrolment.Enrolment)
+	site := c.site(h, c.Scans, *terms, enrolment.Address+" as "+enrolment.Site)
+	dir := cmp.Or(c.Packs, filepath.Join(site.Dir, "packs"))
+	return site.Join(ctx, enrolment.Owner, func(pack *modelpack.Pack) error { return h.exportPushed(dir, *pack) })
+}
+
+// exportPushed writes a pack under this user's signature, so that score opens it.
+// It takes a copy, because Encode changes the pack.
+func (h *home) exportPushed(dir string, pack modelpack.Pack) error {
+	path := filepath.Join(dir, "pushed-"+url.QueryEscape(strings.ToLower(pack.Atlas.Name))+".pack")
+	data, err := pack.Encode(h.keys.Owner)
+	if err := cmp.Or(err, checkOutput(path)); err != nil {
+		return err
+	}
+	if err := durable.Replace(path, data, 0o644); err != nil {
+		return err
+	}
+	notify("%s is in %s", printable(pack.Name), path)
+	return nil
+}
+
+// memberFlags say how this workstation reads the scans that it trains on.
+type memberFlags struct {
+	tableFlags
+	Atlas string `placeholder:"NAME|IMAGE" help:"The scans' atlas, if their names do not tell."`
+}
+
+// site returns this workstation as a site that trains on the scans in dir, if any, with the server named peer.
+func (f memberFlags) site(h *home, dir string, terms settings.Uplink, peer string) workstation.Site {
+	var status statusLine
+	return workstation.Site{
+		Dir: filepath.Join(h.dir, "site"), Settings: terms,
+		Load:  func(ctx context.Context) (*cohort.Cohort, error) { return f.loadScans(ctx, dir) },
+		Print: func(line string) { notify("%s", printable(line)) },
+		Changed: func(state uplink.State) {
+			switch {
+			case state.Connected && state.Problem != nil && terms.Flower != nil:
+				status.print("refused a message: " + state.Problem.Error())
+			case state.Connected:
+				status.print("connected to " + peer)
+			case state.Problem != nil:
+				status.print("not connected, and trying again: " + state.Problem.Error())
+			}
+		},
+	}
+}
+
+func (f memberFlags) loadScans(ctx context.Context, dir string) (*cohort.Cohort, error) {
+	if dir == "" {
+		if f.Labels != "" {
+			return nil, errors.New("--labels needs a folder of scans")
 		}
-		if err := packs.restock(); err != nil {
-			return err
-		}
-		client := uplink.Client{
-			Enrolment: enrolment.Enrolment, Proxy: terms.Proxy, MinSites: terms.MinSites, Site: func() *learn.Site { return m.site },
-			Report: packs.report, Install: packs.install, Audit: m.audit, Changed: m.changed,
-		}
-		client.Run(ctx)
-		return nil
-	})
+		notify("with no scans, this site receives packs and takes no part in training")
+		return nil, nil
+	}
+	scans, err := f.load(ctx, dir, cohort.Options{Atlas: f.Atlas})
+	if err == nil && scans.Members[0].Connectivity == nil {
+		return nil, fmt.Errorf("%s holds feature vectors, and a site needs the scans themselves", dir)
+	}
+	return scans, err
 }

@@ -25,14 +25,14 @@ func (h *home) followRollout(ctx context.Context, release uplink.Release, wait b
 		_, err := printRollout(now, release)
 		return err
 	}
-	var awaited news
+	var awaited statusLine
 	err = watch(ctx, func() (done bool, err error) {
 		if now, err = h.console().Snapshot(ctx); err != nil {
 			return false, err
 		}
 		pending := rolloutOf(now, release).Pending
 		if len(pending) > 0 {
-			awaited.tell("still to get it: " + strings.Join(pending, ", "))
+			awaited.print("still to get it: " + strings.Join(pending, ", "))
 		}
 		return len(pending) == 0, nil
 	})

@@ -7,12 +7,12 @@ import (
 // printable keeps names from a user's files from steering the terminal.
 var printable = report.Printable
 
-// news tells a line when it differs from the one before.
-type news struct{ last string }
+// A statusLine prints a line only when it differs from the one before.
+type statusLine struct{ last string }
 
-func (n *news) tell(line string) {
-	if line != n.last && line != "" {
+func (s *statusLine) print(line string) {
+	if line != s.last && line != "" {
 		notify("%s", printable(line))
 	}
-	n.last = line
+	s.last = line
 }

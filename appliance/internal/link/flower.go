@@ -9,6 +9,7 @@ import (
 	"github.com/boldbox/boldbox/display"
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/appliance/site"
 	"github.com/boldbox/boldbox/internal/fl-uplink/flower"
 	"github.com/boldbox/boldbox/internal/fl-uplink/flowernode"
 	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
@@ -16,7 +17,7 @@ import (
 
 // A Flower link is online only while the host has scans, so that no strategy waits for it in vain.
 type Flower struct {
-	node     flowernode.Node
+	node     *flowernode.Node
 	scans    *training.Client
 	sessions restarter
 	log      *log.Logger
@@ -27,12 +28,7 @@ type Flower struct {
 // NewFlower takes validated settings that name a Flower server, and dials nothing yet.
 func NewFlower(s settings.Uplink, host *training.Host, logger *log.Logger) *Flower {
 	f := &Flower{sessions: newRestarter(), log: logger}
-	proxy, _ := uplink.ParseProxy(s.Proxy)
-	f.node = flowernode.Node{
-		Server:  flower.Server{Address: s.Flower.Address, Authority: s.Flower.Authority, Key: s.Flower.Key, Proxy: proxy},
-		NoNoise: s.Flower.NoNoise, Rounds: s.Flower.Rounds,
-		Changed: f.show, Audit: func(line string) { logger.Print("flower: ", line) },
-	}
+	f.node = site.NewNode(s, site.Hooks{Changed: f.show, Audit: func(line string) { logger.Print("flower: ", line) }})
 	f.scans = host.Join(f.sessions.restart)
 	return f
 }
@@ -72,7 +68,7 @@ func (f *Flower) show(state uplink.State) {
 	f.scans.Show(view)
 }
 
-// flowerStatus has room for a few words. The log has the whole cause.
+// flowerStatus fits the few words that the screen has room for. The log has the whole cause.
 func flowerStatus(state uplink.State) display.Status {
 	switch {
 	case state.Connected:

@@ -16,7 +16,7 @@ import (
 	"github.com/boldbox/boldbox/internal/appliance/firmware"
 	"github.com/boldbox/boldbox/internal/appliance/packstore"
 	"github.com/boldbox/boldbox/internal/appliance/settings"
-	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
+	"github.com/boldbox/boldbox/internal/appliance/site"
 )
 
 // Config joins a Link to the appliance.
@@ -41,13 +41,10 @@ type Link struct {
 // New dials nothing yet.
 func New(c Config) *Link {
 	l := &Link{Config: c, sessions: newRestarter()}
-	l.client = &uplink.Client{
-		Enrolment: uplink.Enrolment(c.Settings.Enrolment), Proxy: c.Settings.Proxy, MinSites: c.Settings.MinSites,
-		Report: l.report, Install: l.install, Changed: l.show,
-		Audit: func(line string) { c.Log.Print("uplink: ", line) },
-	}
+	hooks := site.Hooks{Changed: l.show, Audit: func(line string) { c.Log.Print("uplink: ", line) }}
+	l.client = site.NewClient(c.Settings, hooks, c.Store, l.firmware)
 	l.scans = c.Host.Join(l.siteChanged)
-	l.client.Site, l.client.Meter = l.scans.Site, l.scans.Meter
+	l.client.Site, l.client.Meter, l.client.Install = l.scans.Site, l.scans.Meter, l.install
 	l.show(uplink.State{})
 	return l
 }
@@ -72,14 +69,11 @@ func (l *Link) Check(ctx context.Context) (string, error) {
 	return fmt.Sprintf("%s answered in %v", l.client.Address, time.Since(start).Round(time.Millisecond)), nil
 }
 
-func (l *Link) report() (status uplink.Status) {
-	for _, pack := range l.Store.Packs() {
-		status.Packs = append(status.Packs, uplink.PackStatus{Name: pack.Name, ID: pack.ID(), Atlas: pack.Atlas.Name, Serial: pack.Serial})
+func (l *Link) firmware() (version string, serial uint64) {
+	if l.Updater == nil {
+		return "", 0
 	}
-	if l.Updater != nil {
-		status.Firmware, status.FirmwareSerial = l.Updater.Current()
-	}
-	return status
+	return l.Updater.Current()
 }
 
 func (l *Link) install(ctx context.Context, kind uplink.Kind, data []byte) error {
@@ -94,7 +88,7 @@ func (l *Link) install(ctx context.Context, kind uplink.Kind, data []byte) error
 	case l.Updater == nil:
 		return errors.New("this card cannot be updated")
 	}
-	// A refusal is final, and a trial is soon over.
+	// The coordinator does not resend refused firmware, so wait for the short trial to end.
 	for l.Updater.Status().OnTrial {
 		select {
 		case <-time.After(time.Second):
@@ -110,7 +104,7 @@ func (l *Link) install(ctx context.Context, kind uplink.Kind, data []byte) error
 func (l *Link) show(state uplink.State) {
 	view := training.View{Uplink: status(state), Training: display.Training{
 		Step: state.Step, Sharing: state.Sharing,
-		Terms: fmt.Sprintf("only as part of a sum over at least %d sites", max(l.Settings.MinSites, secagg.MinSites)),
+		Terms: fmt.Sprintf("only as part of a sum over at least %d sites", site.MinSites(l.Settings)),
 	}}
 	if state.Connected && state.Step == "" && state.Problem != nil {
 		view.Training.Step = "not in the last step: " + state.Problem.Error()
@@ -122,7 +116,7 @@ func (l *Link) show(state uplink.State) {
 	l.scans.Show(view)
 }
 
-// status has room for a few words. The self-test reports the whole cause.
+// status fits the few words that the screen has room for. The self-test reports the whole cause.
 func status(state uplink.State) display.Status {
 	switch {
 	case state.Connected:
@@ -137,7 +131,7 @@ func status(state uplink.State) display.Status {
 	return offline(state.Problem.Error())
 }
 
-// offline has room for the last clause of a problem.
+// offline shows only the last clause of a problem.
 func offline(problem string) display.Status {
 	clauses := strings.Split(problem, ": ")
 	return display.Status{Health: display.Failing, Note: "offline", Text: clauses[len(clauses)-1]}

@@ -16,7 +16,6 @@ import (
 	"github.com/boldbox/boldbox/appliance/internal/busy"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
-	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/sensors"
 	"github.com/boldbox/boldbox/trainer/cohort"
@@ -28,10 +27,8 @@ type Config struct {
 	// Memory is how many bytes the scans and their features may take.
 	Memory int64
 
-	// Models lists the networks that may be trained, if not all may.
-	Models []string
-	// Ledger, if set, insists on differential privacy, and CardFault says why it could not be kept.
-	Ledger    *privacy.Ledger
+	learn.Policy
+	// CardFault says why the policy's ledger could not be kept.
 	CardFault func() error
 
 	Meter func() (stop func() (sensors.Energy, error))
@@ -52,7 +49,11 @@ type Host struct {
 }
 
 // New returns a Host with no scans.
-func New(c Config) *Host { return &Host{Config: c, views: make(chan View, 1)} }
+func New(c Config) *Host {
+	h := &Host{Config: c, views: make(chan View, 1)}
+	h.Yield = func(ctx context.Context) { h.scoring.WhenIdle(ctx, func(context.Context) {}) }
+	return h
+}
 
 // Pause holds training up, at its next piece of work, until resume is called.
 func (h *Host) Pause() (resume func()) { return h.scoring.Hold() }
@@ -75,7 +76,7 @@ func (h *Host) Take(ctx context.Context, f *Folder, progress func(done, total in
 		release()
 		return display.Cohort{}, err
 	}
-	site := learn.NewSite(c, learn.Policy{Models: h.Models, Ledger: h.Ledger, Yield: h.yield})
+	site := learn.NewSite(c, h.Policy)
 	h.Log.Print("taking part in training")
 	h.setSite(claim, site)
 	context.AfterFunc(ctx, func() {
@@ -107,8 +108,6 @@ func (h *Host) setSite(holder context.Context, site *learn.Site) {
 		client.notify()
 	}
 }
-
-func (h *Host) yield(ctx context.Context) { h.scoring.WhenIdle(ctx, func(context.Context) {}) }
 
 func describe(c *cohort.Cohort) display.Cohort {
 	described := display.Cohort{Scans: len(c.Members), Atlas: c.Atlas.Name}

@@ -1,0 +1,56 @@
+// Package site sets up a member of a federation from its settings, for a card
+// and a workstation alike. Call [Policy], and [NewClient] or [NewNode].
+package site
+
+import (
+	uplink "github.com/boldbox/boldbox/fl-uplink"
+	"github.com/boldbox/boldbox/fl-uplink/learn"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/fl-uplink/flower"
+	"github.com/boldbox/boldbox/internal/fl-uplink/flowernode"
+	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
+)
+
+// Policy returns what the site agrees to. Any privacy budget is counted in ledgerFile.
+func Policy(s settings.Uplink, ledgerFile string) learn.Policy {
+	policy := learn.Policy{Models: s.Models}
+	if s.Epsilon > 0 {
+		policy.Ledger = &privacy.Ledger{Budget: privacy.Budget{Epsilon: s.Epsilon, Delta: privacy.DefaultDelta}, Path: ledgerFile}
+	}
+	return policy
+}
+
+// MinSites returns the fewest sites in any sum that holds this site's data.
+func MinSites(s settings.Uplink) int { return max(s.MinSites, secagg.MinSites) }
+
+// Hooks are told what the site shares, and of each change in its connection.
+type Hooks struct {
+	Audit   func(line string)
+	Changed func(uplink.State)
+}
+
+// NewClient returns a coordinator's client that reports the store's packs and
+// the firmware. The caller sets its Site and Install.
+func NewClient(s settings.Uplink, h Hooks, store *packstore.Store, firmware func() (version string, serial uint64)) *uplink.Client {
+	return &uplink.Client{
+		Enrolment: uplink.Enrolment(s.Enrolment), Proxy: s.Proxy, MinSites: s.MinSites, Audit: h.Audit, Changed: h.Changed,
+		Report: func() (status uplink.Status) {
+			status.Firmware, status.FirmwareSerial = firmware()
+			for _, p := range store.Packs() {
+				status.Packs = append(status.Packs, uplink.PackStatus{Name: p.Name, ID: p.ID(), Atlas: p.Atlas.Name, Serial: p.Serial})
+			}
+			return status
+		},
+	}
+}
+
+// NewNode takes validated settings that name a Flower server. The caller sets the node's Site.
+func NewNode(s settings.Uplink, h Hooks) *flowernode.Node {
+	proxy, _ := uplink.ParseProxy(s.Proxy)
+	return &flowernode.Node{
+		Server:  flower.Server{Address: s.Flower.Address, Authority: s.Flower.Authority, Key: s.Flower.Key, Proxy: proxy},
+		NoNoise: s.Flower.NoNoise, Rounds: s.Flower.Rounds, Audit: h.Audit, Changed: h.Changed,
+	}
+}

@@ -1,0 +1,126 @@
+// Package workstation runs a federation's site on a computer instead of a card.
+// Call [Site.Join] or [Site.JoinFlower].
+package workstation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	uplink "github.com/boldbox/boldbox/fl-uplink"
+	"github.com/boldbox/boldbox/fl-uplink/learn"
+	"github.com/boldbox/boldbox/internal/appliance/settings"
+	"github.com/boldbox/boldbox/internal/appliance/site"
+	"github.com/boldbox/boldbox/internal/fl-uplink/flowernode"
+	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/report"
+)
+
+// A Site is this computer as a member of one federation.
+type Site struct {
+	// Dir holds the locks, the privacy ledger, the audit log and the pack stores.
+	Dir      string
+	Settings settings.Uplink
+	// Load reads the scans, and returns nil if the site has none.
+	Load func(context.Context) (*cohort.Cohort, error)
+
+	// Print and Changed tell the user what happens. Lines may hold a server's text.
+	Print   func(line string)
+	Changed func(uplink.State)
+}
+
+// A session is a Site while it runs.
+type session struct {
+	Site
+	scans    *learn.Site // nil without scans
+	auditLog *os.File
+	cancel   context.CancelCauseFunc
+}
+
+// A fatalError is why a session stopped by itself.
+type fatalError struct{ error }
+
+// JoinFlower trains with the Flower server until ctx ends.
+func (s Site) JoinFlower(ctx context.Context) error {
+	return s.run(ctx, "flower", "a Flower node", flowernode.Terms(s.Settings.Flower.NoNoise), func(ctx context.Context, r *session) error {
+		node := site.NewNode(s.Settings, r.hooks())
+		node.Site = r.scans
+		return node.Run(ctx)
+	})
+}
+
+// run takes the lock named id, reads the scans, opens the audit log, and calls
+// connect. name and sharing tell the user who joins, and what leaves the machine.
+func (s Site) run(ctx context.Context, id, name, sharing string, connect func(context.Context, *session) error) error {
+	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(s.Dir, id+".lock"))
+	defer lock.Close()
+	if held, err := lock.TryLock(); !held {
+		return cmp.Or(err, fmt.Errorf("%s has already joined from this machine", report.Printable(name)))
+	}
+	scans, err := s.loadScans(ctx, sharing)
+	if err != nil {
+		return err
+	}
+	log, err := os.OpenFile(filepath.Join(s.Dir, "audit.log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	s.Print("the audit log is " + log.Name())
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	err = connect(ctx, &session{Site: s, scans: scans, auditLog: log, cancel: cancel})
+	if cause, failed := errors.AsType[fatalError](context.Cause(ctx)); failed {
+		return cause
+	}
+	return err
+}
+
+func (s Site) loadScans(ctx context.Context, sharing string) (*learn.Site, error) {
+	scans, err := s.Load(ctx)
+	if scans == nil || err != nil {
+		return nil, err
+	}
+	s.Print("no scan or name leaves this machine: " + sharing)
+	// One ledger serves every enrolment, since a new key does not mean new patients.
+	policy := site.Policy(s.Settings, filepath.Join(s.Dir, "privacy.ledger"))
+	if ledger := policy.Ledger; ledger != nil {
+		spent, err := ledger.Spent()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", ledger.Path, err)
+		}
+		s.Print(fmt.Sprintf("it insists on differential privacy, and has spent %.3g of its budget (%v)", spent, ledger.Budget))
+	}
+	return learn.NewSite(scans, policy), nil
+}
+
+func (r *session) fail(cause error) { r.cancel(fatalError{cause}) }
+
+func (r *session) hooks() site.Hooks { return site.Hooks{Audit: r.audit, Changed: r.changed} }
+
+// audit returns once the line is on disk. It stops the site rather than let it share unrecorded.
+func (r *session) audit(line string) {
+	r.Print(line)
+	_, err := fmt.Fprintln(r.auditLog, time.Now().UTC().Format(time.RFC3339), line)
+	if err := cmp.Or(err, r.auditLog.Sync()); err != nil {
+		r.fail(fmt.Errorf("the audit log: %w", err))
+	}
+}
+
+func (r *session) changed(state uplink.State) {
+	if !state.Connected && errors.Is(state.Problem, uplink.ErrShutOut) {
+		r.fail(uplink.ErrShutOut)
+	} else {
+		r.Changed(state)
+	}
+}

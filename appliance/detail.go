@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/display"
-	"github.com/boldbox/boldbox/internal/appliance/printout"
 	"github.com/boldbox/boldbox/internal/connectome/picture"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
 // describeScan returns a scan's page but for its pictures, which cost more.
 func describeScan(row *batch.Row) *display.Detail {
-	d := &display.Detail{Record: printout.TrackRecord(row.Pack.Record, row.Result.Call), TimePoints: row.Result.TimePoints}
+	d := &display.Detail{Record: wording.TrackRecord(row.Pack, row.Result.Call), TimePoints: row.Result.TimePoints}
 	switch {
 	case row.Detail == nil:
 		d.Missing = "This stick holds too many scans to keep pictures of all. Score fewer at once to see them."

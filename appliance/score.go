@@ -67,12 +67,6 @@ func (b *detailBudget) keep(detail *batch.Detail) *batch.Detail {
 	return detail
 }
 
-var displayCalls = map[modelpack.Call]display.Call{
-	modelpack.Case:         display.Case,
-	modelpack.Control:      display.Control,
-	modelpack.Inconclusive: display.Inconclusive,
-}
-
 func addRow(run *display.Run, row batch.Row) {
 	if row.Refused {
 		run.Refused = append(run.Refused, display.Refusal{Name: row.File, Cause: row.Note})
@@ -80,7 +74,7 @@ func addRow(run *display.Run, row batch.Row) {
 	}
 	run.Scans = append(run.Scans, display.Scan{
 		Name: row.File, Note: row.Note,
-		Probability: row.Result.Probability, Call: displayCalls[row.Result.Call],
+		Probability: row.Result.Probability, Call: row.Result.Call, Target: row.Pack.Target,
 		Low: row.Pack.Calibration.Low, High: row.Pack.Calibration.High,
 	})
 }

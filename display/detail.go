@@ -5,6 +5,9 @@ import (
 	"image"
 	"math"
 	"strconv"
+
+	"github.com/boldbox/boldbox/internal/wording"
+	"github.com/boldbox/boldbox/modelpack"
 )
 
 const (
@@ -72,16 +75,16 @@ func (c *canvas) detail(area box, s State) {
 		c.text(l.evidence.inset(16, 0), caption.Centred(), sentence(d.Missing))
 	} else {
 		c.connectome(l.connectome, d)
-		c.regions(l.regions, d)
+		c.regions(l.regions, scan.Target, d)
 	}
 	c.quality(l.quality, scan, d)
 	c.stages(l.stages, d.Stages)
-	c.outcome(l.banner, s, "Time per scan "+duration(s.Run.perScan()), "Energy per scan "+s.Run.ScanEnergy.words())
+	c.outcome(l.banner, s, "Time per scan "+wording.Duration(s.Run.perScan()), "Energy per scan "+s.Run.ScanEnergy.words())
 }
 
 func (c *canvas) scanTitle(b box, scan Scan) {
 	b.cutBottom(4)
-	st, text := scan.Pack.credit(caption)
+	st, text := scan.Pack.label(caption)
 	c.text(b.cutRight(min(c.measure(st, text), b.w*0.45)), st, text)
 	b.cutRight(2 * gap)
 	c.text(b, body.Strong(), scan.Name)
@@ -91,23 +94,23 @@ func (c *canvas) scanTitle(b box, scan Scan) {
 func (c *canvas) verdict(b box, scan Scan, record string) {
 	c.panel(b, corner, surface)
 	b = b.middle(b.w-32, 76)
-	mark, words := scan.Call.look()
+	mark, words := look(scan.Target, scan.Call)
 	left := b.cutLeft(b.w * 0.54)
 	lines := len(c.wrap(box{w: left.w, h: 2 * caption.Size * leading}, caption, record))
 	left = left.middle(left.w, 36+float64(lines)*caption.Size*leading)
 	call := left.cutTop(36)
 	c.bullet(&call, 11, mark)
-	c.text(call, figure.In(mark.colour), words)
+	c.fitted(call, figure.In(mark.colour), words)
 	c.paragraph(left, caption.In(bright), record)
 
 	b.cutLeft(2 * gap)
 	top := b.cutTop(34)
-	c.text(top.cutRight(90), figure.Right(), probability(scan.Probability))
-	c.text(top, caption, "Probability of autism group")
+	c.text(top.cutRight(104), figure.Right(), wording.Probability(scan.Probability))
+	c.fitted(top, caption, wording.ProbabilityOf(scan.Target))
 	c.probabilityScale(b.cutTop(24).inset(4, 0), scan, mark)
 	c.text(b.cutLeft(20), small, "0")
 	c.text(b.cutRight(20), small.Right(), "1")
-	c.text(b, small.Centred(), fmt.Sprintf("Grey band: inconclusive, %.2f to %.2f", scan.Low, scan.High))
+	c.text(b, small.Centred(), "Grey: "+wording.Band(scan.Low, scan.High))
 }
 
 func (c *canvas) connectome(b box, d *Detail) {
@@ -129,7 +132,7 @@ func (c *canvas) connectome(b box, d *Detail) {
 	}
 }
 
-func (c *canvas) regions(b box, d *Detail) {
+func (c *canvas) regions(b box, target modelpack.Target, d *Detail) {
 	list := plot(b)
 	if d.Brain != nil {
 		var views box
@@ -141,7 +144,7 @@ func (c *canvas) regions(b box, d *Detail) {
 	for _, entry := range []struct {
 		mark  symbol
 		words string
-	}{{towardsControl, "Towards control group"}, {towardsCase, "Towards autism group"}} {
+	}{{towardsControl, "Towards control group"}, {towardsCase, "Towards " + target.String() + " group"}} {
 		c.bullet(&key, 6, entry.mark)
 		c.text(key.cutLeft(c.measure(small, entry.words)+2*gap), small, entry.words)
 	}
@@ -152,7 +155,7 @@ func (c *canvas) regions(b box, d *Detail) {
 	}
 }
 
-// region lists one region. A bar gives its weight where no brain does.
+// region lists one region, with a bar for its weight if there is no brain picture.
 func (c *canvas) region(row box, rank int, r Region, withBar bool) {
 	mark := towardsCase
 	if r.Weight < 0 {
@@ -165,15 +168,7 @@ func (c *canvas) region(row box, rank int, r Region, withBar bool) {
 		bar = bar.middle(bar.w-gap, 10)
 		c.fill(bar.cutLeft(bar.w*min(math.Abs(r.Weight), 1)), mark.colour)
 	}
-	st := caption.In(bright)
-	if c.measure(st, r.Name) > row.w {
-		st = small.In(bright)
-	}
-	if c.measure(st, r.Name) > row.w && row.h >= 2*st.Size*leading {
-		c.paragraph(row.middle(row.w, 2*st.Size*leading), st, r.Name)
-		return
-	}
-	c.text(row, st, r.Name)
+	c.fitted(row, caption.In(bright), r.Name)
 }
 
 func (c *canvas) quality(b box, scan Scan, d *Detail) {

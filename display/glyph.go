@@ -18,7 +18,7 @@ import (
 const (
 	// phases is how many positions a glyph can take within a pixel, which keeps small text evenly spaced.
 	phases = 4
-	// cacheBytes bounds the glyphs kept, whatever names and sizes come by.
+	// cacheBytes bounds the glyphs kept, however many names and sizes are drawn.
 	cacheBytes = 8 << 20
 )
 

@@ -2,9 +2,10 @@ package display
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/boldbox/boldbox/internal/wording"
 )
 
 const (
@@ -32,7 +33,7 @@ func readyPages(s State, area box) []page {
 			parts := area.cutBottom(statusHeight)
 			c.status(parts.column(0, 2), "Uplink", s.Uplink, "not set up")
 			c.status(parts.column(1, 2), "Energy sensor", s.Sensor, "not fitted")
-			// Every page leaves the first one's room, so that nothing jumps.
+			// Every page keeps the first page's list height, so that the layout does not jump.
 			list := area.cutBottom(float64(len(groups[0])) * (packHeight + gap))
 			for _, p := range packs {
 				c.pack(list.cutTop(packHeight), p)
@@ -64,10 +65,10 @@ func (c *canvas) pack(b box, p Pack) {
 	b = b.inset(16, 8)
 	record := b.cutRight(270)
 	if p.Accuracy > 0 {
-		c.text(record.cutTop(28), body.Strong().Right(), percent(p.Accuracy)+" accurate")
+		c.text(record.cutTop(28), body.Strong().Right(), wording.Percent(p.Accuracy)+"% accurate")
 		method := "on held-out scans"
 		if p.AUC > 0 {
-			method += fmt.Sprintf(", AUC %.2f", p.AUC)
+			method += ", AUC " + wording.Fraction(p.AUC)
 		}
 		c.text(record, caption.Right(), method)
 	} else {
@@ -90,7 +91,7 @@ func (p Pack) origin() string {
 	case p.Simulated:
 		facts = append(facts, "trained on simulated data")
 	case p.Subjects > 0:
-		facts = append(facts, fmt.Sprintf("trained on %d subjects", p.Subjects))
+		facts = append(facts, "trained on "+wording.Count(p.Subjects, "subject"))
 	}
 	return sentence(strings.Join(facts, ", "))
 }

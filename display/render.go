@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"image"
 	"strings"
+
+	"github.com/boldbox/boldbox/internal/wording"
 )
 
 const (
@@ -111,7 +113,7 @@ func (c *canvas) header(b box, s State) {
 		c.panel(badge, corner, yellow)
 		c.text(badge, st, text)
 	} else if s.Screen == Results && len(s.Packs) == 1 && s.Packs[0].Accuracy > 0 {
-		text := fmt.Sprintf("Pack accuracy %s, on held-out scans", percent(s.Packs[0].Accuracy))
+		text := fmt.Sprintf("Pack accuracy %s%%, on held-out scans", wording.Percent(s.Packs[0].Accuracy))
 		c.text(b.cutRight(c.measure(caption, text)), caption, text)
 	}
 	b.cutRight(2 * gap)
@@ -149,7 +151,7 @@ func (c *canvas) footer(b box, s State, position string, keys ...string) {
 		caution = rowText
 	}
 	end := b.cutRight(300)
-	c.text(b, caution, "Research use only. Not a diagnosis.")
+	c.text(b, caution, wording.Disclaimer)
 	if position != "" {
 		c.text(end, caution.Right(), position)
 	} else {

@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/boldbox/boldbox/internal/wording"
 )
 
 var screens = flag.String("screens", "", "write a picture of every screen to this folder")
@@ -116,7 +118,7 @@ func TestEveryPageGivesItsCautions(t *testing.T) {
 			s.Packs = []Pack{{Name: "pack", Simulated: simulated}}
 			for s.Page = range len(Pages(s, panel7)) {
 				shown := words(s, panel7)
-				if !slices.Contains(shown, "Research use only. Not a diagnosis.") {
+				if !slices.Contains(shown, wording.Disclaimer) {
 					t.Errorf("%s, page %d lacks the caution: %q", name, s.Page, shown)
 				}
 				if slices.Contains(shown, "Pack trained on simulated data") != simulated {
@@ -150,7 +152,7 @@ func TestPagesShowEveryFileOnceInOrder(t *testing.T) {
 func TestScreensSayWhatHappened(t *testing.T) {
 	all := states()
 	for name, want := range map[string][]string{
-		"ready":       {"Riverside Clinic", "70% accurate", "Not set up", "INA219 at 0x40"},
+		"ready":       {"Riverside Clinic", "70.0% accurate", "Not set up", "INA219 at 0x40"},
 		"ready-packs": {"1 of 3 packs trained on simulated data", "Page 1 of 2"},
 		"training": {
 			"Taking part in training", "With 84 scans: 39 autism, 45 control. Atlas cc200.", "Round 12 of 40", "A model update",
@@ -160,12 +162,12 @@ func TestScreensSayWhatHappened(t *testing.T) {
 		"training-results": {"Taking part in training"},
 		"working":          {"37 of 104", leaveStickIn},
 		"results": {
-			"11", "5", "8", "2", "0.81", "Closer to autism group", safeToRemove,
+			"11", "5", "8", "2", "0.810", "Closer to autism group", safeToRemove,
 			"Saved in boldbox-results/run-0003", "Time 2.4 s", "Energy 11.3 J",
 		},
 		"not-saved": {"Not saved. " + safeToRemove, "The stick is full", "Energy not measured"},
 		"detail": {
-			"Closer to autism group", "0.81", "Grey band: inconclusive, 0.40 to 0.60", "Left Precuneus", "Pack abide-cc200",
+			"Closer to autism group", "0.810", "Grey: inconclusive from 0.400 to 0.600", "Left Precuneus", "Pack abide-cc200",
 			"Scan 2 of 24", "Time per scan 92 ms", "Energy per scan 41.2 ± 1.5 mJ", safeToRemove,
 		},
 		"detail-vector": {"Not checked, as the file holds no time series", "Energy per scan not measured", "Not saved. " + safeToRemove},
@@ -190,9 +192,23 @@ func TestScreensSayWhatHappened(t *testing.T) {
 	}
 }
 
+func TestScreensNameTheirOwnTarget(t *testing.T) {
+	all := states()
+	for _, name := range []string{"target-results", "target-detail", "target-training", "targets", "refused", "empty"} {
+		shown := strings.ToLower(strings.Join(words(all[name], panel7), " "))
+		if strings.Contains(shown, "autis") || strings.HasPrefix(name, "target") != strings.Contains(shown, longTarget) {
+			t.Errorf("%s shows %q", name, shown)
+		}
+	}
+	want := "ADHD|2|closer to controls|0|inconclusive|1|closer to cases"
+	if shown := strings.Join(words(all["targets"], panel7), "|"); !strings.Contains(shown, want) {
+		t.Errorf("no %q in %q", want, shown)
+	}
+}
+
 func TestEnergyIsNoFinerThanItsUncertainty(t *testing.T) {
 	for e, want := range map[Energy]string{
-		{}: "not measured", {0.04123, 0.00152}: "41.2 ± 1.5 mJ", {0.4123, 0.152}: "412 ± 152 mJ", {2.3456, 0.031}: "2.346 ± 0.031 J",
+		{}: "not measured", {0.04123, 0.00152}: "41.2 ± 1.5 mJ", {0.4123, 0.152}: "412 ± 152 mJ", {2.3456, 0.031}: "2346 ± 31 mJ",
 	} {
 		if got := e.words(); got != want {
 			t.Errorf("%v reads %q, want %q", e, got, want)

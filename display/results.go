@@ -2,35 +2,40 @@ package display
 
 import (
 	"cmp"
-	"strconv"
+
+	"github.com/boldbox/boldbox/internal/wording"
+	"github.com/boldbox/boldbox/modelpack"
 )
 
 const (
-	countsHeight  = 54
 	headingHeight = 30
 	scanHeight    = 40
 	refusalHeight = 76
 )
 
 // look returns a call's symbol and words.
-func (call Call) look() (symbol, string) {
-	switch call {
-	case Control:
-		return towardsControl, "Closer to control group"
-	case Case:
-		return towardsCase, "Closer to autism group"
-	default:
-		return undecided, "Inconclusive"
-	}
+func look(target modelpack.Target, call modelpack.Call) (symbol, string) {
+	marks := [...]symbol{modelpack.Control: towardsControl, modelpack.Inconclusive: undecided, modelpack.Case: towardsCase}
+	return marks[call], wording.Capital(target.Label(call))
 }
 
 // resultPages lists the notices, the scored scans and then the refused files,
-// between the counts and the outcome, which every page repeats.
+// between the counts and the outcome, which every page repeats. With several
+// targets, the counts are rows at the start of the list instead.
 func resultPages(s State, area box) []page {
 	notices, scans, refused := s.Notices, s.Run.Scans, s.Run.Refused
+	var summary, countRows wording.Summary
+	for _, scan := range scans {
+		summary.Add(scan.Target, scan.Call)
+	}
+	tiles := float64(tilesHeight)
+	if len(summary) > 1 {
+		tiles, countRows = 0, summary
+	}
 	var pages []page
-	for len(pages) == 0 || len(notices)+len(scans)+len(refused) > 0 {
-		room, first := area.h-countsHeight-bannerHeight, len(s.Run.Scans)-len(scans)
+	for len(pages) == 0 || len(countRows)+len(notices)+len(scans)+len(refused) > 0 {
+		room, first := area.h-tiles-bannerHeight, len(s.Run.Scans)-len(scans)
+		someCounts := takeRows(&countRows, &room, 0, countRowHeight)
 		someNotices := takeRows(&notices, &room, 0, noticeHeight)
 		someScans := takeRows(&scans, &room, headingHeight, scanHeight)
 		var someRefused []Refusal
@@ -39,18 +44,21 @@ func resultPages(s State, area box) []page {
 		}
 		contents := Page{First: first, Scans: len(someScans), Refusals: len(someRefused), Notices: len(someNotices)}
 		pages = append(pages, page{contents, func(c *canvas, area box) {
-			c.counts(area.cutTop(countsHeight), s.Run)
-			c.outcome(area.cutBottom(bannerHeight), s, "Time "+duration(s.Run.Duration), "Energy "+s.Run.energy())
+			if tiles > 0 {
+				c.countTiles(area.cutTop(tiles), summary, len(s.Run.Refused))
+			}
+			c.countRows(&area, someCounts)
+			c.outcome(area.cutBottom(bannerHeight), s, "Time "+wording.Duration(s.Run.Duration), "Energy "+s.Run.energy())
 			c.notices(&area, someNotices)
-			c.scanTable(&area, s, contents)
-			c.refusalTable(area, someRefused)
+			c.scanTable(&area, s, contents, summary)
+			c.refusalTable(area, someRefused, len(s.Run.Refused))
 		}})
 	}
 	return pages
 }
 
 // takeRows removes the rows that fit under a heading, and their height from room.
-func takeRows[T any](rows *[]T, room *float64, heading, height float64) []T {
+func takeRows[S ~[]T, T any](rows *S, room *float64, heading, height float64) S {
 	n := min(len(*rows), int((*room-heading)/height))
 	if n <= 0 {
 		return nil
@@ -59,31 +67,6 @@ func takeRows[T any](rows *[]T, room *float64, heading, height float64) []T {
 	*rows = (*rows)[n:]
 	*room -= heading + float64(n)*height
 	return taken
-}
-
-// counts doubles as the key to the symbols.
-func (c *canvas) counts(b box, run Run) {
-	calls := map[Call]int{}
-	for _, scan := range run.Scans {
-		calls[scan.Call]++
-	}
-	for i, call := range []Call{Control, Inconclusive, Case} {
-		mark, words := call.look()
-		c.count(b.column(i, 4), mark, words, calls[call])
-	}
-	c.count(b.column(3, 4), cross, "Refused", len(run.Refused))
-}
-
-func (c *canvas) count(b box, mark symbol, words string, n int) {
-	c.panel(b, corner, surface)
-	b = b.inset(14, 4)
-	number := figure
-	if n == 0 {
-		mark.colour, number.Colour = band, muted
-	}
-	c.text(b.cutBottom(17), small, words)
-	c.bullet(&b, 9, mark)
-	c.text(b, number, strconv.Itoa(n))
 }
 
 // outcome says whether the stick can go, what is on it, and what the run cost.
@@ -107,11 +90,11 @@ func (c *canvas) outcome(b box, s State, time, energy string) {
 }
 
 // scanColumns splits a row of the table.
-func scanColumns(row box) (name, scale, number, call box) {
-	call = row.cutRight(202)
+func scanColumns(row box, callWidth float64) (name, scale, number, call box) {
+	call = row.cutRight(callWidth)
 	row.cutRight(18)
-	number = row.cutRight(66)
-	scale = row.cutRight(row.w*0.5-54).inset(12, 0)
+	number = row.cutRight(82)
+	scale = row.cutRight(row.w*0.5-62).inset(12, 0)
 	row.cutRight(4)
 	return row, scale, number, call
 }
@@ -122,15 +105,23 @@ func cutHeading(area *box) box {
 	return heading
 }
 
-func (c *canvas) scanTable(area *box, s State, p Page) {
+func (c *canvas) scanTable(area *box, s State, p Page, summary wording.Summary) {
 	if p.Scans == 0 {
 		return
 	}
+	callWidth, title := 202.0, wording.ProbabilityOf(summary[0].Target)
+	for _, count := range summary {
+		_, words := look(count.Target, modelpack.Case)
+		callWidth = min(max(callWidth, c.measure(small, words)), area.w*0.4)
+	}
+	if len(summary) > 1 {
+		title = "Probability of the group named beside it"
+	}
 	heading := cutHeading(area)
-	name, scale, _, _ := scanColumns(heading)
+	name, scale, _, _ := scanColumns(heading, callWidth)
 	c.text(name, small, "Scan")
 	heading.cutLeft(scale.x - heading.x)
-	c.text(heading, small, "Probability of autism group, 0 to 1. The grey band is inconclusive.")
+	c.fitted(heading, small, title+", 0 to 1. Grey is inconclusive.")
 	for i := p.First; p.Lists(i); i++ {
 		row := area.cutTop(scanHeight)
 		if !s.Selecting || i != s.Selected+1 {
@@ -141,12 +132,12 @@ func (c *canvas) scanTable(area *box, s State, p Page) {
 			c.panel(outline, corner, bright)
 			c.panel(outline.inset(2, 2), corner-2, surface)
 		}
-		c.scanRow(row, s.Run.Scans[i], s.Run.NamePacks)
+		c.scanRow(row, callWidth, s.Run.Scans[i], s.Run.NamePacks, len(summary) > 1)
 	}
 }
 
-// credit names a pack in a style that warns of a simulated one.
-func (p Pack) credit(s style) (style, string) {
+// label names a pack in a style that warns of a simulated one.
+func (p Pack) label(s style) (style, string) {
 	if p.Simulated {
 		return s.In(yellow), "Simulated pack " + p.Name
 	}
@@ -156,7 +147,7 @@ func (p Pack) credit(s style) (style, string) {
 // remarks go under a scan's name.
 func (c *canvas) remarks(b box, scan Scan, namePack bool) {
 	if namePack {
-		st, text := scan.Pack.credit(small)
+		st, text := scan.Pack.label(small)
 		room := b.w
 		if scan.Note != "" {
 			room -= 24 // the scan's own page has the whole note
@@ -171,17 +162,21 @@ func (c *canvas) remarks(b box, scan Scan, namePack bool) {
 	}
 }
 
-func (c *canvas) scanRow(row box, scan Scan, namePack bool) {
-	name, scale, number, call := scanColumns(row)
+func (c *canvas) scanRow(row box, callWidth float64, scan Scan, namePack, nameTarget bool) {
+	name, scale, number, call := scanColumns(row, callWidth)
 	if scan.Note != "" || namePack {
 		name = name.inset(0, 1.5)
 		c.remarks(name.cutBottom(17), scan, namePack)
 	}
 	c.text(name, rowText, scan.Name)
-	mark, words := scan.Call.look()
+	mark, words := look(scan.Target, scan.Call)
 	c.probabilityScale(scale, scan, mark)
-	c.text(number, lead.Strong().In(bright).Right(), probability(scan.Probability))
-	c.text(call, rowText.In(mark.colour), words)
+	c.text(number, lead.Strong().In(bright).Right(), wording.Probability(scan.Probability))
+	if nameTarget {
+		call = call.inset(0, 1.5)
+		c.text(call.cutBottom(17), small, wording.Question(scan.Target))
+	}
+	c.fitted(call, rowText.In(mark.colour), words)
 }
 
 // probabilityScale runs from 0 to 1 across b.
@@ -200,11 +195,11 @@ func (c *canvas) probabilityScale(b box, scan Scan, mark symbol) {
 	c.symbol(point{at(scan.Probability), y}, 9, mark)
 }
 
-func (c *canvas) refusalTable(area box, refused []Refusal) {
+func (c *canvas) refusalTable(area box, refused []Refusal, total int) {
 	if len(refused) == 0 {
 		return
 	}
-	c.text(cutHeading(&area), small, "Refused, with no result")
+	c.text(cutHeading(&area), small, wording.Count(total, "file")+" refused, with no result")
 	for _, r := range refused {
 		row := area.cutTop(refusalHeight)
 		c.rule(row)

@@ -6,6 +6,8 @@ package display
 import (
 	"image"
 	"time"
+
+	"github.com/boldbox/boldbox/modelpack"
 )
 
 // Screen says what the appliance is doing.
@@ -50,6 +52,7 @@ type State struct {
 
 // Cohort describes the scans with which a site takes part in training.
 type Cohort struct {
+	Target       modelpack.Target
 	Scans, Cases int
 	Atlas        string
 	LeftOut      string // why some files are not among them
@@ -109,7 +112,7 @@ type Status struct {
 	Note   string // a few more, beside the part's name
 }
 
-// A Notice tells of something else that a stick brought about, such as a new pack.
+// A Notice reports anything on a stick other than scans, such as a new pack.
 type Notice struct {
 	Health        Health
 	Title, Detail string
@@ -149,28 +152,19 @@ type Run struct {
 
 func (r Run) files() int { return len(r.Scans) + len(r.Refused) }
 
-// perScan shares the time of reading and scoring among its files.
+// perScan is the mean time to read and score a file.
 func (r Run) perScan() time.Duration { return r.Duration / time.Duration(r.files()) }
 
 // Scan is one scored scan.
 type Scan struct {
 	Name        string
-	Probability float64 // of belonging to the autism group
+	Target      modelpack.Target
+	Probability float64 // of belonging to the target's group
 	Low, High   float64 // the inconclusive band of the pack that scored it
-	Call        Call
+	Call        modelpack.Call
 	Note        string // a caution about the data, if any
 	Pack        Pack   // that scored it
 }
-
-// Call is the group to which a scan is closer.
-type Call int
-
-// The three calls.
-const (
-	Inconclusive Call = iota
-	Control
-	Case
-)
 
 // Refusal is a file that was not scored.
 type Refusal struct{ Name, Cause string }

@@ -6,7 +6,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/boldbox/boldbox/modelpack"
 )
+
+// longTarget has as many characters as a target may.
+const longTarget = "major recurrent migraine"
 
 // states returns an example of every screen, by name. All figures are made up.
 func states() map[string]State {
@@ -99,6 +104,17 @@ func states() map[string]State {
 		s.Training = Training{Step: "round 12 of 40", Sharing: "a model update", Terms: terms, Budget: "1.20 spent of ε = 8"}
 	})
 	add("training-results", Results, func(s *State) { s.Run, s.Cohort, s.SafeToRemove = exampleRun(3, 0), cohort, true })
+	for name, from := range map[string]string{"target-results": "results", "target-detail": "detail", "target-training": "training", "targets": "results"} {
+		s := all[from]
+		s.Run, s.Cohort.Target = exampleRun(6, 0), longTarget
+		for i := range s.Run.Scans {
+			s.Run.Scans[i].Target = longTarget
+			if name == "targets" && (i == 0 || i > 3) {
+				s.Run.Scans[i].Target = "ADHD"
+			}
+		}
+		all[name] = s
+	}
 	add("empty", Results, func(s *State) { s.SafeToRemove = true })
 	add("fault", Faulted, func(s *State) {
 		s.SafeToRemove = true
@@ -118,9 +134,9 @@ func exampleRun(scans, refused int) Run {
 			Probability: []float64{0.23, 0.81, 0.52, 0.08, 0.67, 0.36, 0.44, 0.995, 0.29}[i%9],
 		}
 		if scan.Probability < scan.Low {
-			scan.Call = Control
+			scan.Call = modelpack.Control
 		} else if scan.Probability > scan.High {
-			scan.Call = Case
+			scan.Call = modelpack.Case
 		}
 		if i%9 == 4 {
 			scan.Note = "no signal in 2 of 200 regions (17 102)"

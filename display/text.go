@@ -18,7 +18,8 @@ const (
 	// mostChars is more than any box can hold.
 	mostChars = 2000
 	// leading is the step between lines, in font sizes.
-	leading = 1.25
+	leading       = 1.25
+	leastFontSize = 13
 )
 
 type style = typeset.Style
@@ -70,6 +71,18 @@ func (c *canvas) text(b box, s style, text string) {
 		x:        b.x*c.scale + (room-face.ruler().Width(line))*s.Align,
 		baseline: c.pixels(b.y + (b.h+s.Size*typeset.CapHeight)/2),
 	})
+}
+
+// fitted is text in a smaller size if need be, and then on two lines if b has room.
+func (c *canvas) fitted(b box, s style, text string) {
+	for s.Size > leastFontSize && c.measure(s, text) > b.w {
+		s.Size--
+	}
+	if twoLines := 2 * s.Size * leading; c.measure(s, text) > b.w && b.h >= twoLines {
+		c.paragraph(b.middle(b.w, twoLines), s, text)
+		return
+	}
+	c.text(b, s, text)
 }
 
 // paragraph wraps text from the top of b.

@@ -2,11 +2,9 @@ package display
 
 import (
 	"bytes"
-	"math"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/boldbox/boldbox/internal/typeset"
 )
@@ -51,10 +49,6 @@ func TestScriptsHaveGlyphs(t *testing.T) {
 
 func TestWording(t *testing.T) {
 	for _, c := range [][2]string{
-		{probability(0.9999), ">0.99"}, {probability(0), "<0.01"}, {probability(0.5), "0.50"},
-		{energy(0), "not measured"}, {energy(math.NaN()), "not measured"}, {energy(-1), "not measured"},
-		{energy(0.0421), "42.1 mJ"}, {energy(0.9999), "1 J"}, {energy(1234.4), "1234 J"},
-		{duration(0), "under 1 ms"}, {duration(250 * time.Millisecond), "250 ms"}, {duration(125 * time.Second), "2 min 5 s"},
 		{sentence("the stick is full"), "The stick is full"}, {sentence("results.csv is in use"), "results.csv is in use"},
 	} {
 		if c[0] != c[1] {

@@ -3,6 +3,8 @@ package display
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/boldbox/boldbox/internal/wording"
 )
 
 func trainingPage(s State) func(*canvas, box) {
@@ -17,7 +19,7 @@ func trainingPage(s State) func(*canvas, box) {
 		panel := float64(len(facts))*factHeight + 2*gap
 		b := area.middle(min(area.w, 900), titleHeight+leftOutHeight+panel+gap)
 		c.text(b.cutTop(46), headline.Centred(), "Taking part in training")
-		c.text(b.cutTop(titleHeight-46), body.Centred().In(muted), s.Cohort.describe())
+		c.fitted(b.cutTop(titleHeight-46), body.Centred().In(muted), s.Cohort.describe())
 		c.text(b.cutTop(leftOutHeight).inset(0, 4), caption.Centred().In(yellow), sentence(s.Cohort.LeftOut))
 		b = b.cutTop(panel)
 		c.panel(b, corner, surface)
@@ -31,7 +33,7 @@ func trainingPage(s State) func(*canvas, box) {
 }
 
 func (c Cohort) describe() string {
-	return fmt.Sprintf("With %d scans: %d autism, %d control. Atlas %s.", c.Scans, c.Cases, c.Scans-c.Cases, c.Atlas)
+	return fmt.Sprintf("With %s: %s. Atlas %s.", wording.Count(c.Scans, "scan"), wording.Groups(c.Target, c.Cases, c.Scans-c.Cases), c.Atlas)
 }
 
 type fact struct{ name, text string }

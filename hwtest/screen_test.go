@@ -41,7 +41,7 @@ func checkScreen(t *testing.T, device *rig.Device, pack *modelpack.Pack, rows []
 
 func resultsState(t *testing.T, pack *modelpack.Pack, rows []row) display.State {
 	t.Helper()
-	calls := map[string]display.Call{"closer to autism group": display.Case, "closer to control group": display.Control}
+	calls := map[string]modelpack.Call{"closer to autism group": modelpack.Case, "closer to control group": modelpack.Control}
 	s := display.State{Screen: display.Results, SafeToRemove: true, Run: display.Run{SavedTo: "the stick"}}
 	for _, r := range rows {
 		if r["status"] != "ok" {

@@ -14,9 +14,6 @@ import (
 	"github.com/boldbox/boldbox/modelpack/profile"
 )
 
-// Disclaimer goes on every screen and report.
-const Disclaimer = "For research use only. Not a diagnosis."
-
 // A Pack is a trained model with all that it needs and all that is known of it.
 type Pack struct {
 	Name string
@@ -50,20 +47,6 @@ type Cohort struct {
 	Ages, TimePoints Range
 	Sites            []Site
 	Simulated        bool
-}
-
-// SexAndAge words as much as is known of those.
-func (c Cohort) SexAndAge() (facts []string) {
-	if known := c.Female + c.Male; known > 0 {
-		facts = append(facts, fmt.Sprintf("%d female, %d male", c.Female, c.Male))
-		if known < c.Subjects {
-			facts[0] += fmt.Sprintf(", %d not stated", c.Subjects-known)
-		}
-	}
-	if c.Ages.Max > 0 {
-		facts = append(facts, "aged "+c.Ages.String())
-	}
-	return facts
 }
 
 // A Range is inclusive.

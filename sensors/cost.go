@@ -3,15 +3,15 @@ package sensors
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 
 	"github.com/boldbox/boldbox/internal/sensors/soc"
+	"github.com/boldbox/boldbox/internal/wording"
 )
 
 // NotMeasured stands wherever there is no figure for energy.
-const NotMeasured = "not measured"
+const NotMeasured = wording.NotMeasured
 
 // An Estimate is in joules. The truth lies within Uncertainty of Value 95 times
 // in 100. The zero Estimate is no measurement.
@@ -26,12 +26,7 @@ func (e Estimate) String() string {
 	if !e.Measured() {
 		return NotMeasured
 	}
-	value, uncertainty := 1000*e.Value, 1000*e.Uncertainty
-	decimals := max(0, 1-int(math.Floor(math.Log10(uncertainty))))
-	if value <= uncertainty {
-		return fmt.Sprintf("under %.*f mJ", decimals, max(value, 0)+uncertainty)
-	}
-	return fmt.Sprintf("%.*f ± %.*f mJ", decimals, value, decimals, uncertainty)
+	return wording.EnergyEstimate(e.Value, e.Uncertainty)
 }
 
 // Cost is what one repetition of some work takes.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/connectome/picture"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/network"
@@ -42,10 +43,10 @@ func (c explainCmd) Run(ctx context.Context, h *home) error {
 		values = explanation.Saliency
 	}
 	strongest := picture.Strongest(pack.Atlas, values, c.Regions)
-	verdict := fmt.Sprintf("Probability of the autism group %.3f: %s.", result.Probability, pack.Target.Describe(result.Call))
-	warning := modelpack.Disclaimer
+	verdict := printable(fmt.Sprintf("%s %s: %s.", wording.ProbabilityOf(pack.Target), wording.Probability(result.Probability), pack.Target.Describe(result.Call)))
+	warning := wording.Disclaimer
 	if pack.Cohort.Simulated {
-		warning += " " + report.Simulated
+		warning += " " + wording.Simulated
 	}
 
 	fmt.Printf("%s, scored with %s\n%s\n", printable(c.Scan), printable(pack.Name), verdict)
@@ -57,7 +58,7 @@ func (c explainCmd) Run(ctx context.Context, h *home) error {
 		return err
 	}
 	fmt.Printf("\nSaliency is how much the result depends on a region, as a multiple of the mean region's.\n"+
-		"Contribution is how far it moved this scan's log-odds: + towards the autism group, - towards the control group.\n\n%s\n", warning)
+		"Contribution is how far it moved this scan's log-odds: + towards the %s group, - towards the control group.\n\n%s\n", printable(pack.Target.String()), warning)
 	return writeOutput(c.Output, func(w io.Writer) error { return c.draw(w, pack, strongest, verdict, warning) })
 }
 
@@ -85,7 +86,7 @@ func (c explainCmd) draw(w io.Writer, pack *modelpack.Pack, strongest []picture.
 	if brain == nil {
 		return errors.New("the pack has no atlas image to draw on: train it with --atlas IMAGE")
 	}
-	lines := []string{verdict, "Orange regions moved the result towards the autism group, and blue ones towards the control group."}
+	lines := []string{verdict, "Orange regions moved the result towards the " + pack.Target.String() + " group, and blue ones towards the control group."}
 	if c.By == "saliency" {
 		lines[1] = "The result depends most on these regions."
 	}

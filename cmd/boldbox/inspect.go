@@ -2,9 +2,14 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
+	"io"
 	"os"
+	"text/tabwriter"
 
 	"github.com/boldbox/boldbox/internal/signed"
+	"github.com/boldbox/boldbox/internal/wording"
+	"github.com/boldbox/boldbox/modelpack"
 )
 
 type inspectCmd struct {
@@ -29,4 +34,14 @@ func (c inspectCmd) Run(h *home) error {
 		"Features": p.Recipe.Method, "Fingerprint": p.Recipe.Fingerprint(),
 		"Calibration": p.Calibration, "Cohort": p.Cohort, "Record": p.Record,
 	})
+}
+
+// writeCard prints a pack's model card.
+func writeCard(w io.Writer, p *modelpack.Pack) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, fact := range wording.Card(p) {
+		fmt.Fprintf(table, "%s\t%s\n", fact.Label, printable(fact.Value))
+	}
+	fmt.Fprintf(table, "\n%s\n", wording.Disclaimer)
+	return table.Flush()
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/willabides/kongplete"
 
 	"github.com/boldbox/boldbox/internal/version"
-	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/internal/wording"
 )
 
 // commands is the command line. A command's Run method may take a
@@ -71,7 +71,7 @@ func main() {
 func newParser(ctx context.Context) *kong.Kong {
 	return kong.Must(new(commands),
 		kong.Name("boldbox"),
-		kong.Description("Train, pack and score fMRI models for autism research.\n\n"+modelpack.Disclaimer),
+		kong.Description("Train, pack and score fMRI models that tell a case group from controls.\n\n"+wording.Disclaimer),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Vars{"version": "boldbox " + version.String()},
 		kong.BindTo(ctx, (*context.Context)(nil)),

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/boldbox/boldbox/connectome/source"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
@@ -32,9 +33,9 @@ func (c scoreCmd) Run(ctx context.Context, h *home) error {
 		return err
 	}
 	if pack.Cohort.Simulated {
-		notify("this pack was trained on simulated data, and says nothing about real people")
+		notify("%s", wording.Simulated)
 	}
-	notify("%s", modelpack.Disclaimer)
+	notify("%s", wording.Disclaimer)
 	if refused > 0 {
 		return fmt.Errorf("%d of %d scans were refused: the note column says why", refused, scans)
 	}

@@ -1,11 +1,11 @@
 package main
 
 import (
-	"github.com/boldbox/boldbox/trainer/report"
+	"github.com/boldbox/boldbox/internal/wording"
 )
 
 // printable keeps names from a user's files from steering the terminal.
-var printable = report.Printable
+var printable = wording.Printable
 
 // A statusLine prints a line only when it differs from the one before.
 type statusLine struct{ last string }

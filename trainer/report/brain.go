@@ -49,14 +49,14 @@ func meanConnectome(members []cohort.Member, regions int) []float32 {
 func (r Report) connectomesFigure() *figure {
 	atlas := r.Cohort.Atlas
 	regions := len(atlas.Regions)
-	cases, controls := r.groups()
-	autism, control := meanConnectome(cases, regions), meanConnectome(controls, regions)
-	if autism == nil || control == nil {
+	caseGroup, controlGroup := r.groups()
+	cases, controls := meanConnectome(caseGroup, regions), meanConnectome(controlGroup, regions)
+	if cases == nil || controls == nil {
 		return nil
 	}
-	both, difference := slices.Clone(autism), slices.Clone(autism)
-	kernel.Axpy(both, 1, control)
-	kernel.Axpy(difference, -1, control)
+	both, difference := slices.Clone(cases), slices.Clone(cases)
+	kernel.Axpy(both, 1, controls)
+	kernel.Axpy(difference, -1, controls)
 	heatMap := picture.NewHeatMap(atlas, both, min(regions*max(1, 800/regions), 1200), palette)
 	scale := image.NewRGBA(image.Rect(0, 0, 101, 1))
 	for x := range 101 {
@@ -65,17 +65,17 @@ func (r Report) connectomesFigure() *figure {
 	show := func(name string, edges []float32, limit float32) panel {
 		return panel{name, fmt.Sprintf("%.2g", limit), dataURL(heatMap.Draw(edges, limit)), dataURL(scale)}
 	}
-	limit := max(nearlyGreatest(autism), nearlyGreatest(control))
+	limit := max(colourLimit(cases), colourLimit(controls))
 	return &figure{
 		Title: "Group connectomes",
 		Note: "Mean Pearson correlation between each pair of regions. Regions have the same order in all three, by average-linkage clustering, " +
 			"so that networks show as blocks. The difference has its own scale, and is not adjusted for site or motion.",
-		Panels: []panel{show("Autism", autism, limit), show("Control", control, limit), show("Autism − control", difference, nearlyGreatest(difference))},
+		Panels: []panel{show(r.casesTitle(), cases, limit), show("Control", controls, limit), show(r.casesTitle()+" − control", difference, colourLimit(difference))},
 	}
 }
 
-// nearlyGreatest keeps a few extreme values from washing out a colour scale.
-func nearlyGreatest(values []float32) float32 {
+// colourLimit keeps a few extreme values from washing out a colour scale.
+func colourLimit(values []float32) float32 {
 	sizes := make([]float32, len(values))
 	for i, v := range values {
 		sizes[i] = max(v, -v)
@@ -92,7 +92,7 @@ func (r Report) saliency() (*figure, *table) {
 	}
 	t := regionsTable(r.Cohort.Atlas, strongest, r.Evaluation.Saliency)
 	t.Note = "Saliency is the size of the network’s gradient over a region’s connections, averaged over the tested scans, as a multiple of the mean region’s. " +
-		"It shows what the model relies on, and not what causes autism."
+		"It shows what the model relies on, and not what causes " + r.cases() + "."
 	brain := picture.NewBrain(r.Cohort.Atlas, 1900, palette)
 	if brain == nil {
 		return nil, t

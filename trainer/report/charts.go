@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/boldbox/boldbox/internal/trainer/nn"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/metrics"
 )
@@ -56,7 +57,7 @@ func (r Report) rocFigure(s metrics.Summary) *figure {
 	return c.half("ROC curve", "All tested scans together. The dot is the threshold of one half, and the dashed line is chance.")
 }
 
-func confusionFigure(s metrics.Summary) *figure {
+func (r Report) confusionFigure(s metrics.Summary) *figure {
 	c := newChart("Predicted group", "True group")
 	for row, counts := range [2][2]int{{s.FP, s.TN}, {s.TP, s.FN}} {
 		for column, n := range counts {
@@ -68,14 +69,14 @@ func confusionFigure(s metrics.Summary) *figure {
 			}
 		}
 	}
-	c.NominalX("Autism", "Control")
-	c.NominalY("Control", "Autism")
+	c.NominalX(r.casesTitle(), "Control")
+	c.NominalY("Control", r.casesTitle())
 	c.X.Padding, c.Y.Padding = 2, 4
 	return c.half("Confusion matrix", "Numbers of scans, and each one’s share of its true group.")
 }
 
 func (r Report) calibrationFigure(s metrics.Summary) *figure {
-	c := unitSquare("Predicted probability of autism", "Observed share with autism")
+	c := unitSquare("Predicted probability of "+r.cases(), "Observed share with "+r.cases())
 	var points plotter.XYs
 	for _, bin := range metrics.Reliability(trainer.Outcomes(r.Evaluation.Predictions)) {
 		c.line(solid(faded(palette.Negative, 0.55), 1), xy(bin.Predicted, bin.Observed.Low), xy(bin.Predicted, bin.Observed.High))
@@ -89,22 +90,22 @@ func (r Report) calibrationFigure(s metrics.Summary) *figure {
 
 func (r Report) probabilitiesFigure() *figure {
 	const bins = 20
-	var autism, control [bins]float64
+	var cases, controls [bins]float64
 	for _, p := range r.Evaluation.Predictions {
 		if bin := min(int(p.Probability*bins), bins-1); p.Case {
-			autism[bin]++
+			cases[bin]++
 		} else {
-			control[bin]++
+			controls[bin]++
 		}
 	}
-	c := newChart("Predicted probability of autism", "Scans").grid()
+	c := newChart("Predicted probability of "+r.cases(), "Scans").grid()
 	for bin := range bins {
 		at := func(share float64) float64 { return (float64(bin) + share) / bins }
-		c.box(palette.Negative, at(0.1), 0, at(0.5), control[bin])
-		c.box(palette.Positive, at(0.5), 0, at(0.9), autism[bin])
+		c.box(palette.Negative, at(0.1), 0, at(0.5), controls[bin])
+		c.box(palette.Positive, at(0.5), 0, at(0.9), cases[bin])
 	}
 	c.key("control group", solid(palette.Negative, 5))
-	c.key("autism group", solid(palette.Positive, 5))
+	c.key(r.cases()+" group", solid(palette.Positive, 5))
 	c.Legend.Top = true
 	span(&c.X, 1, decimals(1))
 	span(&c.Y, roundUp(1.15*c.Y.Max), decimals(0))
@@ -126,7 +127,7 @@ func (r Report) siteFigure(overall metrics.Summary) *figure {
 		y := float64(len(sites) - 1 - i)
 		c.line(solid(palette.Negative, 1.2), xy(100*site.Accuracy.Low, y), xy(100*site.Accuracy.High, y))
 		c.dots(palette.Negative, xy(100*site.Accuracy.Value, y))
-		names = append(names, plot.Tick{Value: y, Label: fmt.Sprintf("%.40s (%d)", Printable(site.name), site.Total())})
+		names = append(names, plot.Tick{Value: y, Label: fmt.Sprintf("%.40s (%d)", wording.Printable(site.name), site.Total())})
 	}
 	span(&c.X, 100, decimals(0))
 	c.Y.Tick.Marker = names

@@ -4,37 +4,38 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
 )
 
-// groups returns the cohort's autism group and its control group.
-func (r Report) groups() (autism, control []cohort.Member) {
+// groups returns the cohort's cases and its controls.
+func (r Report) groups() (cases, controls []cohort.Member) {
 	for _, m := range r.Cohort.Members {
 		if m.Case {
-			autism = append(autism, m)
+			cases = append(cases, m)
 		} else {
-			control = append(control, m)
+			controls = append(controls, m)
 		}
 	}
-	return autism, control
+	return cases, controls
 }
 
 func (r Report) cohortTable() *table {
 	t := &table{Title: "Who was in the cohort", Head: []string{"Group", "Scans", "Female", "Male", "Age, years", "Motion, mm", "Time points"},
 		Note: fmt.Sprintf("Counts and means are over the scans of %d subjects, with standard deviations in brackets. Motion is mean framewise displacement.",
 			trainer.Describe(r.Cohort).Subjects)}
-	autism, control := r.groups()
-	for i, members := range [][]cohort.Member{autism, control, r.Cohort.Members} {
+	cases, controls := r.groups()
+	for i, members := range [][]cohort.Member{cases, controls, r.Cohort.Members} {
 		sexes := map[string]int{}
 		for _, m := range members {
 			sexes[m.Sex]++
 		}
 		female, male := count(sexes["female"]), count(sexes["male"])
 		if sexes[""] == len(members) {
-			female, male = cell{Value: dash}, cell{Value: dash}
+			female, male = cell{Value: wording.Undefined}, cell{Value: wording.Undefined}
 		}
-		t.add([]string{"Autism", "Control", "All"}[i], count(len(members)), female, male,
+		t.add([]string{r.casesTitle(), "Control", "All"}[i], count(len(members)), female, male,
 			spread(decimals(1), members, func(m cohort.Member) float64 { return m.Age }),
 			spread(decimals(2), members, func(m cohort.Member) float64 { return m.Motion }),
 			spread(decimals(0), members, timePoints))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/metrics"
@@ -42,7 +43,7 @@ func cells(s metrics.Summary) []row {
 
 // metricsTable has a column for each precision.
 func (r Report) metricsTable() *table {
-	t := &table{Title: "All metrics", Head: []string{"Metric"}, Note: "Autism is the positive class, and is predicted above a probability of one half. " +
+	t := &table{Title: "All metrics", Head: []string{"Metric"}, Note: r.casesTitle() + " is the positive class, and is predicted above a probability of one half. " +
 		"Brackets hold 95% confidence intervals: Wilson’s for proportions, and bootstrap percentiles for the rest. They count subjects, not scans."}
 	variants := r.Evaluation.Variants
 	if len(variants) == 0 {
@@ -70,12 +71,12 @@ func (r Report) metricsTable() *table {
 
 func (r Report) callsTable() *table {
 	t := &table{
-		Title: "Calls", Head: []string{"Call", "Scans", "Autism", "Control", "Right, %"},
+		Title: "Calls", Head: []string{"Call", "Scans", r.casesTitle(), "Control", "Right, %"},
 		Note: "A pack words each probability as one of three calls. Every other figure here counts the inconclusive scans too.",
 	}
 	record := r.Evaluation.Record()
 	for _, call := range []modelpack.Call{modelpack.Case, modelpack.Inconclusive, modelpack.Control} {
-		tally, share := record.Calls.Of(call), cell{Value: dash}
+		tally, share := record.Calls.Of(call), cell{Value: wording.Undefined}
 		if right, total := record.Right(call); call != modelpack.Inconclusive {
 			share = percent.plain(float64(right) / float64(total))
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/internal/trainer/nn"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/trainer"
 )
 
@@ -27,7 +28,7 @@ func (r Report) WriteHTML(w io.Writer) error {
 			sections = append(sections, section{title, figures, tables})
 		}
 	}
-	add("Results", []*figure{r.rocFigure(s), confusionFigure(s)}, r.confoundsTable(), r.metricsTable())
+	add("Results", []*figure{r.rocFigure(s), r.confusionFigure(s)}, r.confoundsTable(), r.metricsTable())
 	add("Calibration", []*figure{r.calibrationFigure(s), r.probabilitiesFigure()}, r.callsTable())
 	add("Training", []*figure{
 		r.curveFigure("Loss", "Cross-entropy", func(s nn.Score) float64 { return s.Loss }),
@@ -41,7 +42,7 @@ func (r Report) WriteHTML(w io.Writer) error {
 		"Cohort": r.cohortTable(), "LeftOut": r.leftOut(), "Sections": sections,
 	}
 	if r.Cohort.Simulated {
-		content["Warning"] = Simulated
+		content["Warning"] = wording.Simulated
 	}
 	var body strings.Builder
 	if err := templates.ExecuteTemplate(&body, "report.html", content); err != nil {

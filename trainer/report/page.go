@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/boldbox/boldbox/internal/version"
-	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/internal/wording"
 )
 
 var (
@@ -23,6 +23,6 @@ var (
 func Page(w io.Writer, title string, body template.HTML) error {
 	return templates.ExecuteTemplate(w, "page.html", map[string]any{
 		"Title": title, "Body": body, "Style": styleSheet,
-		"Disclaimer": modelpack.Disclaimer, "Version": version.String(),
+		"Disclaimer": wording.Disclaimer, "Version": version.String(),
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack/batch"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
@@ -25,11 +25,12 @@ type Report struct {
 	Confounds  []trainer.Confound
 }
 
-// Simulated is the warning on all that comes of simulated data.
-const Simulated = "SIMULATED data: these figures say nothing about real people."
+// cases names the case group in a sentence, and casesTitle at the start of one.
+func (r Report) cases() string      { return wording.Printable(r.Cohort.Target.String()) }
+func (r Report) casesTitle() string { return wording.Capital(r.cases()) }
 
 func (r Report) title() string {
-	return Printable(fmt.Sprintf("Evaluation of %s on the %s atlas", r.Model, r.Cohort.Atlas.Name))
+	return wording.Printable(fmt.Sprintf("Evaluation of %s on the %s atlas", r.Model, r.Cohort.Atlas.Name))
 }
 
 func (r Report) method() string {
@@ -39,20 +40,20 @@ func (r Report) method() string {
 
 // WriteText writes the tables of figures for a terminal.
 func (r Report) WriteText(w io.Writer) error {
-	parts := []string{r.title() + "\n" + r.method() + "\nAutism is the positive class. Brackets hold 95% confidence intervals.\n"}
+	parts := []string{r.title() + "\n" + r.method() + "\n" + r.casesTitle() + " is the positive class. Brackets hold 95% confidence intervals.\n"}
 	if r.Cohort.Simulated {
-		parts[0] += Simulated + "\n"
+		parts[0] += wording.Simulated + "\n"
 	}
 	for _, t := range slices.Concat([]*table{r.metricsTable(), r.callsTable(), r.confoundsTable()}, r.subgroupTables()) {
 		if t != nil {
 			parts = append(parts, t.text())
 		}
 	}
-	_, err := io.WriteString(w, strings.Join(append(parts, modelpack.Disclaimer+"\n"), "\n"))
+	_, err := io.WriteString(w, strings.Join(append(parts, wording.Disclaimer+"\n"), "\n"))
 	return err
 }
 
-// WritePredictions writes a CSV row for each scan. The label is 1 for autism,
+// WritePredictions writes a CSV row for each scan. The label is 1 for a case,
 // and the probability is exact, so that the figures can be derived again.
 func WritePredictions(w io.Writer, predictions []trainer.Prediction) error {
 	rows := [][]string{{"subject", "site", "fold", "label", "probability"}}

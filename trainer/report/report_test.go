@@ -14,6 +14,7 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/hwtest/browser"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
@@ -51,13 +52,13 @@ func evaluated(t *testing.T) report.Report {
 }
 
 // bare has only predictions, for subjects of whom nothing else is known.
-func bare(autism, control []float64) report.Report {
+func bare(cases, controls []float64) report.Report {
 	r := report.Report{
 		Model: "ridge", Evaluation: &trainer.Evaluation{Method: "a hold-out"},
 		Cohort: &cohort.Cohort{Atlas: connectome.NumberedAtlas("plain", 3, nil), Method: connectome.Pearson},
 	}
-	for i, p := range slices.Concat(autism, control) {
-		s := cohort.Subject{Case: i < len(autism), Age: math.NaN(), Motion: math.NaN()}
+	for i, p := range slices.Concat(cases, controls) {
+		s := cohort.Subject{Case: i < len(cases), Age: math.NaN(), Motion: math.NaN()}
 		r.Cohort.Members = append(r.Cohort.Members, cohort.Member{Subject: s})
 		r.Evaluation.Predictions = append(r.Evaluation.Predictions, trainer.Prediction{Subject: s, Probability: p, Call: modelpack.Inconclusive})
 	}
@@ -79,6 +80,20 @@ func wantAll(t *testing.T, text string, patterns ...string) {
 		if !regexp.MustCompile(pattern).MatchString(text) {
 			t.Errorf("no %q in:\n%.4000s", pattern, text)
 		}
+	}
+}
+
+func TestReportNamesItsOwnTarget(t *testing.T) {
+	r := evaluated(t)
+	r.Cohort.Target = "ADHD" + markup
+	page := written(t, r.WriteHTML)
+	for _, text := range []string{written(t, r.WriteText), page} {
+		if !strings.Contains(text, "closer to ADHD") || strings.Contains(strings.ToLower(text), "autis") {
+			t.Errorf("the wrong target in:\n%.4000s", text)
+		}
+	}
+	if strings.Contains(page, markup) {
+		t.Error("the target's name became markup")
 	}
 }
 
@@ -107,8 +122,8 @@ func TestUndefinedFiguresAreDashes(t *testing.T) {
 			if found := regexp.MustCompile(`.{0,60}(NaN|Inf\b|%!|Zgotmpl)`).FindString(page); found != "" {
 				t.Errorf("found %q", found)
 			}
-			wantAll(t, page, `( |>)–(\n|<)`, modelpack.Disclaimer)
-			if marked := strings.Contains(page, report.Simulated); marked != r.Cohort.Simulated {
+			wantAll(t, page, `( |>)–(\n|<)`, wording.Disclaimer)
+			if marked := strings.Contains(page, wording.Simulated); marked != r.Cohort.Simulated {
 				t.Errorf("marked as simulated: %v", marked)
 			}
 		}

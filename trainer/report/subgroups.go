@@ -55,11 +55,11 @@ func divide(predictions []trainer.Prediction, by division) []subgroup {
 	return subgroups
 }
 
-func subgroupTable(title, head string, subgroups []subgroup) *table {
+func (r Report) subgroupTable(title, head string, subgroups []subgroup) *table {
 	if subgroups == nil {
 		return nil
 	}
-	t := &table{Title: title, Head: slices.Concat([]string{head, "Scans", "Autism"}, headlineNames)}
+	t := &table{Title: title, Head: slices.Concat([]string{head, "Scans", r.casesTitle()}, headlineNames)}
 	for _, s := range subgroups {
 		t.add(s.name, slices.Concat([]cell{count(s.Total()), count(s.TP + s.FN)}, headlines(s.Summary))...)
 	}
@@ -70,8 +70,8 @@ func subgroupTable(title, head string, subgroups []subgroup) *table {
 func (r Report) subgroupTables() []*table {
 	all := r.Evaluation.Predictions
 	folds := divide(all, byFold)
-	foldTable := subgroupTable("By fold", "Fold", folds)
-	siteTable := subgroupTable("By site", "Site", divide(all, bySite))
+	foldTable := r.subgroupTable("By fold", "Fold", folds)
+	siteTable := r.subgroupTable("By site", "Site", divide(all, bySite))
 	if foldTable != nil {
 		if !slices.ContainsFunc(all, func(p trainer.Prediction) bool { return p.Fold != p.Site }) {
 			foldTable, siteTable = siteTable, nil // the folds are the sites
@@ -82,7 +82,7 @@ func (r Report) subgroupTables() []*table {
 			spread(percent, folds, func(s subgroup) float64 { return s.Specificity.Value }),
 			spread(fraction, folds, func(s subgroup) float64 { return s.AUC.Value }))
 	}
-	return []*table{foldTable, siteTable, subgroupTable("By sex", "Sex", divide(all, bySex)), subgroupTable("By age", "Years", divide(all, byAge))}
+	return []*table{foldTable, siteTable, r.subgroupTable("By sex", "Sex", divide(all, bySex)), r.subgroupTable("By age", "Years", divide(all, byAge))}
 }
 
 // spread returns the mean and standard deviation of the values that are known.

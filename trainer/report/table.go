@@ -4,13 +4,11 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/trainer/metrics"
 )
-
-const dash = "–"
 
 // A table is set the same way as text and as HTML.
 type table struct {
@@ -27,35 +25,17 @@ type row struct {
 type cell struct{ Value, Interval string }
 
 func (t *table) add(name string, cells ...cell) {
-	t.Rows = append(t.Rows, row{Printable(name), cells})
-}
-
-// Printable keeps names from a user's files from steering a terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
+	t.Rows = append(t.Rows, row{wording.Printable(name), cells})
 }
 
 // A format words a figure.
 type format func(float64) string
 
 func decimals(places int) format {
-	return func(v float64) string {
-		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return dash
-		}
-		return fmt.Sprintf("%.*f", places, v)
-	}
+	return func(v float64) string { return wording.Decimal(v, places) }
 }
 
-var (
-	fraction        = decimals(3)
-	percent  format = func(v float64) string { return decimals(1)(100 * v) }
-)
+var fraction, percent format = wording.Fraction, wording.Percent
 
 func (f format) plain(v float64) cell { return cell{Value: f(v)} }
 

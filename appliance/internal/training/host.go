@@ -110,7 +110,7 @@ func (h *Host) setSite(holder context.Context, site *learn.Site) {
 }
 
 func describe(c *cohort.Cohort) display.Cohort {
-	described := display.Cohort{Scans: len(c.Members), Atlas: c.Atlas.Name}
+	described := display.Cohort{Target: c.Target, Scans: len(c.Members), Atlas: c.Atlas.Name}
 	for _, member := range c.Members {
 		if member.Case {
 			described.Cases++

@@ -13,6 +13,7 @@ import (
 
 	"github.com/boldbox/boldbox/internal/typeset"
 	"github.com/boldbox/boldbox/internal/version"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
@@ -57,7 +58,7 @@ func newDocument(f *fonts, part int) *document {
 	// little: pictures and fonts are compressed already.
 	pdf.SetCompression(false)
 	pdf.SetTitle("boldbox results", false)
-	pdf.SetSubject(modelpack.Disclaimer, false)
+	pdf.SetSubject(wording.Disclaimer, false)
 	pdf.SetProducer("boldbox "+version.String(), false)
 	pdf.SetLang("en-GB")
 	pdf.SetCreationDate(time.Unix(0, 0).UTC())
@@ -90,11 +91,11 @@ func (r *report) startPage(d *document, page int, packs []*modelpack.Pack) {
 	d.font, d.colour = style{}, color.RGBA{}
 	d.text(left, 12, 18, heading, "boldbox")
 	d.text(left+19, 12.6, 90, body, r.Site)
-	d.text(left, 12.6, width, body.Strong().Right(), modelpack.Disclaimer)
+	d.text(left, 12.6, width, body.Strong().Right(), wording.Disclaimer)
 	d.rule(18, ink)
 	if slices.ContainsFunc(packs, func(p *modelpack.Pack) bool { return p.Cohort.Simulated }) {
 		d.fill(left, 18, width, 5.6, ink)
-		d.text(left, 18.7, width, body.Strong().Centred().In(paper), simulatedMark)
+		d.text(left, 18.7, width, body.Strong().Centred().In(paper), wording.Simulated)
 	}
 
 	d.rule(bottom+3, band)
@@ -112,7 +113,7 @@ func (d *document) link(y, height float64, page int) {
 	}
 }
 
-// setFill colours shapes and text alike. The library is not told, so it leaves the colour alone.
+// setFill colours shapes and text alike. It bypasses the library, which would set the colour again for each text.
 func (d *document) setFill(c color.RGBA) {
 	if c != d.colour {
 		d.pdf.RawWriteStr(operands(c) + " rg")

@@ -12,8 +12,8 @@ import (
 	"github.com/boldbox/boldbox/internal/typeset"
 )
 
-// fine is how many units of a path make a pixel of the brain views. Whole numbers are the shortest to write.
-const fine = 8
+// subpixels is how many units of a path make a pixel of the brain views. Whole numbers are the shortest to write.
+const subpixels = 8
 
 // markings are a scan's regions as PDF paths. They print sharper than pixels,
 // and a region is traced only once for all pages.
@@ -23,9 +23,9 @@ type markings struct {
 	radius         int
 }
 
-func (a *artist) mark(strongest []picture.Ranked) markings {
+func (a *renderer) mark(strongest []picture.Ranked) markings {
 	marks, radius := a.brain.Marks(strongest), a.brain.BadgeRadius()
-	m := markings{radius: radius, patches: fmt.Appendf(nil, "1 j %.0f w\n", fine*a.brain.Stroke())}
+	m := markings{radius: radius, patches: fmt.Appendf(nil, "1 j %.0f w\n", subpixels*a.brain.Stroke())}
 	for _, mark := range marks {
 		if path := a.path(mark.Shape); path != "" {
 			tint := picture.Palette{Background: paper, Positive: mark.Colour}.Shade(mark.Opacity)
@@ -43,7 +43,7 @@ func (a *artist) mark(strongest []picture.Ranked) markings {
 	return m
 }
 
-func (a *artist) path(shape *picture.Shape) string {
+func (a *renderer) path(shape *picture.Shape) string {
 	if path, ok := a.paths.Load(shape); ok {
 		return path.(string)
 	}
@@ -51,7 +51,7 @@ func (a *artist) path(shape *picture.Shape) string {
 	for _, loop := range shape.Outline() {
 		operator := "m"
 		for _, v := range loop {
-			path, operator = fmt.Appendf(path, "%d %d %s ", int(math.Round(fine*v.X)), int(math.Round(fine*v.Y)), operator), "l"
+			path, operator = fmt.Appendf(path, "%d %d %s ", int(math.Round(subpixels*v.X)), int(math.Round(subpixels*v.Y)), operator), "l"
 		}
 		path = append(path, "h "...)
 	}
@@ -61,13 +61,13 @@ func (a *artist) path(shape *picture.Shape) string {
 
 // appendLine has round ends, so the shortest is a disc. Not every viewer draws one of no length.
 func appendLine(content []byte, from, to image.Point, width float64, colour color.RGBA) []byte {
-	return fmt.Appendf(content, "%d w %s RG %d %d m %d %d l S\n", int(fine*width), operands(colour), fine*from.X, fine*from.Y, fine*to.X+1, fine*to.Y)
+	return fmt.Appendf(content, "%d w %s RG %d %d m %d %d l S\n", int(subpixels*width), operands(colour), subpixels*from.X, subpixels*from.Y, subpixels*to.X+1, subpixels*to.Y)
 }
 
-func operands(c color.RGBA) string { return shares[c.R] + " " + shares[c.G] + " " + shares[c.B] }
+func operands(c color.RGBA) string { return channels[c.R] + " " + channels[c.G] + " " + channels[c.B] }
 
-// shares are the bytes of a colour, as PDF writes them.
-var shares = func() (table [256]string) {
+// channels are the bytes of a colour, as PDF writes them.
+var channels = func() (table [256]string) {
 	for i := range table {
 		table[i] = strconv.FormatFloat(float64(i)/255, 'g', 3, 64)
 	}
@@ -76,7 +76,7 @@ var shares = func() (table [256]string) {
 
 // place takes the corner of the brain views, and the size of their pixels.
 func (m markings) place(d *document, x, y, pixel float64) {
-	unit := pixel / fine / point
+	unit := pixel / subpixels / point
 	d.pdf.RawWriteStr(fmt.Sprintf("q %.6f 0 0 %.6f %.2f %.2f cm 1 J q", unit, -unit, x/point, (pageHeight-y)/point))
 	d.pdf.SetAlpha(1, "Multiply") // so that the brain and other regions show through
 	d.pdf.RawWriteStr(string(m.patches) + "Q\n" + string(m.discs) + "Q")

@@ -22,12 +22,12 @@ const (
 // pictures are those of one scan.
 type pictures struct {
 	strongest []picture.Ranked
-	regions   markings // lie over the artist's outline
+	regions   markings // lie over the renderer's outline
 	heatMap   []byte   // PNG; nil if it cannot be drawn
 }
 
-// An artist draws for one pack, on any number of goroutines.
-type artist struct {
+// A renderer draws for one pack, on any number of goroutines.
+type renderer struct {
 	pack    *modelpack.Pack
 	heatMap *picture.HeatMap
 	brain   *picture.Brain // nil if the atlas has no volume
@@ -36,21 +36,21 @@ type artist struct {
 	paths   sync.Map       // each *picture.Shape that has been traced, as PDF
 }
 
-func newArtist(pack *modelpack.Pack) *artist {
+func newRenderer(pack *modelpack.Pack) *renderer {
 	regions := len(pack.Atlas.Regions)
-	a := &artist{
+	a := &renderer{
 		pack:    pack,
 		heatMap: picture.NewHeatMap(pack.Atlas, pack.Profile.Correlations.Mean, (heatMapPixels+regions-1)/regions*regions, picture.Light),
 		brain:   picture.NewBrain(pack.Atlas, brainPixels, picture.Light),
 	}
 	if a.brain != nil {
-		glass := a.brain.Draw(nil)
-		a.size, a.outline = glass.Rect.Size(), encode(glass)
+		empty := a.brain.Draw(nil)
+		a.size, a.outline = empty.Rect.Size(), encode(empty)
 	}
 	return a
 }
 
-func (a *artist) draw(detail *batch.Detail) (p pictures) {
+func (a *renderer) draw(detail *batch.Detail) (p pictures) {
 	if detail == nil {
 		return p
 	}

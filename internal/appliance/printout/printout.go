@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/boldbox/boldbox/internal/parallel"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
@@ -24,11 +25,11 @@ const File = "report.pdf"
 const (
 	// filePages bounds memory, as the PDF library holds a whole file.
 	filePages = 200
-	// drawAhead is how many pages' pictures the cores share out at a time.
+	// drawAhead is how many pages' pictures are drawn in parallel at a time.
 	drawAhead = 32
 )
 
-// A Run is all that a report tells of.
+// A Run is the content of a report.
 type Run struct {
 	Site string
 	Rows []batch.Row
@@ -43,7 +44,8 @@ type report struct {
 	fonts           *fonts
 	scored, refused []*batch.Row
 	packs           []*modelpack.Pack
-	artists         map[*modelpack.Pack]*artist
+	renderers       map[*modelpack.Pack]*renderer
+	counts          wording.Summary
 	summary         [][]block // by page
 }
 
@@ -77,7 +79,7 @@ func fileName(part int) string {
 }
 
 func newReport(run Run) *report {
-	r := &report{Run: run, fonts: newFonts(), artists: map[*modelpack.Pack]*artist{}}
+	r := &report{Run: run, fonts: newFonts(), renderers: map[*modelpack.Pack]*renderer{}}
 	for i := range run.Rows {
 		row := &run.Rows[i]
 		if row.Pack != nil && !slices.Contains(r.packs, row.Pack) {
@@ -88,8 +90,9 @@ func newReport(run Run) *report {
 			continue
 		}
 		r.scored = append(r.scored, row)
-		if r.artists[row.Pack] == nil {
-			r.artists[row.Pack] = newArtist(row.Pack)
+		r.counts.Add(row.Pack.Target, row.Result.Call)
+		if r.renderers[row.Pack] == nil {
+			r.renderers[row.Pack] = newRenderer(row.Pack)
 		}
 	}
 	r.summary = paginate(r.summaryBlocks())
@@ -104,7 +107,7 @@ func (r *report) render(ctx context.Context, part int, pageDone func()) ([]byte,
 		drawn := make([]pictures, min(drawAhead, end-first))
 		parallel.For(len(drawn), func(_, i int) {
 			if scan := first + i - len(r.summary); scan >= 0 && ctx.Err() == nil {
-				drawn[i] = r.artists[r.scored[scan].Pack].draw(r.scored[scan].Detail)
+				drawn[i] = r.renderers[r.scored[scan].Pack].draw(r.scored[scan].Detail)
 			}
 		})
 		for i := range drawn {

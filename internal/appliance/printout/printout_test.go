@@ -19,6 +19,7 @@ import (
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/internal/trainer/trainertest"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 	"github.com/boldbox/boldbox/sensors"
@@ -95,11 +96,11 @@ func TestEveryPageStandsAlone(t *testing.T) {
 	rows[1].Energy = &batch.Energy{Reading: step, Features: step, Network: step}
 	row, pages := rows[0], pageTexts(t, Run{Site: "Ward 3", Rows: rows, Duration: 3 * time.Second, Joules: 1.5})
 	for i, page := range pages {
-		wantText(t, page, modelpack.Disclaimer, "Ward 3", row.Pack.ID(), "boldbox devel", simulatedMark, fmt.Sprintf("Page %d of %d", i+1, len(pages)))
+		wantText(t, page, wording.Disclaimer, "Ward 3", row.Pack.ID(), "boldbox devel", wording.Simulated, fmt.Sprintf("Page %d of %d", i+1, len(pages)))
 	}
 	wantText(t, strings.Join(pages[:len(pages)-2], ""), "Results of 2 scans", "120 SIMULATED subjects", "3.0 s", "1.5 J", "10.00 ± 0.50 mJ", "a.1D", "c.1D", "is empty", "c0ffee")
-	wantText(t, pages[len(pages)-1], "b.1D", row.SHA256, probability(row.Result.Probability), capital(row.Pack.Target.Describe(row.Result.Call)),
-		TrackRecord(row.Pack.Record, row.Result.Call), "MNI", "1.0 s a scan", "30.0 ± 1.5 mJ (12.0 ± 1.5 mJ above idle)")
+	wantText(t, pages[len(pages)-1], "b.1D", row.SHA256, wording.Probability(row.Result.Probability), wording.Capital(row.Pack.Target.Describe(row.Result.Call)),
+		wording.TrackRecord(row.Pack, row.Result.Call), "MNI", "1.0 s a scan", "30.0 ± 1.5 mJ (12.0 ± 1.5 mJ above idle)")
 }
 
 func TestWhatIsAbsentIsSaid(t *testing.T) {
@@ -115,19 +116,18 @@ func TestWhatIsAbsentIsSaid(t *testing.T) {
 	}
 }
 
-func TestTrackRecord(t *testing.T) {
-	record := modelpack.Record{Calls: modelpack.Calls{
-		Control: modelpack.Tally{Cases: 10, Controls: 30}, Inconclusive: modelpack.Tally{Cases: 4, Controls: 6},
-	}}
-	for call, want := range map[modelpack.Call]string{
-		modelpack.Control: "30 of 40 held-out scans (75%)", modelpack.Inconclusive: "10 of 50 held-out scans (4 autism, 6 control)", modelpack.Case: "untested",
-	} {
-		if got := TrackRecord(record, call); !strings.Contains(got, want) {
-			t.Errorf("%v: %q lacks %q", call, got, want)
-		}
-		if got := TrackRecord(modelpack.Record{}, call); !strings.Contains(got, "not been measured") {
-			t.Errorf("%v without a record: %q", call, got)
-		}
+func TestPagesNameTheirOwnTarget(t *testing.T) {
+	const long = "major recurrent migraine"
+	rows := scoredAs(t, "a.1D", "b.1D")
+	rows[1].Pack = new(*rows[0].Pack)
+	rows[0].Pack.Target, rows[1].Pack.Target = long, "ADHD"
+	rows[0].Result.Call = modelpack.Case
+	pages := pageTexts(t, Run{Rows: rows})
+	wantText(t, pages[0], "Major recurrent migraine or control", "ADHD or control")
+	wantText(t, strings.Join(pages[:len(pages)-2], ""), " "+long+", ", " ADHD, ") // the model cards
+	wantText(t, pages[len(pages)-2], "Closer to the "+long+" group", "Probability of the "+long+" group")
+	if all := strings.Join(pages, ""); strings.Contains(strings.ToLower(all), "autis") || strings.Contains(all, "…") {
+		t.Errorf("another target's name, or shortened text:\n%s", all)
 	}
 }
 

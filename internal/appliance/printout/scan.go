@@ -10,6 +10,7 @@ import (
 
 	"github.com/boldbox/boldbox/internal/connectome/picture"
 	"github.com/boldbox/boldbox/internal/typeset"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
@@ -41,7 +42,7 @@ func (r *report) scanPage(d *document, scan int, p pictures) {
 	if row.Detail == nil {
 		d.text(left, regionsTop+7, width, body, notKept)
 	} else {
-		r.artists[row.Pack].place(d, p)
+		r.renderers[row.Pack].place(d, p)
 		listRegions(d, row.Pack, p.strongest)
 	}
 	drawConnectome(d, row, p.heatMap)
@@ -50,21 +51,21 @@ func (r *report) scanPage(d *document, scan int, p pictures) {
 
 func drawResult(d *document, row *batch.Row) {
 	const x, w = left + 5, width - 10
-	result, c := row.Result, row.Pack.Calibration
+	result, c, target := row.Result, row.Pack.Calibration, row.Pack.Target
 	d.fill(left, resultTop, width, 38, wash)
-	d.text(x, resultTop+2.5, w, headline, capital(row.Pack.Target.Describe(result.Call)))
-	d.text(x, resultTop+11.5, w, body, TrackRecord(row.Pack.Record, result.Call))
-	d.text(x, resultTop+2.5, w, headline.Right(), probability(result.Probability))
-	d.text(x, resultTop+5.8, w-25, caption.Right(), "Probability of the autism group")
-	d.scale(x, resultTop+20, w, 7, c, result.Probability)
-	const labels = resultTop + 29
+	d.fitted(x, resultTop+2.5, w-28, headline, wording.Capital(target.Describe(result.Call)))
+	d.paragraph(x, resultTop+11, w-70, body, wording.TrackRecord(row.Pack, result.Call), 2)
+	d.text(x, resultTop+2.5, w, headline.Right(), wording.Probability(result.Probability))
+	d.text(x, resultTop+11, w, caption.Right(), wording.ProbabilityOf(target))
+	d.scale(x, resultTop+21, w, 7, c, result.Probability)
+	const labels = resultTop + 30
 	d.text(x, labels, w, caption, "0: like the control group")
-	d.text(x, labels, w, caption.Centred(), "Grey band: inconclusive, "+inconclusiveBand(c))
-	d.text(x, labels, w, caption.Right(), "1: like the autism group")
+	d.text(x, labels, w, caption.Centred(), "Grey: "+wording.Band(c.Low, c.High))
+	d.paragraph(x+w-54, labels, 54, caption.Right(), "1: like the "+target.String()+" group", 2)
 }
 
 // place puts a scan's regions on the outline that all pages share.
-func (a *artist) place(d *document, p pictures) {
+func (a *renderer) place(d *document, p pictures) {
 	const y, height = regionsTop + 5.5, listTop - regionsTop - 6
 	if a.brain == nil {
 		d.text(left, y+1.5, width, body, "This pack's atlas does not say where its regions lie, so there are no brain views or coordinates.")
@@ -78,9 +79,9 @@ func (a *artist) place(d *document, p pictures) {
 func listRegions(d *document, pack *modelpack.Pack, strongest []picture.Ranked) {
 	var (
 		rank  = column{left, 5, "", 0}
-		name  = column{left + 5, 80, "Region", 0}
-		mni   = column{left + 86, 26, "MNI x, y, z (mm)", 0}
-		group = column{left + 114, 26, "Towards", 0}
+		name  = column{left + 5, 62, "Region", 0}
+		mni   = column{left + 68, 26, "MNI x, y, z (mm)", 0}
+		group = column{left + 95, 43, "Towards", 0}
 		size  = column{right - 14, 14, "Log-odds", 1}
 	)
 	y := listTop
@@ -99,7 +100,7 @@ func listRegions(d *document, pack *modelpack.Pack, strongest []picture.Ranked) 
 		const axis, reach = right - 27, 12
 		bar := reach * math.Abs(float64(region.Value/strongest[0].Value))
 		if region.Value > 0 {
-			group.set(d, y, body, "autism group")
+			d.fitted(group.x, y, group.width, body, pack.Target.String()+" group")
 			d.fill(axis, y+1, bar, 2.4, picture.Light.Positive)
 		} else {
 			group.set(d, y, body, "control group")
@@ -140,24 +141,20 @@ func (r *report) drawInput(d *document, row *batch.Row) {
 	if n, trained := row.Result.TimePoints, row.Pack.Cohort.TimePoints; n > 0 {
 		length = strconv.Itoa(n)
 		if trained.Max > 0 {
-			length += fmt.Sprintf(" (training scans had %d to %d)", trained.Min, trained.Max)
+			length += fmt.Sprintf(" (training scans had %v)", trained)
 		}
 	}
 	regions := strconv.Itoa(len(row.Pack.Atlas.Regions))
 	if empty := len(row.Result.EmptyRegions); empty > 0 || row.Result.TimePoints > 0 {
 		regions += fmt.Sprintf(", of which %d without signal", empty)
 	}
-	facts := append([]fact{
-		{"Time points", length},
-		{"Regions", regions},
-		{"Note", cmp.Or(row.Note, "none")},
-	}, r.scanCost(row)...)
+	facts := append([]wording.Fact{fact("Time points", length), fact("Regions", regions), fact("Note", cmp.Or(row.Note, "none"))}, r.scanCost(row)...)
 
 	d.text(x, lowerTop, right-x, heading, "Data quality, time and energy")
 	y := lowerTop + 6
 	for _, f := range facts {
-		d.text(x, y, indent, body.In(muted), f.label)
-		y = d.paragraph(x+indent, y, right-x-indent, body, f.value, 4) + 0.8
+		d.text(x, y, indent, body.In(muted), f.Label)
+		y = d.paragraph(x+indent, y, right-x-indent, body, f.Value, 4) + 0.8
 	}
 	d.text(x, y+1, right-x, body.In(muted), "SHA-256 of the input file")
 	d.name(x, y+1+leading(body), right-x, caption.In(ink), hash(row), 2)

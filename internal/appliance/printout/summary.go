@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
@@ -14,17 +14,17 @@ const mostLines = 8
 
 // A block is a strip of the summary, which is never split between pages.
 type block struct {
-	height float64
-	draw   func(d *document, y float64)
-	leads  bool   // it stays with the next block
-	head   *block // is repeated if this block starts a page
+	height       float64
+	draw         func(d *document, y float64)
+	keepWithNext bool
+	head         *block // is repeated if this block starts a page
 }
 
 func paginate(blocks []block) [][]block {
 	pages, y := [][]block{nil}, top
 	for i, b := range blocks {
 		needs := b.height
-		for j := i; blocks[j].leads && j+1 < len(blocks); j++ {
+		for j := i; blocks[j].keepWithNext && j+1 < len(blocks); j++ {
 			needs += blocks[j+1].height
 		}
 		if y+needs > bottom {
@@ -48,8 +48,8 @@ func (r *report) summaryPage(d *document, page int) {
 }
 
 func (r *report) summaryBlocks() []block {
-	blocks := []block{{height: 38, draw: r.drawCounts}}
-	run := append([]fact{{"Site", r.Site}}, r.cost()...)
+	blocks := append([]block{{height: 13, draw: r.drawTitle}}, r.countBlocks()...)
+	run := append([]wording.Fact{fact("Site", r.Site)}, r.cost()...)
 	blocks = append(blocks, r.factBlocks(run)...)
 	blocks = append(blocks, section("How to read a result"))
 	for _, text := range howToRead {
@@ -58,7 +58,7 @@ func (r *report) summaryBlocks() []block {
 		}})
 	}
 	for _, pack := range r.packs {
-		blocks = append(append(blocks, section("Pack "+pack.Name)), r.factBlocks(append(describePack(pack), r.packEnergy(pack)...))...)
+		blocks = append(append(blocks, section("Pack "+pack.Name)), r.factBlocks(append(wording.Card(pack), r.packEnergy(pack)...))...)
 	}
 	return slices.Concat(blocks, r.scanTable(), r.refusalTable())
 }
@@ -68,41 +68,53 @@ func (r *report) height(s style, text string, w float64) float64 {
 }
 
 func section(name string) block {
-	return block{height: 11, leads: true, draw: func(d *document, y float64) { d.text(left, y+4.5, width, heading, name) }}
+	return block{height: 11, keepWithNext: true, draw: func(d *document, y float64) { d.text(left, y+4.5, width, heading, name) }}
 }
 
-func (r *report) factBlocks(facts []fact) (blocks []block) {
-	const indent = 38
+func (r *report) factBlocks(facts []wording.Fact) (blocks []block) {
+	const indent = 30
 	for _, f := range facts {
-		blocks = append(blocks, block{height: r.height(body, f.value, width-indent) + 0.6, draw: func(d *document, y float64) {
-			d.text(left, y, indent, body.In(muted), f.label)
-			d.paragraph(left+indent, y, width-indent, body, f.value, mostLines)
+		blocks = append(blocks, block{height: r.height(body, f.Value, width-indent) + 0.6, draw: func(d *document, y float64) {
+			d.text(left, y, indent, body.In(muted), f.Label)
+			d.paragraph(left+indent, y, width-indent, body, f.Value, mostLines)
 		}})
 	}
 	return blocks
 }
 
-func (r *report) drawCounts(d *document, y float64) {
+func (r *report) drawTitle(d *document, y float64) {
 	d.pdf.Bookmark("Summary", 0, 0)
-	d.text(left, y, width, headline, "Results of "+count(len(r.scored), "scan"))
+	d.text(left, y, width, headline, "Results of "+wording.Count(len(r.scored), "scan"))
 	if last := (r.pages() - 1) / filePages; last > 0 {
 		d.text(left, y+3.6, width, caption.Right(), fmt.Sprintf("In files of %d pages, %s to %s", filePages, File, fileName(last)))
 	}
-	tally := map[modelpack.Call]int{}
-	for _, row := range r.scored {
-		tally[row.Result.Call]++
-	}
+}
+
+// countBlocks has a row of tiles for each target. The first row also counts the refused files.
+func (r *report) countBlocks() (blocks []block) {
 	const gap, tileWidth = 3, (width - 9) / 4
-	tile := func(i, n int, label string) {
+	tile := func(d *document, i int, y float64, n int, label string) {
 		x := left + float64(i)*(tileWidth+gap)
-		d.fill(x, y+13, tileWidth, 20, wash)
-		d.text(x, y+15, tileWidth, headline.Centred(), strconv.Itoa(n))
-		d.text(x, y+25.5, tileWidth, body.Centred(), label)
+		d.fill(x, y, tileWidth, 21, wash)
+		d.text(x, y+1.5, tileWidth, headline.Centred(), strconv.Itoa(n))
+		d.paragraph(x+1, y+11.5, tileWidth-2, body.Centred(), label, 2)
 	}
-	for i, call := range calls {
-		tile(i, tally[call], modelpack.Target("").Label(call))
+	for i := range max(1, len(r.counts)) {
+		if len(r.counts) > 1 {
+			blocks = append(blocks, section(wording.Question(r.counts[i].Target)))
+		}
+		blocks = append(blocks, block{height: 24, draw: func(d *document, y float64) {
+			column := 0
+			for ; i < len(r.counts) && column < len(wording.Calls); column++ {
+				call := wording.Calls[column]
+				tile(d, column, y, r.counts[i].Calls[call], r.counts[i].Target.Label(call))
+			}
+			if i == 0 {
+				tile(d, column, y, len(r.refused), "refused")
+			}
+		}})
 	}
-	tile(len(calls), len(r.refused), "refused")
+	return blocks
 }
 
 // A column of a table starts at x.
@@ -118,7 +130,7 @@ func (c column) set(d *document, y float64, s style, text string) {
 }
 
 func tableHead(columns ...column) block {
-	return block{height: 5.5, leads: true, draw: func(d *document, y float64) {
+	return block{height: 5.5, keepWithNext: true, draw: func(d *document, y float64) {
 		for _, c := range columns {
 			c.set(d, y, caption, c.name)
 		}
@@ -131,9 +143,9 @@ func (r *report) scanTable() []block {
 		return nil
 	}
 	var (
-		file  = column{left, 82, "File", 0}
-		value = column{left + 84, 37, "Probability of autism group", 0}
-		call  = column{left + 123, 36, "Call", 0}
+		file  = column{left, 76, "File", 0}
+		value = column{left + 78, 37, "Probability", 0}
+		call  = column{left + 116, 42, "Call", 0}
 		note  = column{left + 159, 9, "Note", 0}
 		page  = column{right - 10, 10, "Page", 1}
 	)
@@ -141,17 +153,18 @@ func (r *report) scanTable() []block {
 	blocks := []block{section("Scans"), head}
 	for i, row := range r.scored {
 		height := 5.0
-		if len(r.packs) > 1 {
-			height += leading(caption)
+		label := row.Pack.Target.Label(row.Result.Call)
+		if len(r.packs) > 1 || r.height(body, label, call.width) > leading(body) {
+			height += leading(body)
 		}
 		blocks = append(blocks, block{height: height, head: &head, draw: func(d *document, y float64) {
 			file.set(d, y, body, row.File)
 			if len(r.packs) > 1 {
-				file.set(d, y+leading(body)-0.3, caption, "Pack "+row.Pack.Name)
+				file.set(d, y+leading(body)-0.3, caption, wording.Question(row.Pack.Target)+", by pack "+row.Pack.Name)
 			}
-			value.set(d, y, body, probability(row.Result.Probability))
-			d.scale(value.x+11, y+0.8, 23, 2.7, row.Pack.Calibration, row.Result.Probability)
-			call.set(d, y, body, row.Pack.Target.Label(row.Result.Call))
+			value.set(d, y, body, wording.Probability(row.Result.Probability))
+			d.scale(value.x+12, y+0.8, 23, 2.7, row.Pack.Calibration, row.Result.Probability)
+			d.paragraph(call.x, y, call.width, body, label, 2)
 			if row.Note != "" {
 				note.set(d, y, body, "yes")
 			}

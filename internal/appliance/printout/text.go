@@ -2,6 +2,7 @@ package printout
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/hajimehoshi/bitmapfont/v3"
@@ -13,6 +14,13 @@ import (
 
 // text sets one line, whose top is at y.
 func (d *document) text(x, y, w float64, s style, text string) { d.paragraph(x, y, w, s, text, 1) }
+
+// fitted is text in a smaller size if need be, on the same baseline.
+func (d *document) fitted(x, y, w float64, s style, text string) {
+	baseline := y + em(s)
+	s.Size = max(6, min(s.Size, math.Floor(s.Size*w/d.ruler(s).Width(visible(text)))))
+	d.text(x, baseline-em(s), w, s, text)
+}
 
 // paragraph wraps prose to at most that many lines, and returns where it ends.
 func (d *document) paragraph(x, y, w float64, s style, text string, most int) float64 {

@@ -22,6 +22,7 @@ import (
 	"github.com/boldbox/boldbox/fl-uplink/learn"
 	"github.com/boldbox/boldbox/internal/hwtest/browser"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
 )
@@ -204,7 +205,7 @@ func TestInChromium(t *testing.T) {
 		}
 	}
 	for selector, wants := range map[string][]string{
-		"header": {modelpack.Disclaimer}, "#summary": {"0 of 2"}, "#sites": {"revoked", "12.5 J", "not measured", markup},
+		"header": {wording.Disclaimer}, "#summary": {"0 of 2"}, "#sites": {"revoked", "12.5 J", "not measured", markup},
 		"#rollout": {"north", markup + ": it took the firmware"}, "#run": {"round 2 of 4", "training 0.400", "held out 70.0%"},
 		"#steps": {"all of one group", "1.50 s", "2.5 kB", "3.0 MB", "not measured"}, "#audit": {"enrolled " + markup},
 	} {

@@ -12,17 +12,18 @@ import (
 
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
 	"github.com/boldbox/boldbox/internal/version"
-	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/internal/wording"
 )
 
 //go:embed page.html style.css refresh.js
 var assets embed.FS
 
 var layout = template.Must(template.New("page.html").Funcs(template.FuncMap{
-	"when": When, "energy": energy, "size": size, "seconds": seconds, "charts": charts,
-	"percent":    func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
+	"when": When, "energy": wording.Energy, "fraction": wording.Fraction, "size": size, "charts": charts,
+	"percent":    func(share float64) string { return wording.Percent(share) + "%" },
+	"seconds":    func(s float64) string { return wording.Duration(time.Duration(s * float64(time.Second))) },
 	"names":      func(names []string) string { return strings.Join(names, ", ") },
-	"disclaimer": func() string { return modelpack.Disclaimer },
+	"disclaimer": func() string { return wording.Disclaimer },
 	"version":    version.String,
 }).ParseFS(assets, "page.html"))
 
@@ -124,18 +125,6 @@ func When(t time.Time) string {
 	return t.Local().Format("2006-01-02 15:04")
 }
 
-func energy(joules float64) string {
-	switch {
-	case !(joules > 0):
-		return "not measured"
-	case joules < 1:
-		return fmt.Sprintf("%.1f mJ", 1e3*joules)
-	case joules < 1e4:
-		return fmt.Sprintf("%.1f J", joules)
-	}
-	return fmt.Sprintf("%.1f kJ", joules/1e3)
-}
-
 func size(bytes int64) string {
 	switch n := float64(bytes); {
 	case n < 1e6:
@@ -145,14 +134,4 @@ func size(bytes int64) string {
 	default:
 		return fmt.Sprintf("%.1f GB", n/1e9)
 	}
-}
-
-func seconds(s float64) string {
-	switch {
-	case s < 100:
-		return fmt.Sprintf("%.2f s", s)
-	case s < 6000:
-		return fmt.Sprintf("%.1f min", s/60)
-	}
-	return fmt.Sprintf("%.1f h", s/3600)
 }

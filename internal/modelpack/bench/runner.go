@@ -38,7 +38,7 @@ func (f *floatNetwork) newRunner() *floatRunner {
 	return r
 }
 
-// run returns the autism logit less the control logit. It does not clip the
+// run returns the case logit less the control logit. It does not clip the
 // features, as the int8 network must.
 func (r *floatRunner) run(features []float32) float32 {
 	x := r.input

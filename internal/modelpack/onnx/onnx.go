@@ -10,6 +10,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/version"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/network"
@@ -30,15 +31,15 @@ func Encode(p *modelpack.Pack, card string) []byte {
 	centred := g.op("Sub", "features", vector(g, n.Centre...))
 	outputs := g.network(n, centred)
 	g.output("outputs", outputs)
-	// x − x is zero unless x is not finite, and such features deserve no answer.
+	// x − x is zero unless x is not finite, and then the probability is NaN too.
 	g.output("probability", g.op("Add", g.probability(p, outputs), g.sumRows(g.op("Sub", centred, centred))))
 
 	body := graphProto(p.Model, g,
 		valueInfoProto("features", "Vectors from `boldbox features` with the same pack.", typeFloat, len(n.Centre)),
-		valueInfoProto("probability", "The calibrated probability of the autism group.", typeFloat),
-		valueInfoProto("outputs", "The network's integers: control, then autism.", typeInt32, network.Classes))
-	return modelProto(version.String(), modelpack.Disclaimer, body, [][2]string{
-		{"disclaimer", modelpack.Disclaimer},
+		valueInfoProto("probability", "The calibrated probability of the "+p.Target.String()+" group.", typeFloat),
+		valueInfoProto("outputs", "The network's integers: control, then "+p.Target.String()+".", typeInt32, network.Classes))
+	return modelProto(version.String(), wording.Disclaimer, body, [][2]string{
+		{"disclaimer", wording.Disclaimer},
 		{"model_card", card},
 		{"pack_id", p.ID()},
 		{"atlas", p.Atlas.Name},

@@ -13,6 +13,7 @@ import (
 
 	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/internal/modelpack/onnx"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/network"
@@ -130,7 +131,7 @@ func compare(t *testing.T, python string, pack *modelpack.Pack, rows [][]float32
 	if !got.AnswersNaN {
 		t.Error("a vector with a NaN got a probability")
 	}
-	if got.Metadata["model_card"] != "the card" || got.Metadata["disclaimer"] != modelpack.Disclaimer {
+	if got.Metadata["model_card"] != "the card" || got.Metadata["disclaimer"] != wording.Disclaimer {
 		t.Errorf("the metadata is %q", got.Metadata)
 	}
 }

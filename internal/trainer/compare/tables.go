@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/boldbox/boldbox/internal/durable"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/report"
 )
@@ -119,19 +120,13 @@ func (c *Comparison) WriteCSV(w io.Writer) error {
 var tablesHTML string
 
 var tables = template.Must(template.New("").Funcs(template.FuncMap{
-	"percent":   func(v float64) string { return defined("%.1f", 100*v) },
-	"decimal":   func(v float64) string { return defined("%.3f", v) },
+	"percent":   wording.Percent,
+	"decimal":   wording.Fraction,
+	"simulated": func() string { return wording.Simulated },
 	"kilobytes": func(bytes int) string { return fmt.Sprintf("%.1f", float64(bytes)/1000) },
 	"seconds":   func(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) },
 	"millis":    func(d time.Duration) string { return fmt.Sprintf("%.4f", 1000*d.Seconds()) },
 }).Parse(tablesHTML))
-
-func defined(format string, value float64) string {
-	if math.IsNaN(value) {
-		return "–"
-	}
-	return fmt.Sprintf(format, value)
-}
 
 // A section is one set's rows, and the first of them that has a result.
 type section struct {

@@ -1,4 +1,4 @@
-package modelpack_test
+package wording
 
 import (
 	"strings"
@@ -14,7 +14,7 @@ func TestSexAndAgeAccountForEverySubject(t *testing.T) {
 		"0 female, 3 male, 2 not stated": {Subjects: 5, Male: 3},
 		"aged 7":                         {Subjects: 5, Ages: modelpack.Range{Min: 7, Max: 7}},
 	} {
-		if got := strings.Join(cohort.SexAndAge(), "; "); got != want {
+		if got := strings.Join(sexAndAge(cohort), "; "); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -1,0 +1,60 @@
+package wording
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/boldbox/boldbox/modelpack"
+)
+
+// Calls lists the calls from the lowest probabilities to the highest.
+var Calls = [...]modelpack.Call{modelpack.Control, modelpack.Inconclusive, modelpack.Case}
+
+// Question names the two groups that a pack tells apart, as in "Autism or control".
+func Question(t modelpack.Target) string { return Capital(t.String()) + " or control" }
+
+// ProbabilityOf is the heading for a scan's probability.
+func ProbabilityOf(t modelpack.Target) string { return "Probability of the " + t.String() + " group" }
+
+// Band words the range of probabilities in which no call is made.
+func Band(low, high float64) string {
+	return "inconclusive from " + Fraction(low) + " to " + Fraction(high)
+}
+
+// Groups counts cases and controls, as in "39 autism, 45 control".
+func Groups(t modelpack.Target, cases, controls int) string {
+	return fmt.Sprintf("%d %s, %d control", cases, t, controls)
+}
+
+// TrackRecord says how a call fared on scans held out from the pack's training.
+func TrackRecord(p *modelpack.Pack, call modelpack.Call) string {
+	all := p.Record.Calls.All().Total()
+	right, total := p.Record.Right(call)
+	switch tally := p.Record.Calls.Of(call); {
+	case all == 0:
+		return "How often this call is right has not been measured."
+	case total == 0:
+		return "No held-out scan received this call, so it is untested."
+	case call == modelpack.Inconclusive:
+		return fmt.Sprintf("Too close to call for %d of %s (%s).", total, Count(all, "held-out scan"), Groups(p.Target, tally.Cases, tally.Controls))
+	}
+	return fmt.Sprintf("This call was right for %d of %s (%.0f%%).", right, Count(total, "held-out scan"), 100*float64(right)/float64(total))
+}
+
+// A Summary counts calls for each target, in the order in which the targets first appear.
+type Summary []TargetCount
+
+// A TargetCount says how many results for one target received each call.
+type TargetCount struct {
+	Target modelpack.Target
+	Calls  [len(Calls)]int // indexed by call
+}
+
+// Add counts one result.
+func (s *Summary) Add(t modelpack.Target, call modelpack.Call) {
+	i := slices.IndexFunc(*s, func(c TargetCount) bool { return c.Target.String() == t.String() })
+	if i < 0 {
+		i, *s = len(*s), append(*s, TargetCount{Target: t})
+	}
+	(*s)[i].Calls[call]++
+}

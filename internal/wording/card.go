@@ -1,0 +1,78 @@
+package wording
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/boldbox/boldbox/internal/signed"
+	"github.com/boldbox/boldbox/modelpack"
+)
+
+// A Fact is a line of a two-column list. Without a label, it continues the one before.
+type Fact struct{ Label, Value string }
+
+// Card says what a pack is, whom it was trained on, and how well it does.
+func Card(p *modelpack.Pack) (facts []Fact) {
+	add := func(label string, values ...string) {
+		for _, value := range values {
+			facts, label = append(facts, Fact{label, value}), ""
+		}
+	}
+	add("Pack", fmt.Sprintf("%s (id %s, serial %d, format %d)", p.Name, p.ID(), p.Serial, modelpack.FormatVersion))
+	add("Signed with", "key "+signed.KeyID(p.Signer()))
+	add("Network", fmt.Sprintf("%s, %d int8 parameters", p.Model, p.Network.Parameters()))
+	if pruned := p.Network.Pruned(); pruned > 0 {
+		add("", fmt.Sprintf("%d of them are pruned to zero and skipped, which leaves %d", pruned, p.Network.Parameters()-pruned))
+	}
+	add("Atlas", fmt.Sprintf("%s, %d regions", p.Atlas.Name, len(p.Atlas.Regions)))
+	add("Features", fmt.Sprintf("%s (recipe %s)", p.Recipe.Method.Describe(), p.Recipe.Fingerprint()))
+	add("Trained on", describeCohort(p.Target, p.Cohort)...)
+	r := p.Record
+	add("Tested by", r.Method)
+	add("Accuracy", fmt.Sprintf("%s%% (95%% interval %s to %s)", Percent(r.Accuracy), Percent(r.AccuracyInterval[0]), Percent(r.AccuracyInterval[1])),
+		fmt.Sprintf("sensitivity %s%%, specificity %s%%", Percent(r.Sensitivity), Percent(r.Specificity)))
+	add("AUC", fmt.Sprintf("%s (%s to %s)", Fraction(r.AUC), Fraction(r.AUCInterval[0]), Fraction(r.AUCInterval[1])))
+	add("Calibration", "error "+Fraction(r.CalibrationError)+"; "+Band(p.Calibration.Low, p.Calibration.High))
+	var calls []string
+	for _, call := range Calls {
+		calls = append(calls, Capital(p.Target.Label(call))+": "+TrackRecord(p, call))
+	}
+	add("Calls", calls...)
+	return facts
+}
+
+func describeCohort(t modelpack.Target, c modelpack.Cohort) []string {
+	noun := "subject"
+	if c.Simulated {
+		noun = "SIMULATED subject"
+	}
+	lines := append([]string{Count(c.Subjects, noun) + ": " + Groups(t, c.Cases, c.Subjects-c.Cases)}, sexAndAge(c)...)
+	if c.TimePoints.Max > 0 {
+		lines = append(lines, fmt.Sprintf("scans of %v time points", c.TimePoints))
+	}
+	var sites []string
+	for _, site := range c.Sites {
+		if site.Subjects > 0 { // a federation does not learn each site's number
+			site.Name += fmt.Sprintf(" (%d)", site.Subjects)
+		}
+		sites = append(sites, site.Name)
+	}
+	for row := range slices.Chunk(sites, 6) {
+		lines = append(lines, "at "+strings.Join(row, ", "))
+	}
+	return lines
+}
+
+func sexAndAge(c modelpack.Cohort) (lines []string) {
+	if known := c.Female + c.Male; known > 0 {
+		lines = append(lines, fmt.Sprintf("%d female, %d male", c.Female, c.Male))
+		if known < c.Subjects {
+			lines[0] += fmt.Sprintf(", %d not stated", c.Subjects-known)
+		}
+	}
+	if c.Ages.Max > 0 {
+		lines = append(lines, "aged "+c.Ages.String())
+	}
+	return lines
+}

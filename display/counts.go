@@ -35,14 +35,14 @@ func (c *canvas) countTiles(b box, summary wording.Summary, refused int) {
 		spare -= c.measure(small, t.words) + 2*padding
 	}
 	for i, t := range tiles {
-		needed := min(c.measure(small, t.words)+2*padding, b.w-100*float64(len(tiles)-1-i))
+		needed := min(c.measure(small, t.words)+2*padding, b.w-90*float64(len(tiles)-1-i))
 		extra := max(0, min(equal-needed, spare))
 		spare -= extra
 		panel := b.cutLeft(needed + extra)
 		b.cutLeft(gap)
 		c.panel(panel, corner, surface)
 		panel = panel.inset(padding, 4)
-		c.text(panel.cutBottom(17), small, t.words)
+		c.fitted(panel.cutBottom(17), small, t.words)
 		c.count(&panel, t.mark, figure, t.n)
 	}
 }

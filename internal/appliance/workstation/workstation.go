@@ -18,8 +18,8 @@ import (
 	"github.com/boldbox/boldbox/internal/appliance/settings"
 	"github.com/boldbox/boldbox/internal/appliance/site"
 	"github.com/boldbox/boldbox/internal/fl-uplink/flowernode"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/trainer/cohort"
-	"github.com/boldbox/boldbox/trainer/report"
 )
 
 // A Site is this computer as a member of one federation.
@@ -64,7 +64,7 @@ func (s Site) run(ctx context.Context, id, name, sharing string, connect func(co
 	lock := flock.New(filepath.Join(s.Dir, id+".lock"))
 	defer lock.Close()
 	if held, err := lock.TryLock(); !held {
-		return cmp.Or(err, fmt.Errorf("%s has already joined from this machine", report.Printable(name)))
+		return cmp.Or(err, fmt.Errorf("%s has already joined from this machine", wording.Printable(name)))
 	}
 	scans, err := s.loadScans(ctx, sharing)
 	if err != nil {

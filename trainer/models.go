@@ -31,6 +31,11 @@ func (m Model) Packable() error {
 	return nil
 }
 
+// Linear reports whether the model is a network of one dense layer.
+func (m Model) Linear() bool {
+	return m.Network != nil && m.Network.Filters == 0 && len(m.Network.Hidden) == 0
+}
+
 // Models lists every model, the default first.
 func Models() []Model {
 	return []Model{

@@ -21,16 +21,16 @@ import (
 
 // Resume returns a run that goes on from a pack's weights, with no momentum.
 func Resume(pack *modelpack.Pack, plan Plan) (*Run, error) {
-	plan.Model, plan.Public, plan.Momentum = pack.Model, pack, new(0.0)
+	plan.Model, plan.Target, plan.Public, plan.Momentum = pack.Model, pack.Target, pack, new(0.0)
 	r, err := NewRun(plan)
 	if err != nil {
 		return nil, err
 	}
 	r.Input, r.State = dequantise(pack.Network)
-	if _, err := r.complete(Task{Question: AskUpdate}).network(); err != nil {
+	if _, err := r.network(); err != nil {
 		return nil, fmt.Errorf("the pack's network is not today's %s: %w", pack.Model, err)
 	}
-	if slope := pack.Calibration.Slope; r.Plan.linear() && slope > 0 {
+	if slope := pack.Calibration.Slope; linear(r.Plan.Model) && slope > 0 {
 		// A margin that was fitted by least squares is not yet the logit that a gradient needs.
 		weights := r.State.Parameters
 		kernel.Scale(weights, float32(slope))
@@ -58,8 +58,8 @@ func (r *Run) Template() ([]byte, error) {
 	return cbor.Marshal(template{*task, r.Curvature, uint16(len(r.State.Ranges))})
 }
 
-// fill reads a template, and puts the weights into its task.
-func fill(encoded []byte, weights []float32) (*template, error) {
+// decodeTemplate reads a template, and puts the weights into its task.
+func decodeTemplate(encoded []byte, weights []float32) (*template, error) {
 	t := new(template)
 	if err := decoding.Unmarshal(encoded, t); err != nil {
 		return nil, errMalformed
@@ -91,7 +91,7 @@ func (s *Site) Simulated() bool { return trainer.Describe(s.cohort).Simulated }
 
 // prepare checks a turn before any budget is spent on it.
 func (s *Site) prepare(turn Turn, question Question) (*template, error) {
-	filled, err := fill(turn.Template, turn.Weights)
+	filled, err := decodeTemplate(turn.Template, turn.Weights)
 	if err != nil {
 		return nil, err
 	}
@@ -107,10 +107,10 @@ func (s *Site) prepare(turn Turn, question Question) (*template, error) {
 	if _, err := t.network(); err != nil {
 		return nil, err
 	}
-	switch linear := (&Plan{Model: t.Model}).linear(); {
-	case t.Noise != 0 && (!linear || t.Local.Epochs > 0):
+	switch {
+	case t.Noise != 0 && (!linear(t.Model) || t.Local.Epochs > 0):
 		return nil, errors.New("it adds noise, which needs the compact network and one step a round: the noise would drown a deep network")
-	case !linear && t.Local.Epochs == 0:
+	case !linear(t.Model) && t.Local.Epochs == 0:
 		return nil, errMalformed
 	}
 	return filled, nil
@@ -133,7 +133,7 @@ func (s *Site) Improve(ctx context.Context, turn Turn) (weights []float32, examp
 	floats.Scale(1/float64(examples), change)
 	if t.Local.Epochs == 0 {
 		own := Run{Input: t.Input, State: t.State, Curvature: filled.Curvature}
-		own.stepDownhill(change, float64(examples)*float64(max(turn.Sites, 1)))
+		own.gradientStep(change, float64(examples)*float64(max(turn.Sites, 1)))
 	}
 	weights = slices.Clone(turn.Weights)
 	for i := range weights {
@@ -181,12 +181,12 @@ type Outcome struct {
 
 // Conclude finishes a resumed run with an outcome, and returns its pack.
 func (r *Run) Conclude(o Outcome) (*modelpack.Pack, error) {
-	filled, err := fill(o.Template, o.Weights)
+	filled, err := decodeTemplate(o.Template, o.Weights)
 	if err != nil {
 		return nil, err
 	}
 	switch t := filled.Task; {
-	case t.Recipe.Validate() != nil || t.Recipe.Fingerprint() != r.Recipe.Fingerprint() || t.Model != r.Plan.Model ||
+	case t.Recipe.Validate() != nil || t.Recipe.Fingerprint() != r.Recipe.Fingerprint() || t.Model != r.Plan.Model || t.Target != r.Plan.Target ||
 		t.Input.Scale != r.Input.Scale || !slices.Equal(t.Input.Centre, r.Input.Centre):
 		return nil, errors.New("it was started from another pack")
 	case !finite(o.Weights):
@@ -194,11 +194,11 @@ func (r *Run) Conclude(o Outcome) (*modelpack.Pack, error) {
 	case len(o.Margins) != 2*fineHistogram.Bins:
 		return nil, fmt.Errorf("it has %d counts of margins, not %d", len(o.Margins), 2*fineHistogram.Bins)
 	}
-	method := "a fifth of each site's subjects, held out"
+	method := heldOutMethod
 	if o.Noised {
 		method += " and counted with noise"
 	}
-	if r.Calibration, r.Record, err = fineHistogram.judge(o.Margins, method); err != nil {
+	if r.Calibration, r.Record, err = fineHistogram.calibrate(o.Margins, method); err != nil {
 		return nil, err
 	}
 	// Only the held-out subjects' groups are known.

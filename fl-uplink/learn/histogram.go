@@ -33,12 +33,14 @@ func (h Histogram) middle(bin int) float64 {
 	return h.Scale * math.Tan(math.Pi*((float64(bin)+0.5)/float64(h.Bins)-0.5))
 }
 
+const heldOutMethod = "a fifth of each site's subjects, held out"
+
 // maxValidated bounds the work that a sum can ask for.
 const maxValidated = 1 << 20
 
-// judge calibrates and measures a model from its summed counts, taking each
+// calibrate fits a calibration and a record to the summed counts, taking each
 // subject to lie in the middle of its bin.
-func (h Histogram) judge(counts []float64, method string) (modelpack.Calibration, modelpack.Record, error) {
+func (h Histogram) calibrate(counts []float64, method string) (modelpack.Calibration, modelpack.Record, error) {
 	var margins, targets []float64
 	var groups [2]int
 	for i, count := range counts {

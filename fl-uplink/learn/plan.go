@@ -16,6 +16,7 @@ type Plan struct {
 	// Name is the pack's.
 	Name     string
 	Model    string
+	Target   modelpack.Target `cbor:",omitempty"`
 	Features connectome.Method
 	Atlas    *connectome.Atlas
 	Seed     uint64
@@ -37,8 +38,13 @@ type Plan struct {
 // MaxRounds limits a run.
 const MaxRounds = 10_000
 
-// linear says whether the network is one layer, which sites train by exact gradients.
-func (p *Plan) linear() bool { return p.Model == trainer.Models()[0].Name }
+const defaultModel = "compact"
+
+// linear reports whether a model is one layer, which sites train by exact gradients.
+func linear(name string) bool {
+	model, err := trainer.FindModel(name)
+	return err == nil && model.Linear()
+}
 
 func (p *Plan) fillDefaults() {
 	if p.Public != nil {
@@ -49,7 +55,7 @@ func (p *Plan) fillDefaults() {
 	case p.Privacy != nil:
 		// Noise grows with the rounds, and momentum would pile it up.
 		p.Rounds, p.Momentum = cmp.Or(p.Rounds, 10), cmp.Or(p.Momentum, new(0.0))
-	case p.linear():
+	case linear(p.Model):
 		p.Rounds, p.Momentum = cmp.Or(p.Rounds, 30), cmp.Or(p.Momentum, new(0.7))
 	default:
 		p.Rounds, p.Momentum = cmp.Or(p.Rounds, 30), cmp.Or(p.Momentum, new(0.0))
@@ -71,7 +77,7 @@ func (p *Plan) validate() error {
 		return errors.New("the rate and the proximal term cannot be negative, and momentum is from 0 to below 1")
 	case p.Privacy == nil:
 		return nil
-	case !p.linear():
+	case !linear(p.Model):
 		return errors.New("differential privacy needs the compact network: the noise would drown millions of weights")
 	case p.Public == nil:
 		return errors.New("differential privacy needs --reference, a pack trained on public data, since the sites' own averages would spend the whole budget")

@@ -48,7 +48,7 @@ type Run struct {
 
 // NewRun checks a plan and starts a run of it.
 func NewRun(plan Plan) (*Run, error) {
-	model, err := trainer.FindModel(cmp.Or(plan.Model, trainer.Models()[0].Name))
+	model, err := trainer.FindModel(cmp.Or(plan.Model, defaultModel))
 	if err := cmp.Or(err, model.Packable()); err != nil {
 		return nil, err
 	}
@@ -73,18 +73,17 @@ func (r *Run) start(input nn.Input, curvature float64) {
 	r.Input, r.Curvature = input.For(r.Recipe.Method), curvature
 	net := nn.New(*model.Network, r.Input, r.Plan.Seed)
 	net.Prune() // at once, so that every site trains the same blocks
-	if r.Plan.linear() {
+	if linear(r.Plan.Model) {
 		clear(net.Parameters)
 	}
 	r.State = net.State
 	r.Velocity = make([]float32, len(r.State.Parameters))
 }
 
-// A step is one task, and what to make of its sum.
+// A step is a task with a name for people to read.
 type step struct {
-	name   string
-	task   Task
-	absorb func(*Run, *Task, []float64) error
+	name string
+	task Task
 }
 
 // steps lays out the whole run. Training holds some subjects out, to calibrate
@@ -93,19 +92,19 @@ type step struct {
 func (r *Run) steps() []step {
 	var steps []step
 	if r.Plan.Public == nil {
-		steps = append(steps, step{"reference", Task{Question: AskReference}, (*Run).absorbReference})
+		steps = append(steps, step{"reference", Task{Question: AskReference}})
 		for pass := range profile.Passes {
 			if pass == 0 && r.Plan.Features == connectome.Pearson {
 				continue // the reference has given these features' mean
 			}
-			steps = append(steps, step{"profile", Task{Question: AskProfile, Pass: pass}, (*Run).absorbProfile})
+			steps = append(steps, step{"profile", Task{Question: AskProfile, Pass: pass}})
 		}
-		steps = append(steps, step{"scaling", Task{Question: AskScale}, (*Run).absorbScale})
+		steps = append(steps, step{"scaling", Task{Question: AskScale}})
 	} else if r.Plan.Privacy == nil {
-		steps = append(steps, step{"counts", Task{Question: AskCounts}, (*Run).absorbCounts})
+		steps = append(steps, step{"counts", Task{Question: AskCounts}})
 	}
 	rounds := r.Plan.Rounds
-	if r.Plan.linear() && r.Plan.Privacy == nil {
+	if linear(r.Plan.Model) && r.Plan.Privacy == nil {
 		rounds += rounds / 2
 	}
 	for round := range rounds {
@@ -116,9 +115,9 @@ func (r *Run) steps() []step {
 		if !task.HoldOut {
 			name = fmt.Sprintf("extra round %d of %d", round+1-r.Plan.Rounds, rounds-r.Plan.Rounds)
 		}
-		steps = append(steps, step{name, task, (*Run).absorbUpdate})
+		steps = append(steps, step{name, task})
 		if round == r.Plan.Rounds-1 {
-			steps = append(steps, step{"validation", Task{Question: AskMargins, HoldOut: true}, (*Run).absorbMargins})
+			steps = append(steps, step{"validation", Task{Question: AskMargins, HoldOut: true}})
 		}
 	}
 	return steps
@@ -148,7 +147,7 @@ func (r *Run) Step(ctx context.Context, sites Summer) error {
 	}
 	after := *r
 	if err == nil {
-		err = next.absorb(&after, task, sum)
+		err = questions[task.Question].apply(&after, task, sum)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", next.name, err)
@@ -165,14 +164,10 @@ func (r *Run) Step(ctx context.Context, sites Summer) error {
 
 // complete gives a task what its question needs of the run so far.
 func (r *Run) complete(t Task) *Task {
-	t.Atlas, t.Regions, t.Model, t.Seed, t.Recipe = r.Plan.Atlas.Name, len(r.Plan.Atlas.Regions), r.Plan.Model, r.Plan.Seed, r.Recipe
-	switch t.Question {
-	case AskProfile:
-		t.Profile = r.Profile
-	case AskScale:
-		t.Input.Centre = r.Profile.Features.Mean
-	case AskUpdate, AskMargins:
-		t.Input, t.State, t.Histogram = r.Input, r.State, fineHistogram
+	t.Target, t.Atlas, t.Regions = r.Plan.Target, r.Plan.Atlas.Name, len(r.Plan.Atlas.Regions)
+	t.Model, t.Seed, t.Recipe = r.Plan.Model, r.Plan.Seed, r.Recipe
+	if fill := questions[t.Question].fill; fill != nil {
+		fill(r, &t)
 	}
 	if budget := r.Plan.Privacy; budget != nil {
 		t.Noise = budget.Noise(len(r.steps()))
@@ -181,19 +176,23 @@ func (r *Run) complete(t Task) *Task {
 	return &t
 }
 
+func (r *Run) fillNetwork(t *Task) { t.Input, t.State, t.Histogram = r.Input, r.State, fineHistogram }
+
+func (r *Run) network() (*nn.Net, error) { return r.complete(Task{Question: AskUpdate}).network() }
+
 // Pack returns the finished run's pack, which still needs a serial and a signature.
 func (r *Run) Pack() (*modelpack.Pack, error) {
 	if !r.Done() {
 		return nil, errors.New("the run has not finished")
 	}
-	net, err := r.complete(Task{Question: AskUpdate}).network()
+	net, err := r.network()
 	if err != nil {
 		return nil, err
 	}
 	quantised, err := net.Export()
 	return &modelpack.Pack{
 		Name:  cmp.Or(r.Plan.Name, r.Plan.Model+"-"+r.Plan.Atlas.Name+"-federated"),
-		Model: r.Plan.Model, Atlas: r.Plan.Atlas, Recipe: r.Recipe, Network: quantised,
+		Model: r.Plan.Model, Target: r.Plan.Target, Atlas: r.Plan.Atlas, Recipe: r.Recipe, Network: quantised,
 		Calibration: r.Calibration, Profile: r.Profile, Cohort: r.Cohort, Record: r.Record,
 	}, err
 }

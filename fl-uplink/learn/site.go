@@ -54,33 +54,28 @@ func (s *Site) Answer(ctx context.Context, t *Task, peers int) (answer []float64
 	if err := s.admit(t); err != nil {
 		return nil, err
 	}
-	switch t.Question {
-	case AskCounts:
-		return s.counts(), nil
-	case AskReference:
-		return s.reference()
+	q := questions[t.Question]
+	if q.valid != nil {
+		if err := s.embed(ctx, t.Recipe); err != nil {
+			return nil, err
+		}
 	}
-	if err := s.embed(ctx, t.Recipe); err != nil {
-		return nil, err
-	}
-	sensitivity := 1.0
-	switch t.Question {
-	case AskProfile:
-		answer = s.profile(t)
-	case AskScale:
-		answer = scale(s.features, t.Input.Centre)
-	case AskUpdate:
-		answer, sensitivity, err = s.update(ctx, t)
-	case AskMargins:
-		answer, err = s.margins(t)
-	}
-	if err != nil {
+	if answer, err = q.answer(s, ctx, t); err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(answer, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
 		return nil, errors.New("its answer holds a NaN or an infinity")
 	}
-	return answer, s.addNoise(answer, t.Noise, sensitivity/math.Sqrt(float64(max(peers, 1))))
+	if t.Noise == 0 {
+		return answer, nil
+	}
+	if s.policy.Ledger != nil {
+		if err := s.policy.Ledger.Spend(t.Noise); err != nil {
+			return nil, err
+		}
+	}
+	privacy.AddNoise(answer, t.Noise*q.sensitivity(t)/math.Sqrt(float64(max(peers, 1))))
+	return answer, nil
 }
 
 func (s *Site) admit(t *Task) error {
@@ -94,28 +89,14 @@ func (s *Site) admit(t *Task) error {
 		return errors.New("it has feature vectors, and needs the scans themselves")
 	case len(atlas.Regions) != t.Regions || !strings.EqualFold(atlas.Name, t.Atlas):
 		return fmt.Errorf("its scans are on %s with %d regions, and the run is on %.40q with %d", atlas.Name, len(atlas.Regions), t.Atlas, t.Regions)
+	case !strings.EqualFold(s.cohort.Target.String(), t.Target.String()):
+		return fmt.Errorf("its cases are %s, and the run is for %.40q", s.cohort.Target, t.Target)
 	case len(s.policy.Models) > 0 && !slices.Contains(s.policy.Models, t.Model):
 		return fmt.Errorf("its policy allows only %s", strings.Join(s.policy.Models, ", "))
 	case s.policy.Ledger != nil && t.Noise == 0:
 		return errors.New("its policy allows only runs with differential privacy")
-	case t.Noise != 0 && t.Question != AskUpdate && t.Question != AskMargins:
-		return errMalformed
 	}
 	return t.validate()
-}
-
-func (s *Site) addNoise(answer []float64, noise, unit float64) error {
-	if noise == 0 {
-		return nil
-	}
-	if s.policy.Ledger != nil {
-		if err := s.policy.Ledger.Spend(noise); err != nil {
-			clear(answer)
-			return err
-		}
-	}
-	privacy.AddNoise(answer, noise*unit)
-	return nil
 }
 
 func (s *Site) yield(ctx context.Context) error {
@@ -125,16 +106,17 @@ func (s *Site) yield(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (s *Site) reference() ([]float64, error) {
+func (s *Site) reference(ctx context.Context, t *Task) ([]float64, error) {
 	connectivities := make([]*connectome.Connectivity, s.Scans())
 	for i, member := range s.cohort.Members {
 		connectivities[i] = member.Connectivity
 	}
 	sum, err := connectome.SumCorrelations(connectivities)
-	return append(s.counts(), sum...), err
+	counts, _ := s.counts(ctx, t) // it cannot fail
+	return append(counts, sum...), err
 }
 
-func (s *Site) counts() []float64 {
+func (s *Site) counts(context.Context, *Task) ([]float64, error) {
 	who := trainer.Describe(s.cohort)
 	counts := [referenceHeader]float64{
 		scanCount: float64(s.Scans()), subjectCount: float64(who.Subjects), caseCount: float64(who.Cases),
@@ -143,17 +125,17 @@ func (s *Site) counts() []float64 {
 	if who.Simulated {
 		counts[simulatedCount] = 1
 	}
-	return counts[:]
+	return counts[:], nil
 }
 
 // profile never sums the correlations a second time: if a site had dropped out
 // meanwhile, the difference of the two sums would be its own.
-func (s *Site) profile(t *Task) []float64 {
+func (s *Site) profile(_ context.Context, t *Task) ([]float64, error) {
 	sample := trainer.Sample(s.features, s.cohort.Members)
 	if t.Pass == 0 {
 		sample.Correlations = nil
 	}
-	return t.Profile.Measure(t.Pass, sample)
+	return t.Profile.Measure(t.Pass, sample), nil
 }
 
 func (s *Site) embed(ctx context.Context, recipe *connectome.Recipe) error {
@@ -177,11 +159,11 @@ func (s *Site) embed(ctx context.Context, recipe *connectome.Recipe) error {
 	return nil
 }
 
-// holdOutShare is one in this many.
+// One person in holdOutShare is held out of training.
 const holdOutShare = 5
 
-// examples puts each person on a side by a hash, so that nobody's side depends
-// on who else is there. Under noise a person counts once, with their first scan.
+// examples holds people out by a hash of their id, so that the choice does not
+// depend on who else is there. Under noise only a person's first scan counts.
 func (s *Site) examples(t *Task) (training, held []nn.Example) {
 	seen := map[string]bool{}
 	for i, example := range trainer.Examples(s.features, s.cohort.Members) {
@@ -201,11 +183,11 @@ func (s *Site) examples(t *Task) (training, held []nn.Example) {
 
 // scale returns the number of scans, their summed squared distance from the
 // centre, and the most of that which lies along one direction.
-func scale(features kernel.Matrix, centre []float32) []float64 {
-	centred := kernel.NewMatrix(features.Rows, features.Cols, slices.Clone(features.Data))
+func (s *Site) scale(_ context.Context, t *Task) ([]float64, error) {
+	centred := kernel.NewMatrix(s.features.Rows, s.features.Cols, slices.Clone(s.features.Data))
 	var squares float64
 	for i := range centred.Rows {
-		kernel.Axpy(centred.Row(i), -1, centre)
+		kernel.Axpy(centred.Row(i), -1, t.Input.Centre)
 		squares += float64(kernel.Dot(centred.Row(i), centred.Row(i)))
 	}
 	direction, along := kernel.NewMatrix(1, centred.Cols, slices.Clone(centred.Row(0))), kernel.NewMatrix(1, centred.Rows, nil)
@@ -214,5 +196,5 @@ func scale(features kernel.Matrix, centre []float32) []float64 {
 		kernel.Mul(along, direction, centred.T())
 		kernel.Mul(direction, along, centred)
 	}
-	return []float64{float64(centred.Rows), squares, float64(kernel.Dot(along.Data, along.Data))}
+	return []float64{float64(centred.Rows), squares, float64(kernel.Dot(along.Data, along.Data))}, nil
 }

@@ -17,42 +17,14 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/profile"
 )
-
-// A Question is what a task asks of a site. There are no others: a task is data, never code.
-type Question string
-
-// The questions, in the order of a run.
-const (
-	AskCounts    Question = "counts" // in place of the next three, given a public pack
-	AskReference Question = "reference"
-	AskProfile   Question = "profile"
-	AskScale     Question = "scale"
-	AskUpdate    Question = "update"
-	AskMargins   Question = "margins"
-)
-
-// Describe says what a site shares by answering, for its screen and its audit log.
-func (q Question) Describe() string {
-	switch q {
-	case AskCounts:
-		return "subject counts"
-	case AskReference:
-		return "subject counts and average correlations"
-	case AskProfile, AskScale:
-		return "averages of the features"
-	case AskUpdate:
-		return "a model update"
-	case AskMargins:
-		return "counts of validation results"
-	}
-	return "nothing"
-}
 
 // A Task is one question, with all that a site needs to answer it.
 type Task struct {
 	Question Question
+	Target   modelpack.Target `cbor:",omitempty"`
 	Atlas    string
 	Regions  int
 	// Recipe is nil for AskReference.
@@ -108,68 +80,30 @@ func DecodeTask(data []byte) (*Task, error) {
 	return t, nil
 }
 
-// The answer to AskUpdate starts with these sums. Each subject's share of the
-// change to the parameters and then to the ranges follows.
-const (
-	trainedCount = iota
-	trainedLoss
-	trainedRight
-	heldCount
-	heldLoss
-	heldRight
-	updateHeader
-)
-
-// These answer AskCounts. For AskReference, the correlations follow them.
-const (
-	scanCount = iota
-	subjectCount
-	caseCount
-	femaleCount
-	maleCount
-	simulatedCount
-	referenceHeader
-)
-
-// Length returns the number of values in an answer.
+// Length returns the number of values in an answer, or 0 for an unknown question.
 func (t *Task) Length() int {
-	switch edges := connectome.Edges(t.Regions); t.Question {
-	case AskCounts:
-		return referenceHeader
-	case AskReference:
-		return referenceHeader + edges
-	case AskProfile:
-		return profile.Length(t.Pass, edges)
-	case AskScale:
-		return 3
-	case AskUpdate:
-		return updateHeader + len(t.State.Parameters) + len(t.State.Ranges)
+	if q, known := questions[t.Question]; known {
+		return q.length(t)
 	}
-	return 2 * t.Histogram.Bins
+	return 0
+}
+
+func (t *Task) edges() int { return connectome.Edges(t.Regions) }
+
+func (t *Task) hasInput() bool {
+	in := t.Input
+	return in.Regions == t.Regions && len(in.Centre) == t.edges() && in.Scale > 0 && finite(in.Centre, []float32{in.Scale, in.Diagonal})
 }
 
 var errMalformed = errors.New("the task is malformed")
 
 func (t *Task) validate() error {
-	edges, sound := connectome.Edges(t.Regions), false
-	hasInput := t.Input.Regions == t.Regions && len(t.Input.Centre) == edges && t.Input.Scale > 0 &&
-		finite(t.Input.Centre, []float32{t.Input.Scale, t.Input.Diagonal})
-	switch t.Question {
-	case AskCounts, AskReference:
+	switch q, known := questions[t.Question]; {
+	case !known || !(t.Noise >= 0) || t.Noise != 0 && q.sensitivity == nil:
+		return errMalformed
+	case q.valid == nil:
 		return nil
-	case AskProfile:
-		sound = t.Profile != nil && (t.Pass == 0 || t.Pass == 1 && len(t.Profile.Features.Mean) == edges ||
-			t.Pass == 2 && t.Profile.Validate(edges) == nil)
-	case AskScale:
-		sound = len(t.Input.Centre) == edges
-	case AskUpdate:
-		l := t.Local
-		sound = hasInput && l.Epochs >= 0 && l.Epochs <= MaxEpochs && l.Proximal >= 0 && (l.Epochs == 0 || l.BatchSize > 0 && l.Rate > 0)
-	case AskMargins:
-		sound = hasInput && t.Histogram.Bins > 0 && t.Histogram.Bins <= maxBins && t.Histogram.Scale > 0
-	}
-	switch {
-	case !sound || t.Recipe.Validate() != nil || t.Recipe.Regions != t.Regions || !(t.Noise >= 0):
+	case !q.valid(t) || t.Recipe.Validate() != nil || t.Recipe.Regions != t.Regions:
 		return errMalformed
 	case t.Recipe.Method != connectome.Tangent && t.Recipe.Method != connectome.Pearson:
 		return fmt.Errorf("sites make tangent or pearson features, not %s", t.Recipe.Method)

@@ -25,21 +25,27 @@ func (t *Task) network() (*nn.Net, error) {
 
 func (t *Task) arithmetic() nn.Arithmetic { return nn.Arithmetic(t.Local.Quantised) }
 
-// update trains for one round. sensitivity is the most that one subject can
-// change the answer by, if the task asks for noise.
-func (s *Site) update(ctx context.Context, t *Task) (answer []float64, sensitivity float64, err error) {
+func updateLength(t *Task) int { return updateHeader + len(t.State.Parameters) + len(t.State.Ranges) }
+
+// clipLength is that of the gradient of a typical subject of whom the model is unsure.
+func clipLength(t *Task) float64 { return math.Sqrt((squaredLength(t.Input) + 1) / 2) }
+
+// A subject adds a clipped gradient, and one to the count.
+func updateSensitivity(t *Task) float64 { return math.Hypot(clipLength(t), 1) }
+
+// update trains for one round.
+func (s *Site) update(ctx context.Context, t *Task) ([]float64, error) {
 	net, err := t.network()
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	training, held := s.examples(t)
-	answer = make([]float64, t.Length())
+	answer := make([]float64, updateLength(t))
 	if t.Noise != 0 {
 		if t.Local.Epochs > 0 || len(t.State.Ranges) > 0 {
-			return nil, 0, errors.New("differential privacy needs the compact network")
+			return nil, errors.New("differential privacy needs the compact network")
 		}
-		sensitivity, err = s.clippedDescent(ctx, answer, net, t, training)
-		return answer, sensitivity, err
+		return answer, s.clippedDescent(ctx, answer, net, t, training)
 	}
 	addScore(answer[trainedCount:], net, t, training)
 	addScore(answer[heldCount:], net, t, held)
@@ -50,7 +56,7 @@ func (s *Site) update(ctx context.Context, t *Task) (answer []float64, sensitivi
 	default:
 		err = s.localEpochs(ctx, answer[updateHeader:], net, t, training)
 	}
-	return answer, 0, err
+	return answer, err
 }
 
 // addScore writes the count, loss and hits of the model as it arrived.
@@ -100,20 +106,18 @@ func (s *Site) descent(ctx context.Context, change []float64, net *nn.Net, t *Ta
 }
 
 // clippedDescent bounds each subject's share of the step, and shares no scores.
-func (s *Site) clippedDescent(ctx context.Context, answer []float64, net *nn.Net, t *Task, examples []nn.Example) (sensitivity float64, err error) {
-	// The gradient of a typical subject of whom the model is unsure.
-	clip := math.Sqrt((squaredLength(t.Input) + 1) / 2)
+func (s *Site) clippedDescent(ctx context.Context, answer []float64, net *nn.Net, t *Task, examples []nn.Example) error {
 	own := make([]float64, len(net.Parameters))
 	for i := range examples {
 		clear(own)
 		if err := s.descent(ctx, own, net, t, examples[i:i+1]); err != nil {
-			return 0, err
+			return err
 		}
-		privacy.Clip(own, clip)
+		privacy.Clip(own, clipLength(t))
 		floats.Add(answer[updateHeader:], own)
 	}
 	answer[trainedCount] = float64(len(examples))
-	return math.Hypot(clip, 1), nil
+	return nil
 }
 
 // squaredLength is that of a typical centred feature vector.
@@ -121,8 +125,8 @@ func squaredLength(input nn.Input) float64 {
 	return input.Spread() * input.Spread() * float64(len(input.Centre))
 }
 
-// margins counts the held-out controls and then the autistic subjects in each bin.
-func (s *Site) margins(t *Task) ([]float64, error) {
+// margins counts the held-out controls and then the cases in each bin.
+func (s *Site) margins(_ context.Context, t *Task) ([]float64, error) {
 	net, err := t.network()
 	if err != nil {
 		return nil, err
@@ -132,7 +136,7 @@ func (s *Site) margins(t *Task) ([]float64, error) {
 		return nil, err
 	}
 	_, held := s.examples(t)
-	counts := make([]float64, t.Length())
+	counts := make([]float64, 2*t.Histogram.Bins)
 	for i, margin := range trainer.Int8Margins(quantised, held) {
 		counts[int(held[i].Target)*t.Histogram.Bins+t.Histogram.bin(margin)]++
 	}

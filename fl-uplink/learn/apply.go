@@ -14,23 +14,23 @@ import (
 	"github.com/boldbox/boldbox/trainer"
 )
 
-// These take in one sum each. They replace what they change and never write
-// into it, so that a failed step leaves the run as it was.
+// The apply methods update a run with one sum each. They copy what they
+// change, so that a failed step leaves the run as it was.
 
 func whole(count float64) int { return int(math.Round(count)) }
 
-func (r *Run) absorbCounts(_ *Task, sum []float64) error {
+func (r *Run) applyCounts(_ *Task, sum []float64) error {
 	c := &r.Cohort
 	c.Subjects, c.Cases, c.Female, c.Male = whole(sum[subjectCount]), whole(sum[caseCount]), whole(sum[femaleCount]), whole(sum[maleCount])
 	c.Simulated = c.Simulated || whole(sum[simulatedCount]) > 0
 	if min(c.Cases, c.Subjects-c.Cases) < trainer.MinGroupSize {
-		return fmt.Errorf("%d autistic and %d control subjects are %w", c.Cases, c.Subjects-c.Cases, trainer.ErrTooFew)
+		return fmt.Errorf("%d cases and %d controls are %w", c.Cases, c.Subjects-c.Cases, trainer.ErrTooFew)
 	}
 	return nil
 }
 
-func (r *Run) absorbReference(t *Task, sum []float64) (err error) {
-	if err := r.absorbCounts(t, sum); err != nil {
+func (r *Run) applyReference(t *Task, sum []float64) (err error) {
+	if err := r.applyCounts(t, sum); err != nil {
 		return err
 	}
 	mean := sum[referenceHeader:]
@@ -48,14 +48,14 @@ func (r *Run) absorbReference(t *Task, sum []float64) (err error) {
 	return err
 }
 
-func (r *Run) absorbProfile(t *Task, sum []float64) error {
+func (r *Run) applyProfile(t *Task, sum []float64) error {
 	after := *r.Profile
 	after.Absorb(t.Pass, sum)
 	after.Correlations.Mean, r.Profile = r.Profile.Correlations.Mean, &after
 	return nil
 }
 
-func (r *Run) absorbScale(t *Task, sum []float64) error {
+func (r *Run) applyScale(t *Task, sum []float64) error {
 	scans, centre := sum[0], t.Input.Centre
 	// The sites' greatest variances, averaged, bound that of the whole.
 	r.start(nn.NewInput(t.Regions, centre, math.Sqrt(sum[1]/scans/float64(len(centre)))), sum[2]/scans)
@@ -66,7 +66,7 @@ func (r *Run) absorbScale(t *Task, sum []float64) error {
 // cross-entropy curves about a fifth as much as the squared error.
 const penalty = 0.2 * 0.5
 
-func (r *Run) absorbUpdate(t *Task, sum []float64) error {
+func (r *Run) applyUpdate(t *Task, sum []float64) error {
 	count := sum[trainedCount]
 	if count < 1 {
 		return errors.New("the sites trained on nobody")
@@ -74,7 +74,7 @@ func (r *Run) absorbUpdate(t *Task, sum []float64) error {
 	change := sum[updateHeader:]
 	floats.Scale(1/count, change)
 	if t.Local.Epochs == 0 {
-		r.stepDownhill(change, count)
+		r.gradientStep(change, count)
 	}
 	state := nn.State{Parameters: slices.Clone(r.State.Parameters), Ranges: slices.Clone(r.State.Ranges)}
 	velocity := make([]float32, len(r.Velocity))
@@ -97,9 +97,9 @@ func (r *Run) absorbUpdate(t *Task, sum []float64) error {
 	return nil
 }
 
-// stepDownhill turns the linear network's mean descent into a step that the
-// steepest direction can bear, and adds the penalty on its weights.
-func (r *Run) stepDownhill(descent []float64, subjects float64) {
+// gradientStep turns the linear network's mean descent into a step that is
+// stable at the greatest curvature, and adds the weight decay.
+func (r *Run) gradientStep(descent []float64, subjects float64) {
 	// A margin is the difference of two outputs, which doubles both curvatures.
 	decay, rate := 2*penalty*squaredLength(r.Input)/subjects, 2/(0.5*max(r.Curvature, 1))
 	for i, weight := range r.State.Parameters[:2*len(r.Input.Centre)] {
@@ -112,12 +112,12 @@ func score(sums []float64) nn.Score {
 	return nn.Score{Loss: sums[1] / max(sums[0], 1), Accuracy: sums[2] / max(sums[0], 1)}
 }
 
-func (r *Run) absorbMargins(t *Task, sum []float64) (err error) {
-	method := "a fifth of each site's subjects, held out"
+func (r *Run) applyMargins(t *Task, sum []float64) (err error) {
+	method := heldOutMethod
 	if r.Plan.Privacy != nil {
 		method += fmt.Sprintf(" and counted with noise (%v)", r.Plan.Privacy)
 	}
-	r.Calibration, r.Record, err = t.Histogram.judge(sum, method)
+	r.Calibration, r.Record, err = t.Histogram.calibrate(sum, method)
 	if r.Plan.Privacy != nil && err == nil {
 		share := floats.Sum(sum[t.Histogram.Bins:]) / floats.Sum(sum)
 		r.Cohort.Cases = whole(float64(r.Cohort.Subjects) * max(0, min(share, 1)))

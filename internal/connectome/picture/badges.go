@@ -38,7 +38,7 @@ func disc(radius float64) *image.Alpha {
 	return mask
 }
 
-// draw joins a badge that stands aside to its region with a line.
+// draw joins a displaced badge to its region with a line.
 func (b *badges) draw(img *image.RGBA, marks []Mark, palette Palette) {
 	for _, m := range marks {
 		way := m.Badge.Sub(m.Centre)

@@ -9,7 +9,7 @@ import (
 	"github.com/boldbox/boldbox/internal/parallel"
 )
 
-// A Brain draws see-through sagittal, coronal and axial views of an atlas, side
+// A Brain draws transparent sagittal, coronal and axial views of an atlas, side
 // by side. The subject's left is on the left, whichever way the voxels run.
 type Brain struct {
 	palette Palette
@@ -70,7 +70,7 @@ func (b *Brain) drawGlass(v *view, whole body, sparse bool) {
 	if sparse {
 		grow, blur = v.frame.Dy()/28, max(1, v.frame.Dy()/32)
 	}
-	depth := v.shadow(whole, grow, blur)
+	depth := v.silhouette(whole, grow, blur)
 	if depth.Empty() {
 		return
 	}
@@ -96,7 +96,7 @@ type Mark struct {
 	Colour  color.RGBA
 	Opacity float64 // of the colour inside the shape
 	// Number is 0 if the region's centre is out of the view. Its badge lies on
-	// that centre, unless it has to stand aside for a stronger region's.
+	// that centre, unless a stronger region's badge is in the way.
 	Number        int
 	Centre, Badge image.Point
 }

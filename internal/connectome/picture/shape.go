@@ -7,23 +7,23 @@ import (
 
 // A Shape is one region in one view. It is worked out when it is first drawn.
 type Shape struct {
-	shadow func() field
-	masks  func() (inside, edge *image.Alpha)
+	silhouette func() field
+	masks      func() (inside, edge *image.Alpha)
 }
 
-// edgeLevel is how dark a shape's blurred shadow is at its edge.
+// edgeLevel is how dark a shape's blurred silhouette is at its edge.
 const edgeLevel = 0.4
 
 func newShape(v *view, g *grid, voxels []int32, stroke float64) *Shape {
-	s := &Shape{shadow: func() field {
+	s := &Shape{silhouette: func() field {
 		blur := max(1, v.frame.Dy()/100)
-		f := v.shadow(g.body(voxels), 0, blur)
+		f := v.silhouette(g.body(voxels), 0, blur)
 		for i, depth := range f.values {
 			f.values[i] = min(depth, 1)
 		}
 		return f.blur(blur)
 	}}
-	s.masks = sync.OnceValues(func() (inside, edge *image.Alpha) { return s.shadow().contour(edgeLevel, stroke) })
+	s.masks = sync.OnceValues(func() (inside, edge *image.Alpha) { return s.silhouette().contour(edgeLevel, stroke) })
 	return s
 }
 
@@ -32,7 +32,7 @@ type Vertex struct{ X, Y float64 }
 
 // Outline traces the shape's edges as closed polygons. A hole's runs the other way round.
 func (s *Shape) Outline() (loops [][]Vertex) {
-	f := s.shadow()
+	f := s.silhouette()
 	walked := map[image.Point]bool{} // the pixels whose left side has been passed
 	for y := f.Min.Y; y < f.Max.Y; y++ {
 		for x, was := f.Min.X, false; x < f.Max.X; x++ {

@@ -20,8 +20,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// lettering returns the mask of a line of text that starts at the origin.
-func lettering(text string, size float64) *image.Alpha {
+// textMask returns the mask of a line of text that starts at the origin.
+func textMask(text string, size float64) *image.Alpha {
 	face := must(opentype.NewFace(typeface(), &opentype.FaceOptions{Size: size, DPI: 72}))
 	box, _ := font.BoundString(face, text)
 	mask := image.NewAlpha(image.Rect(box.Min.X.Floor(), box.Min.Y.Floor(), box.Max.X.Ceil(), box.Max.Y.Ceil()))
@@ -30,7 +30,7 @@ func lettering(text string, size float64) *image.Alpha {
 }
 
 func centred(text string, size float64) *image.Alpha {
-	mask := lettering(text, size)
+	mask := textMask(text, size)
 	mask.Rect = mask.Rect.Sub(mask.Rect.Min.Add(mask.Rect.Max).Div(2))
 	return mask
 }
@@ -42,7 +42,7 @@ func Caption(img *image.RGBA, palette Palette, lines ...string) *image.RGBA {
 	page := blank(width, top+leading*(len(lines)+1), palette.Background)
 	draw.Draw(page, img.Rect, img, image.Point{}, draw.Src)
 	for i, line := range lines {
-		stamp(page, lettering(line, 0.68*float64(leading)), image.Pt(leading, top+leading*(i+1)), palette.Ink)
+		stamp(page, textMask(line, 0.68*float64(leading)), image.Pt(leading, top+leading*(i+1)), palette.Ink)
 	}
 	return page
 }

@@ -94,9 +94,9 @@ func (v *view) project(p, step place, times float64) image.Point {
 	return v.frame.Min.Add(v.frame.Max).Div(2).Add(image.Pt(along(v.across), -along(v.up)))
 }
 
-// shadow counts the voxels behind each pixel, after growing each by some
+// silhouette counts the voxels behind each pixel, after growing each by some
 // pixels. It leaves room around them for a blur.
-func (v *view) shadow(s body, grow, blur int) field {
+func (v *view) silhouette(s body, grow, blur int) field {
 	all := image.Rectangle{v.project(s.low, place{}, 0), v.project(s.high, place{}, 0)}.Canon()
 	return coverage(all.Inset(-grow-3*blur-2).Intersect(v.frame), func(yield func(image.Rectangle) bool) {
 		for _, voxel := range s.voxels {

@@ -28,8 +28,8 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = gob.NewEncoder(w).Encode(answer) // the client notices an answer that is cut short
 }
 
-// An order starts a run.
-type order struct {
+// A runRequest starts a run.
+type runRequest struct {
 	Run     []byte // a learn.Run, of which only the plan counts
 	Options coordinator.RunOptions
 }
@@ -37,9 +37,9 @@ type order struct {
 func snapshot(f Federation, _ *http.Request) (any, error) { return f.Snapshot(), nil }
 
 func start(f Federation, r *http.Request) (any, error) {
-	var o order
+	var o runRequest
 	if err := gob.NewDecoder(r.Body).Decode(&o); err != nil {
-		return nil, fmt.Errorf("the order cannot be read: %w", err)
+		return nil, fmt.Errorf("the request cannot be read: %w", err)
 	}
 	run, err := learn.DecodeRun(o.Run)
 	if err != nil {

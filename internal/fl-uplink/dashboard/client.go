@@ -24,14 +24,14 @@ import (
 // ErrNotRunning reports that no server answers for the folder. A later call may find one.
 var ErrNotRunning = errors.New("the coordinator is not running")
 
-// A Client steers the coordinator whose [Server] uses Dir. It looks the server
+// A Client controls the coordinator whose [Server] uses Dir. It looks the server
 // up for each call, so it outlasts a restart.
 type Client struct{ Dir string }
 
-// direct never hands the token to a proxy.
+// direct bypasses any proxy, which would see the token.
 var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 2 * time.Minute}
 
-// Snapshot returns how everything stands.
+// Snapshot returns the coordinator's current state.
 func (c Client) Snapshot(ctx context.Context) (coordinator.Snapshot, error) {
 	return call[coordinator.Snapshot](ctx, c, http.MethodGet, "snapshot", nil)
 }
@@ -44,13 +44,13 @@ func (c Client) Start(ctx context.Context, plan learn.Plan, options coordinator.
 	}
 	var body bytes.Buffer
 	encoded, err := run.Encode()
-	if err := cmp.Or(err, gob.NewEncoder(&body).Encode(order{encoded, options})); err != nil {
+	if err := cmp.Or(err, gob.NewEncoder(&body).Encode(runRequest{encoded, options})); err != nil {
 		return "", err
 	}
 	return call[string](ctx, c, http.MethodPost, "runs", &body)
 }
 
-// Run returns how one run stands.
+// Run returns one run's current state.
 func (c Client) Run(ctx context.Context, id string) (coordinator.Run, error) {
 	return call[coordinator.Run](ctx, c, http.MethodGet, "runs/"+url.PathEscape(id), nil)
 }

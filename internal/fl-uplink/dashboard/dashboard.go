@@ -1,5 +1,5 @@
 // Package dashboard shows a coordinator in a browser, and lets other programs
-// on its machine steer it.
+// on its machine control it.
 //
 // Call [Listen] and [Server.Serve] beside the coordinator. A [Client] on the
 // same folder finds the server and its token by itself.
@@ -76,7 +76,7 @@ func Listen(address, dir string) (*Server, error) {
 	return s, nil
 }
 
-// Exposed reports whether other machines can connect, so that even to look needs the token.
+// Exposed reports whether other machines can connect, in which case reading needs the token too.
 func (s *Server) Exposed() bool { return s.guard.exposed }
 
 // Serve answers until ctx ends, and then returns nil.

@@ -207,7 +207,7 @@ func TestInChromium(t *testing.T) {
 	for selector, wants := range map[string][]string{
 		"header": {wording.Disclaimer}, "#summary": {"0 of 2"}, "#sites": {"revoked", "12.5 J", "not measured", markup},
 		"#rollout": {"north", markup + ": it took the firmware"}, "#run": {"round 2 of 4", "training 0.400", "held out 70.0%"},
-		"#steps": {"all of one group", "1.50 s", "2.5 kB", "3.0 MB", "not measured"}, "#audit": {"enrolled " + markup},
+		"#steps": {"all of one group", "1.5 s", "2.5 kB", "3.0 MB", "not measured"}, "#audit": {"enrolled " + markup},
 	} {
 		text := browser.Evaluate[string](t, page, `document.querySelector("`+selector+`").innerText`)
 		for _, want := range wants {

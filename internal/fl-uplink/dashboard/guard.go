@@ -12,7 +12,7 @@ import (
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
-// A guard decides who may look and who may change things.
+// A guard authorises requests to read and to write.
 type guard struct {
 	token string
 	// exposed is true if other machines can connect.
@@ -28,7 +28,7 @@ func (g guard) protect(next http.Handler) http.Handler {
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("Cache-Control", "no-store")
 
-		// A browser resends a password by itself, so a password is good for looking only.
+		// A browser resends a password by itself, so a password grants read access only.
 		_, password, _ := r.BasicAuth()
 		bearer, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 		command := isBearer && g.matches(bearer) && fromThisMachine(r)
@@ -41,7 +41,7 @@ func (g guard) protect(next http.Handler) http.Handler {
 			header.Set("WWW-Authenticate", `Basic realm="boldbox"`)
 			http.Error(w, "give any name, and as the password the text of "+TokenFile+" in the coordinator's home folder", http.StatusUnauthorized)
 		case !g.exposed && !isLoopback(r.Host):
-			// Another site's name can be made to resolve to this machine.
+			// DNS rebinding: another site's name can be made to resolve to this machine.
 			http.Error(w, "open the dashboard as localhost or 127.0.0.1", http.StatusForbidden)
 		default:
 			next.ServeHTTP(w, r)
@@ -60,7 +60,7 @@ func isLoopback(address string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
-// fromThisMachine keeps a token that was overheard on the network from changing anything.
+// fromThisMachine keeps a token that was intercepted on the network from changing anything.
 func fromThisMachine(r *http.Request) bool {
 	local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 	remote, err := netip.ParseAddrPort(r.RemoteAddr)

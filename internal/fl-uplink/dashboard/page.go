@@ -59,7 +59,7 @@ func (p pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_, _ = page.WriteTo(w) // the browser has gone
+	_, _ = page.WriteTo(w) // fails only if the browser disconnected
 }
 
 func newView(now coordinator.Snapshot, runID string) (*view, error) {

@@ -41,8 +41,8 @@ func TestPrecisionsAgree(t *testing.T) {
 	for _, name := range []string{"compact", "qcnn", "rowcnn"} {
 		pack := untrained(t, name)
 		single := dequantise(pack.Network)
-		half := single.halved()
-		integer, singles, halves := pack.Network.NewRunner(), single.newRunner(), half.newRunner()
+		half := single.toFloat16()
+		integer, float32s, float16s := pack.Network.NewRunner(), single.newRunner(), half.newRunner()
 		features := make([]float32, connectome.Edges(pack.Recipe.Regions))
 		var margins []float64
 		var int8Gap, halfGap float64
@@ -50,10 +50,10 @@ func TestPrecisionsAgree(t *testing.T) {
 			if err := pack.Recipe.NewExtractor().Extract(features, study.Scan(i)); err != nil {
 				t.Fatal(err)
 			}
-			want := float64(singles.run(features))
+			want := float64(float32s.run(features))
 			margins = append(margins, want)
 			int8Gap = max(int8Gap, math.Abs(pack.Network.Margin(integer.Run(features))-want))
-			halfGap = max(halfGap, math.Abs(float64(halves.run(features))-want))
+			halfGap = max(halfGap, math.Abs(float64(float16s.run(features))-want))
 		}
 		span := slices.Max(margins) - slices.Min(margins)
 		t.Logf("%s: margins span %.3g; int8 is off by %.2g of that, float16 by %.2g", name, span, int8Gap/span, halfGap/span)

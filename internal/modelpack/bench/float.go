@@ -21,12 +21,12 @@ type floatNetwork struct {
 // levels is the number of int8 steps in one unit of an activation.
 const levels = 128
 
-// A floatLayer holds its weights in singles or in halves, a row an output.
+// A floatLayer holds its weights in float32s or in float16s, a row an output.
 type floatLayer struct {
-	inputs  int
-	singles []float32
-	halves  []float16.Float16
-	bias    []float32
+	inputs   int
+	float32s []float32
+	float16s []float16.Float16
+	bias     []float32
 	// An output saturates at low and high, where the int8 one does.
 	low, high float32
 }
@@ -51,7 +51,7 @@ func dequantise(n *network.Network) *floatNetwork {
 // dequantiseLayer takes the input's zero point out of the bias again. Only the
 // last layer has logitScales.
 func dequantiseLayer(d *kernel.Dense, inputZero int8, logitScales []float64) floatLayer {
-	l := floatLayer{inputs: d.Inputs, singles: make([]float32, len(d.Weights)), low: -math.MaxFloat32, high: math.MaxFloat32}
+	l := floatLayer{inputs: d.Inputs, float32s: make([]float32, len(d.Weights)), low: -math.MaxFloat32, high: math.MaxFloat32}
 	scales := logitScales
 	if scales == nil {
 		l.low, l.high = (math.MinInt8-float32(d.OutputZero))/levels, (math.MaxInt8-float32(d.OutputZero))/levels
@@ -64,23 +64,23 @@ func dequantiseLayer(d *kernel.Dense, inputZero int8, logitScales []float64) flo
 		for _, weight := range row {
 			bias += int(inputZero) * int(weight)
 		}
-		kernel.Dequantize(l.singles[o*d.Inputs:][:d.Inputs], row, float32(scale*levels), 0)
+		kernel.Dequantize(l.float32s[o*d.Inputs:][:d.Inputs], row, float32(scale*levels), 0)
 		l.bias = append(l.bias, float32(float64(bias)*scale))
 	}
 	return l
 }
 
-// halved returns the network with its weights stored as float16.
-func (f *floatNetwork) halved() *floatNetwork {
+// toFloat16 returns the network with its weights stored as float16.
+func (f *floatNetwork) toFloat16() *floatNetwork {
 	h := &floatNetwork{f.source, slices.Clone(f.filters), slices.Clone(f.layers)}
 	for _, layers := range [][]floatLayer{h.filters, h.layers} {
 		for i := range layers {
 			l := &layers[i]
-			l.halves = make([]float16.Float16, len(l.singles))
-			for j, weight := range l.singles {
-				l.halves[j] = float16.Fromfloat32(weight)
+			l.float16s = make([]float16.Float16, len(l.float32s))
+			for j, weight := range l.float32s {
+				l.float16s[j] = float16.Fromfloat32(weight)
 			}
-			l.singles = nil
+			l.float32s = nil
 		}
 	}
 	return h
@@ -88,19 +88,19 @@ func (f *floatNetwork) halved() *floatNetwork {
 
 func (f *floatNetwork) bytes() (total int) {
 	for _, l := range slices.Concat(f.filters, f.layers) {
-		total += 4*len(l.singles) + 2*len(l.halves) + 4*len(l.bias)
+		total += 4*len(l.float32s) + 2*len(l.float16s) + 4*len(l.bias)
 	}
 	return total
 }
 
 // rows returns the weights of some outputs, widened into block if they are
-// halves, on which the Pi 4 cannot do arithmetic.
+// float16s, on which the Pi 4 cannot do arithmetic.
 func (l *floatLayer) rows(first, count int, block []float32) []float32 {
 	from, to := first*l.inputs, (first+count)*l.inputs
-	if l.halves == nil {
-		return l.singles[from:to]
+	if l.float16s == nil {
+		return l.float32s[from:to]
 	}
-	kernel.FromHalves(block, l.halves[from:to])
+	kernel.FromHalves(block, l.float16s[from:to])
 	return block[:to-from]
 }
 

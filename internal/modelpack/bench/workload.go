@@ -14,8 +14,8 @@ import (
 // TimePoints is the length of the synthetic scan, which is usual for ABIDE.
 const TimePoints = 196
 
-// A workload is one scan at each point of its way through a pack. It has been
-// through them all once, so the jobs that repeat them cannot fail.
+// A workload holds one scan as the input of each stage. Every stage has
+// succeeded on it once, so the jobs that repeat them cannot fail.
 type workload struct {
 	pack     *modelpack.Pack
 	file     []byte
@@ -97,7 +97,7 @@ func (w *workload) extraction() job {
 
 func (w *workload) networks(cores int) (jobs []job) {
 	single := dequantise(w.pack.Network)
-	half := single.halved()
+	half := single.toFloat16()
 	for n := 1; n <= max(cores, 1); n++ {
 		jobs = append(jobs, w.float(Float32, single, n), w.float(Float16, half, n), w.int8(n))
 	}

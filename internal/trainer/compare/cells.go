@@ -13,11 +13,11 @@ import (
 // SlowModel takes far longer than the others, and waits until they are done on every set.
 const SlowModel = "rowcnn"
 
-// cheapestFirst keeps the models that share features together, so that they share a reading of the scans.
+// cheapestFirst keeps the models that share features together, so that they load the scans once.
 var cheapestFirst = []string{"ridge", "compact", "qcnn-pruned", "qcnn", "knn", "forest", "svm", SlowModel}
 
-// yields lists the rows of each way of training. A baseline has no precision.
-var yields = map[trainer.Precision][]trainer.Precision{
+// precisionsOf lists the precisions that each kind of training gives results for. A baseline has no precision.
+var precisionsOf = map[trainer.Precision][]trainer.Precision{
 	"":              {""},
 	trainer.Float32: {trainer.Float32, trainer.Float16},
 	trainer.Int8:    {trainer.QAT, trainer.Int8},
@@ -68,7 +68,7 @@ func newResult(e *trainer.Evaluation, training trainer.Precision, simulated bool
 		r.Training += fold.Training / time.Duration(len(e.Folds))
 	}
 	for _, v := range e.Variants {
-		if slices.Contains(yields[training], v.Precision) {
+		if slices.Contains(precisionsOf[training], v.Precision) {
 			r.Figures[v.Precision] = Figures{trainer.Summarise(e.At(v)), v.Bytes, v.Inference / time.Duration(len(e.Predictions))}
 		}
 	}
@@ -87,7 +87,7 @@ func layOut(o Options) (cells []*Cell) {
 				trainings = []trainer.Precision{""}
 			}
 			for _, training := range trainings {
-				if shown := slices.DeleteFunc(slices.Clone(yields[training]), unwanted); len(shown) > 0 {
+				if shown := slices.DeleteFunc(slices.Clone(precisionsOf[training]), unwanted); len(shown) > 0 {
 					cells = append(cells, &Cell{Set: set, Model: model, Training: training, shown: shown})
 				}
 			}

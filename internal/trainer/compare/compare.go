@@ -33,7 +33,7 @@ type Options struct {
 	Load func(ctx context.Context, dir string, o cohort.Options) (*cohort.Cohort, error)
 	Plan func(members []cohort.Member, seed uint64) (split.Plan, error)
 	// Inputs and Settings are the files and the choices, besides scans and
-	// atlas, that results depend on. A change to either is a fresh start.
+	// atlas, that results depend on. A change to either discards stored results.
 	Inputs   []string
 	Settings string
 }
@@ -44,11 +44,11 @@ type Comparison struct {
 	Cells []*Cell
 
 	digests map[Set]string
-	last    reading
+	last    loadedSet
 }
 
-// A reading is one set, with one method's features. Only one is in memory at a time.
-type reading struct {
+// A loadedSet is one set, with one method's features. Only one is in memory at a time.
+type loadedSet struct {
 	set    Set
 	method connectome.Method
 	cohort *cohort.Cohort
@@ -72,7 +72,7 @@ func Open(ctx context.Context, o Options) (*Comparison, error) {
 	}
 	for _, cell := range c.Cells {
 		if cell.Err = unreadable[cell.Set]; cell.Err == nil {
-			cell.Result = c.recall(cell)
+			cell.Result = c.loadResult(cell)
 		}
 	}
 	return c, c.writeTables()
@@ -103,7 +103,7 @@ func (c *Comparison) Run(ctx context.Context, cell *Cell, progress func(share fl
 func (c *Comparison) evaluate(ctx context.Context, cell *Cell, progress func(float64)) (*Result, error) {
 	r := &c.last
 	if r.set != cell.Set || r.method != cell.Model.Features {
-		*r = reading{set: cell.Set, method: cell.Model.Features}
+		*r = loadedSet{set: cell.Set, method: cell.Model.Features}
 		r.err = c.read(ctx, r)
 	}
 	if r.err != nil {
@@ -118,14 +118,14 @@ func (c *Comparison) evaluate(ctx context.Context, cell *Cell, progress func(flo
 	return newResult(e, cell.Training, r.cohort.Simulated), nil
 }
 
-func (c *Comparison) read(ctx context.Context, r *reading) (err error) {
+func (c *Comparison) read(ctx context.Context, r *loadedSet) (err error) {
 	if r.cohort, err = c.Load(ctx, r.set.Dir, cohort.Options{Method: r.method}); err != nil {
 		return err
 	}
 	if r.plan, err = c.Plan(r.cohort.Members, c.Seed); err != nil {
 		return err
 	}
-	// Hours may have passed, and a result must not be filed under inputs that it did not have.
+	// The inputs may have changed since Open, and a result must be stored under the digest of those it used.
 	if digest, err := c.digest(ctx, r.set); digest != c.digests[r.set] || err != nil {
 		return cmp.Or(err, errors.New("the inputs changed during the comparison: run it again"))
 	}

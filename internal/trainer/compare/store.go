@@ -57,11 +57,11 @@ func (c *Comparison) storePath(cell *Cell) string {
 	return filepath.Join(c.Dir, storeDir, fmt.Sprintf("%x.cbor", sha256.Sum256(key)))
 }
 
-// recall returns nil unless an earlier run left a sound result.
-func (c *Comparison) recall(cell *Cell) *Result {
+// loadResult returns nil unless an earlier run left a sound result.
+func (c *Comparison) loadResult(cell *Cell) *Result {
 	var r Result
 	data, err := os.ReadFile(c.storePath(cell))
-	if err != nil || cbor.Unmarshal(data, &r) != nil || len(r.Figures) != len(yields[cell.Training]) {
+	if err != nil || cbor.Unmarshal(data, &r) != nil || len(r.Figures) != len(precisionsOf[cell.Training]) {
 		return nil
 	}
 	return &r

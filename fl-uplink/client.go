@@ -22,8 +22,8 @@ type Client struct {
 	Proxy string
 	// MinSites is the fewest sites with whose answers this one's may be summed. Under 3 means 3.
 	MinSites int
-	// Patience is how long the link may be silent before it counts as dead. The default is a minute.
-	Patience time.Duration
+	// IdleTimeout is how long the link may be silent before it counts as dead. The default is a minute.
+	IdleTimeout time.Duration
 
 	// Report says what the site runs.
 	Report func() Status
@@ -88,7 +88,7 @@ func (c *Client) Run(ctx context.Context) {
 	}
 	s := &session{Client: c, link: link, poll: Poll{Session: rand.Text(), MinSites: c.MinSites, Tried: map[uint64]string{}}}
 	for pause := newBackOff(); ctx.Err() == nil; sleep(ctx, pause.NextBackOff()) {
-		if err := s.follow(ctx, pause.Reset); ctx.Err() == nil {
+		if err := s.pollLoop(ctx, pause.Reset); ctx.Err() == nil {
 			c.disconnected(err)
 		}
 		link.transport.CloseIdleConnections()
@@ -116,7 +116,7 @@ func (c *Client) change(edit func(*State)) {
 	c.stateLock.Lock()
 	defer c.stateLock.Unlock()
 	before := c.state
-	// Each attempt fails with an error of its own, so states are compared by their words.
+	// Each attempt fails with an error of its own, so states are compared as text.
 	if edit(&c.state); fmt.Sprint(c.state) != fmt.Sprint(before) && c.Changed != nil {
 		c.Changed(c.state)
 	}
@@ -142,9 +142,9 @@ func (c *Client) site() *learn.Site {
 // A session is one call of Run.
 type session struct {
 	*Client
-	link    *link
-	workers sync.WaitGroup
-	part    *part // in the latest sum
+	link         *link
+	workers      sync.WaitGroup
+	contribution *contribution // to the latest sum
 
 	lock       sync.Mutex
 	poll       Poll
@@ -152,11 +152,11 @@ type session struct {
 	installing bool
 }
 
-// follow does as the coordinator's notices say, until the link fails.
-func (s *session) follow(ctx context.Context, working func()) error {
+// pollLoop acts on the coordinator's notices, until the link fails.
+func (s *session) pollLoop(ctx context.Context, onSuccess func()) error {
 	polling, stop := context.WithCancel(ctx)
 	defer stop()
-	notice, err := s.ask(polling, s.nextPoll(nil))
+	notice, err := s.sendPoll(polling, s.nextPoll(nil))
 	for err == nil {
 		s.change(func(state *State) {
 			if !state.Connected {
@@ -164,21 +164,22 @@ func (s *session) follow(ctx context.Context, working func()) error {
 			}
 		})
 		s.join(ctx, notice.Sum)
-		s.consider(ctx, notice.Offer)
+		s.handleOffer(ctx, notice.Offer)
 		if notice, err = s.await(polling, notice); err == nil {
-			working()
+			onSuccess()
 		}
 	}
 	return err
 }
 
-// await waits for the next notice. News goes by a second request, since to break off the poll is to go offline.
+// await waits for the next notice. A change of status is sent in a second
+// request, because the coordinator takes a cancelled poll for a disconnection.
 func (s *session) await(ctx context.Context, seen Notice) (Notice, error) {
 	var notice Notice
 	poll, done := s.nextPoll(&seen), make(chan error, 1)
 	s.workers.Go(func() {
 		var err error
-		notice, err = s.ask(ctx, poll)
+		notice, err = s.sendPoll(ctx, poll)
 		done <- err
 	})
 	for {
@@ -187,7 +188,7 @@ func (s *session) await(ctx context.Context, seen Notice) (Notice, error) {
 			return notice, err
 		case <-s.notifications():
 			s.forgetWithdrawn()
-			if _, err := s.ask(ctx, s.nextPoll(nil)); err != nil {
+			if _, err := s.sendPoll(ctx, s.nextPoll(nil)); err != nil {
 				return Notice{}, err
 			}
 		}
@@ -207,7 +208,7 @@ func (s *session) nextPoll(seen *Notice) Poll {
 	return poll
 }
 
-func (s *session) ask(ctx context.Context, poll Poll) (notice Notice, err error) {
+func (s *session) sendPoll(ctx context.Context, poll Poll) (notice Notice, err error) {
 	data, err := s.link.post(ctx, "poll", poll)
 	if err == nil {
 		err = Decode(bytes.NewReader(data), &notice)
@@ -215,8 +216,8 @@ func (s *session) ask(ctx context.Context, poll Poll) (notice Notice, err error)
 	return notice, err
 }
 
-// tell changes what the polls say, and sends one.
-func (s *session) tell(edit func(*Poll)) {
+// updatePoll changes what the polls say, and sends one.
+func (s *session) updatePoll(edit func(*Poll)) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	edit(&s.poll)

@@ -34,7 +34,7 @@ func (e Enrolment) Validate() error {
 	return nil
 }
 
-// TLS returns the configuration for either side of a link. accept judges the
+// TLS returns the configuration for either side of a link. accept checks the
 // peer's key, which the handshake then proves that the peer holds.
 func TLS(own ed25519.PrivateKey, accept func(ed25519.PublicKey) error) (*tls.Config, error) {
 	// The certificate only carries the key. Nobody reads its names or dates.

@@ -8,8 +8,8 @@ import (
 	"fmt"
 )
 
-// consider takes up an offer in the background, one release at a time.
-func (s *session) consider(ctx context.Context, offer Release) {
+// handleOffer installs an offered release in the background, one release at a time.
+func (s *session) handleOffer(ctx context.Context, offer Release) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	if s.offer = offer; s.installing || offer.Number == 0 {
@@ -19,7 +19,7 @@ func (s *session) consider(ctx context.Context, offer Release) {
 	s.workers.Go(func() {
 		pause := newBackOff()
 		for release, ok := s.nextOffer(); ok && ctx.Err() == nil; release, ok = s.nextOffer() {
-			if !s.take(ctx, release) {
+			if !s.install(ctx, release) {
 				sleep(ctx, pause.NextBackOff())
 			}
 		}
@@ -34,8 +34,8 @@ func (s *session) nextOffer() (Release, bool) {
 	return s.offer, s.installing
 }
 
-// take installs or refuses a release. It returns false if it was cut off before it could do either.
-func (s *session) take(ctx context.Context, r Release) bool {
+// install installs or refuses a release. It returns false if it was cut off before it could do either.
+func (s *session) install(ctx context.Context, r Release) bool {
 	err := errors.New("this site installs nothing")
 	if s.Install != nil {
 		var data []byte
@@ -56,6 +56,6 @@ func (s *session) take(ctx context.Context, r Release) bool {
 		refusal = cmp.Or(Line(err.Error()), "refused")
 		s.audit("refused %s %s, serial %d: %s", r.Kind, r.Name, r.Serial, refusal)
 	}
-	s.tell(func(poll *Poll) { poll.Tried[r.Number] = refusal })
+	s.updatePoll(func(poll *Poll) { poll.Tried[r.Number] = refusal })
 	return true
 }

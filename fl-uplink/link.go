@@ -19,15 +19,15 @@ import (
 	"github.com/fxamacker/cbor/v2"
 )
 
-// The causes of a link's failure that waiting will not cure.
+// The causes of a link's failure that retrying will not fix.
 var (
 	ErrImpostor = errors.New("the machine at the coordinator's address has another key")
 	ErrShutOut  = errors.New("the coordinator does not accept this site's key: it is revoked, replaced or unknown")
 )
 
 var (
-	errNotYet = errors.New("the phase has not ended")
-	errGone   = errors.New("the coordinator has gone on without this site")
+	errPending = errors.New("the phase has not ended")
+	errGone    = errors.New("the coordinator has gone on without this site")
 )
 
 // A link makes requests of the coordinator.
@@ -60,12 +60,12 @@ func (c *Client) newLink() (*link, error) {
 		}
 		return nil
 	})
-	patience := cmp.Or(c.Patience, time.Minute)
+	timeout := cmp.Or(c.IdleTimeout, time.Minute)
 	return &link{base: "https://" + c.Address + "/v1/", transport: &http.Transport{
 		TLSClientConfig:        config,
 		Proxy:                  http.ProxyURL(proxy),
 		MaxIdleConnsPerHost:    4,
-		IdleConnTimeout:        patience / 2,
+		IdleConnTimeout:        timeout / 2,
 		MaxResponseHeaderBytes: 16 << 10,
 		DisableCompression:     true,
 		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, reply *http.Response) error {
@@ -75,29 +75,29 @@ func (c *Client) newLink() (*link, error) {
 			return nil
 		},
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, network, address)
+			conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, network, address)
 			if err != nil {
 				return nil, err
 			}
-			return impatient{conn, patience}, nil
+			return idleTimeoutConn{conn, timeout}, nil
 		},
 	}}, err
 }
 
-// An impatient connection fails once nothing has moved either way for a while.
+// An idleTimeoutConn fails once nothing has moved either way for a while.
 // Unlike a limit on the whole request, that lets a slow link carry a large model.
-type impatient struct {
+type idleTimeoutConn struct {
 	net.Conn
-	patience time.Duration
+	timeout time.Duration
 }
 
-func (c impatient) Read(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.patience)) // if it fails, so does the read
+func (c idleTimeoutConn) Read(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.timeout)) // if it fails, so does the read
 	return c.Conn.Read(p)
 }
 
-func (c impatient) Write(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.patience))
+func (c idleTimeoutConn) Write(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.timeout))
 	return c.Conn.Write(p)
 }
 
@@ -109,12 +109,12 @@ func (l *link) do(ctx context.Context, method, path string, body []byte, limit i
 	}
 	reply, err := l.transport.RoundTrip(request)
 	if err != nil {
-		return nil, explain(err)
+		return nil, describeLinkError(err)
 	}
 	defer reply.Body.Close()
 	switch {
 	case reply.StatusCode == http.StatusNoContent:
-		return nil, errNotYet
+		return nil, errPending
 	case reply.StatusCode == http.StatusGone:
 		return nil, errGone
 	case reply.StatusCode == http.StatusForbidden:
@@ -127,13 +127,13 @@ func (l *link) do(ctx context.Context, method, path string, body []byte, limit i
 	}
 	data := make([]byte, reply.ContentLength)
 	_, err = io.ReadFull(reply.Body, data)
-	return data, explain(err)
+	return data, describeLinkError(err)
 }
 
 // badCertificate is the alert for a key that is refused. Over TCP it arrives as an unexported type.
 const badCertificate tls.AlertError = 42
 
-func explain(err error) error {
+func describeLinkError(err error) error {
 	alert, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case err == nil || errors.Is(err, ErrImpostor):
@@ -161,7 +161,7 @@ func (l *link) post(ctx context.Context, path string, message any) ([]byte, erro
 	return l.do(ctx, http.MethodPost, path, body, MaxMessage)
 }
 
-// exchange sends a phase's message, and waits for what the phase comes to.
+// exchange sends a phase's message, and waits for the phase's outcome.
 func (l *link) exchange(ctx context.Context, path string, message, outcome any) error {
 	if _, err := l.post(ctx, path, message); err != nil {
 		return err
@@ -170,7 +170,7 @@ func (l *link) exchange(ctx context.Context, path string, message, outcome any) 
 		data, err := l.get(ctx, path, MaxMessage)
 		if err == nil {
 			return Decode(bytes.NewReader(data), outcome)
-		} else if !errors.Is(err, errNotYet) {
+		} else if !errors.Is(err, errPending) {
 			return err
 		}
 	}

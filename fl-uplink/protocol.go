@@ -10,7 +10,7 @@
 //	GET  /v1/releases/{number}  a pack or firmware
 //	GET  /v1/sums/{id}/task     a learn.Task
 //	POST /v1/sums/{id}/{phase}  the site's message in a Phase
-//	GET  /v1/sums/{id}/{phase}  what the phase came to: 204 until it ends, 410 if the site is out
+//	GET  /v1/sums/{id}/{phase}  the phase's outcome: 204 until it ends, 410 if the site is out
 package uplink
 
 import (
@@ -50,7 +50,7 @@ type Entry struct {
 	Joules float64
 }
 
-// A Poll is all that a site has to say of itself. Each repeats the whole, so none is missed if it is lost.
+// A Poll is a site's whole status. Each repeats everything, so losing one loses nothing.
 type Poll struct {
 	// Session changes when the site restarts, and Sequence orders a session's polls.
 	Session  string

@@ -47,7 +47,7 @@ func (c federateCmd) Run(ctx context.Context, h *home, line *kong.Context) error
 	case c.Follow != "" && other("follow", "output"), c.Cancel != "" && other("cancel"):
 		return errors.New("a run's plan is fixed when it starts: --follow takes only -o, and --cancel nothing more")
 	}
-	err := c.steer(ctx, h)
+	err := c.runWithSites(ctx, h)
 	if errors.Is(err, dashboard.ErrNotRunning) {
 		err = fmt.Errorf("%w\nStart `boldbox serve`, or try a federation on this machine alone with --simulate", err)
 	}
@@ -64,7 +64,7 @@ func givenFlags(line *kong.Context) (names []string) {
 	return names
 }
 
-func (c federateCmd) steer(ctx context.Context, h *home) error {
+func (c federateCmd) runWithSites(ctx context.Context, h *home) error {
 	if c.Cancel != "" {
 		err := h.console().Cancel(ctx, c.Cancel)
 		if err == nil {
@@ -89,7 +89,7 @@ func (c federateCmd) steer(ctx context.Context, h *home) error {
 	if err != nil {
 		return err
 	}
-	return c.deliver(h, run, data)
+	return c.writeResult(h, run, data)
 }
 
 func (c federateCmd) start(ctx context.Context, h *home, now coordinator.Snapshot) (id string, err error) {
@@ -163,7 +163,7 @@ func followRun(ctx context.Context, console dashboard.Client, id string) (run co
 			return false, err
 		}
 		for ; told < len(run.Steps); told++ {
-			tellChanges(before, run.Steps[told])
+			notifySiteChanges(before, run.Steps[told])
 			before = run.Steps[told]
 		}
 		switch run.State {
@@ -182,8 +182,8 @@ func followRun(ctx context.Context, console dashboard.Client, id string) (run co
 	return run, pack, err
 }
 
-// tellChanges names the sites that have come or gone since the step before.
-func tellChanges(before, step coordinator.Step) {
+// notifySiteChanges names the sites that have come or gone since the step before.
+func notifySiteChanges(before, step coordinator.Step) {
 	for _, dropped := range step.Dropped {
 		if !slices.Contains(before.Dropped, dropped) {
 			notify("%s: without %s: %s", step.Name, dropped.Site, printable(dropped.Cause))
@@ -194,7 +194,7 @@ func tellChanges(before, step coordinator.Step) {
 	}
 }
 
-func (c federateCmd) deliver(h *home, run coordinator.Run, data []byte) error {
+func (c federateCmd) writeResult(h *home, run coordinator.Run, data []byte) error {
 	pack, err := modelpack.Decode(data, h.keys.Public())
 	if err != nil {
 		return err

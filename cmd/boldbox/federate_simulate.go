@@ -9,7 +9,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
-	"github.com/boldbox/boldbox/internal/fl-uplink/rehearsal"
+	"github.com/boldbox/boldbox/internal/fl-uplink/simulation"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/report"
@@ -47,13 +47,13 @@ func (c federateCmd) simulate(ctx context.Context, h *home) error {
 	if err != nil {
 		return err
 	}
-	options := rehearsal.Options{Plan: plan, Divide: rehearsal.BySite, Quorum: int(c.Quorum)}
+	options := simulation.Options{Plan: plan, Divide: simulation.BySite, Quorum: int(c.Quorum)}
 	if c.Clients > 0 {
-		options.Divide = rehearsal.Evenly(cohort, int(c.Clients), plan.Seed)
+		options.Divide = simulation.Evenly(cohort, int(c.Clients), plan.Seed)
 	}
 	bar := startProgress("Federating " + model.Name)
 	options.Progress = bar.share
-	evaluation, steps, err := rehearsal.Evaluate(ctx, cohort, folds, options)
+	evaluation, steps, err := simulation.Evaluate(ctx, cohort, folds, options)
 	bar.finish()
 	if err != nil {
 		return err
@@ -87,10 +87,10 @@ func notifyOfSteps(steps []coordinator.Step) {
 	notify("%d secure sums over %d sites, on average %.2f s and %.1f MB each", len(steps), len(steps[0].Sites), seconds/count, bytes/count/1e6)
 }
 
-func printAlone(ctx context.Context, c *cohort.Cohort, folds split.Plan, divide rehearsal.Division, o trainer.Options) error {
+func printAlone(ctx context.Context, c *cohort.Cohort, folds split.Plan, divide simulation.Division, o trainer.Options) error {
 	bar := startProgress("Training each client alone")
 	o.Progress = bar.share
-	predictions, err := rehearsal.Alone(ctx, c, folds, divide, o)
+	predictions, err := simulation.Alone(ctx, c, folds, divide, o)
 	bar.finish()
 	switch {
 	case err != nil:
@@ -105,10 +105,10 @@ func printAlone(ctx context.Context, c *cohort.Cohort, folds split.Plan, divide 
 }
 
 // simulateWhole federates everyone, and gives the pack the cross-validated record.
-func (c federateCmd) simulateWhole(ctx context.Context, h *home, cohort *cohort.Cohort, o rehearsal.Options, evaluation *trainer.Evaluation) error {
+func (c federateCmd) simulateWhole(ctx context.Context, h *home, cohort *cohort.Cohort, o simulation.Options, evaluation *trainer.Evaluation) error {
 	bar := startProgress("Federating all subjects")
 	o.Progress = bar.share
-	outcome, err := rehearsal.Train(ctx, cohort, o)
+	outcome, err := simulation.Train(ctx, cohort, o)
 	bar.finish()
 	if err != nil {
 		return err

@@ -93,7 +93,7 @@ func (c pushCmd) firmware(h *home) (release uplink.Release, data []byte, err err
 	return uplink.Release{Kind: uplink.KindFirmware, Name: about.Version, Serial: about.Serial}, data, nil
 }
 
-// checkNewest tells the way out that the registry's own refusal of an older pack cannot know of.
+// checkNewest refuses an older pack before the registry does, so that the error can suggest --rollback.
 func checkNewest(registry *coordinator.Registry, release uplink.Release) error {
 	if release.Kind != uplink.KindPack {
 		return nil

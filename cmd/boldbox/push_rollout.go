@@ -63,7 +63,7 @@ func printRollout(now coordinator.Snapshot, release uplink.Release) (missed []st
 		if site.Revoked {
 			continue
 		}
-		words, ok := standing(site, rollout)
+		words, ok := rolloutStatus(site, rollout)
 		fmt.Fprintf(table, "%s\t%s\n", site.Name, printable(words))
 		if !ok {
 			missed = append(missed, site.Name)
@@ -72,7 +72,7 @@ func printRollout(now coordinator.Snapshot, release uplink.Release) (missed []st
 	return missed, table.Flush()
 }
 
-func standing(site coordinator.Site, r coordinator.Rollout) (words string, ok bool) {
+func rolloutStatus(site coordinator.Site, r coordinator.Rollout) (words string, ok bool) {
 	if i := slices.IndexFunc(r.Refused, func(d coordinator.DropOut) bool { return d.Site == site.Name }); i >= 0 {
 		return "does not run it: " + r.Refused[i].Cause, false
 	}

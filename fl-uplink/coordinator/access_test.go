@@ -81,7 +81,7 @@ func TestRevokingCutsOpenConnections(t *testing.T) {
 	f := newFederation(t, coordinator.Options{})
 	f.connectSites(3)
 	client, stuck, _ := f.stalling(3)
-	seen := new(diary).watch(client)
+	seen := new(lineLog).watch(client)
 	f.connect(client)
 	f.start(coordinator.RunOptions{})
 	<-stuck
@@ -236,8 +236,8 @@ func TestThroughAProxyAndADeadLink(t *testing.T) {
 	defer proxy.Close()
 	f.connectSites(2)
 	client := f.client(2)
-	seen := new(diary).watch(client)
-	client.Proxy, client.Patience = proxy.URL, 2500*time.Millisecond
+	seen := new(lineLog).watch(client)
+	client.Proxy, client.IdleTimeout = proxy.URL, 2500*time.Millisecond
 	wantError(t, client.Check(context.Background()), "the proxy answers 407")
 	client.Proxy = "user:word@" + proxy.Listener.Addr().String()
 	f.connect(client)

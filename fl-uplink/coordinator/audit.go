@@ -43,11 +43,11 @@ func (r *Registry) recentAudit() ([]string, error) {
 
 // log audits an event. The caller holds the lock, so it does not wait for the disk.
 func (c *Coordinator) log(format string, args ...any) {
-	c.note("the audit log", c.audit(fmt.Sprintf(format, args...), 0))
+	c.setProblem("the audit log", c.audit(fmt.Sprintf(format, args...), 0))
 }
 
-// note keeps the latest trouble with one of the folder's files for the dashboard.
-func (c *Coordinator) note(what string, err error) {
+// setProblem keeps the latest error of one of the folder's files for the dashboard.
+func (c *Coordinator) setProblem(what string, err error) {
 	if delete(c.problems, what); err != nil {
 		c.problems[what] = fmt.Sprintf("%s: %v", what, err)
 	}

@@ -50,21 +50,21 @@ type Coordinator struct {
 	*Registry
 	options Options
 	folder  *flock.Flock
-	turn    chan struct{} // one sum at a time
+	sumSlot chan struct{} // one sum at a time
 
-	lock       sync.Mutex
-	changed    chan struct{} // closed and replaced at every change below
-	registered []byte        // the file that book was read from
-	book       *register
-	current    []uplink.Release
-	sites      map[string]*site
-	savedSites []byte
-	conns      map[net.Conn]*site
-	sum        *sum
-	waiting    string // why the next sum has not begun
-	runs       []*run
-	problems   map[string]string
-	lastKnock  time.Time
+	lock          sync.Mutex
+	changed       chan struct{} // closed and replaced at every change below
+	stateJSON     []byte        // the file that state was read from
+	state         *registryState
+	current       []uplink.Release
+	sites         map[string]*site
+	savedSites    []byte
+	conns         map[net.Conn]*site
+	sum           *sum
+	waiting       string // why the next sum has not begun
+	runs          []*run
+	problems      map[string]string
+	lastRejection time.Time
 }
 
 // Open takes hold of a state folder, and makes it if there is none.
@@ -76,7 +76,7 @@ func Open(dir string, o Options) (*Coordinator, error) {
 	o.Grace, o.Deadline = cmp.Or(o.Grace, time.Minute), cmp.Or(o.Deadline, time.Hour)
 	o.Heartbeat, o.Retry = cmp.Or(o.Heartbeat, 20*time.Second), cmp.Or(o.Retry, time.Second)
 	c := &Coordinator{
-		Registry: registry, options: o, folder: flock.New(registry.path("coordinator.lock")), turn: make(chan struct{}, 1),
+		Registry: registry, options: o, folder: flock.New(registry.path("coordinator.lock")), sumSlot: make(chan struct{}, 1),
 		changed: make(chan struct{}), sites: map[string]*site{}, conns: map[net.Conn]*site{}, problems: map[string]string{},
 	}
 	if held, err := c.folder.TryLock(); !held {

@@ -44,7 +44,7 @@ func runCrowd(path, regions string) {
 		part := *all
 		part.Members = slices.Concat(groups[true][perGroup*i:][:perGroup], groups[false][perGroup*i:][:perGroup])
 		client := trainingClient(enrolment, &part, learn.Policy{})
-		client.Patience = time.Hour // they all share this machine's processors
+		client.IdleTimeout = time.Hour // they all share this machine's processors
 		go client.Run(context.Background())
 	}
 }

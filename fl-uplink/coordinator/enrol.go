@@ -16,34 +16,34 @@ import (
 // ErrNotEnrolled reports a name that no site has, or that of a revoked site.
 var ErrNotEnrolled = errors.New("is not enrolled")
 
-// Draft returns an enrolment with a new key, which counts for nothing until it
+// Draft returns an enrolment with a new key, which has no effect until it
 // is given to [Registry.Confirm]. Without an address the site must be enrolled,
-// and keeps the one it had. replaces tells that it has a key, which Confirm ends.
+// and keeps the one it had. replaces reports that Confirm will replace its key.
 func (r *Registry) Draft(name, address string) (e uplink.Enrolment, replaces bool, err error) {
-	book, err := r.read()
+	state, err := r.read()
 	if err != nil {
 		return e, false, err
 	}
-	if replaces = book.enrolled(name); !replaces && address == "" {
+	if replaces = state.enrolled(name); !replaces && address == "" {
 		return e, false, fmt.Errorf("site %q %w", name, ErrNotEnrolled)
 	}
-	member, err := book.place(name)
+	member, err := state.findOrAdd(name)
 	if err != nil {
 		return e, false, err
 	}
-	e = uplink.Enrolment{Site: member.Name, Coordinator: book.Key.Public().(ed25519.PublicKey), Address: cmp.Or(address, member.Address)}
+	e = uplink.Enrolment{Site: member.Name, Coordinator: state.Key.Public().(ed25519.PublicKey), Address: cmp.Or(address, member.Address)}
 	_, e.Key, err = ed25519.GenerateKey(nil)
 	return e, replaces, cmp.Or(err, e.Validate())
 }
 
 // Confirm puts a draft in force.
 func (r *Registry) Confirm(e uplink.Enrolment) error {
-	return r.update(func(book *register) (string, error) {
+	return r.update(func(state *registryState) (string, error) {
 		verb := "enrolled "
-		if book.enrolled(e.Site) {
+		if state.enrolled(e.Site) {
 			verb = "gave a new key to "
 		}
-		member, err := book.place(e.Site)
+		member, err := state.findOrAdd(e.Site)
 		if err != nil {
 			return "", err
 		}
@@ -67,8 +67,8 @@ func (r *Registry) Add(name, address string) (uplink.Enrolment, error) {
 
 // Revoke shuts a site out.
 func (r *Registry) Revoke(name string) error {
-	return r.update(func(book *register) (string, error) {
-		member := book.member(name)
+	return r.update(func(state *registryState) (string, error) {
+		member := state.member(name)
 		if member == nil {
 			return "", fmt.Errorf("site %q %w", name, ErrNotEnrolled)
 		}
@@ -77,28 +77,28 @@ func (r *Registry) Revoke(name string) error {
 	})
 }
 
-func (book *register) member(name string) *Member {
-	if i := slices.IndexFunc(book.Members, func(m Member) bool { return strings.EqualFold(m.Name, name) }); i >= 0 {
-		return &book.Members[i]
+func (state *registryState) member(name string) *Member {
+	if i := slices.IndexFunc(state.Members, func(m Member) bool { return strings.EqualFold(m.Name, name) }); i >= 0 {
+		return &state.Members[i]
 	}
 	return nil
 }
 
-// place returns a site's entry, and makes one if there is none.
-func (book *register) place(name string) (*Member, error) {
+// findOrAdd returns a site's entry, and makes one if there is none.
+func (state *registryState) findOrAdd(name string) (*Member, error) {
 	switch {
 	case name == "" || len(name) > 64 || name != strings.TrimSpace(uplink.Line(name)):
 		return nil, fmt.Errorf("a site's name is 1 to 64 bytes of printable text with no space at either end, not %.80q", name)
-	case book.member(name) != nil:
-	case len(book.Members) >= secagg.MaxSites:
+	case state.member(name) != nil:
+	case len(state.Members) >= secagg.MaxSites:
 		return nil, fmt.Errorf("a federation has at most %d sites", secagg.MaxSites)
 	default:
-		book.Members = append(book.Members, Member{Name: name})
+		state.Members = append(state.Members, Member{Name: name})
 	}
-	return book.member(name), nil
+	return state.member(name), nil
 }
 
-func (book *register) enrolled(name string) bool {
-	member := book.member(name)
+func (state *registryState) enrolled(name string) bool {
+	member := state.member(name)
 	return member != nil && !member.Revoked
 }

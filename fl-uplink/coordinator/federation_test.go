@@ -193,25 +193,25 @@ func plainPack(clinics ...int) *modelpack.Pack {
 	return pack
 }
 
-// A diary collects lines from several goroutines.
-type diary struct {
+// A lineLog collects lines from several goroutines.
+type lineLog struct {
 	lock  sync.Mutex
 	lines []string
 }
 
-func (d *diary) add(line string) {
+func (d *lineLog) add(line string) {
 	d.lock.Lock()
 	defer d.lock.Unlock()
 	d.lines = append(d.lines, line)
 }
 
-func (d *diary) count(text string) int {
+func (d *lineLog) count(text string) int {
 	d.lock.Lock()
 	defer d.lock.Unlock()
 	return strings.Count(strings.Join(d.lines, "\n"), text)
 }
 
-func (d *diary) watch(client *uplink.Client) *diary {
+func (d *lineLog) watch(client *uplink.Client) *lineLog {
 	client.Audit = d.add
 	client.Changed = func(s uplink.State) { d.add(fmt.Sprintf("%+v", s)) }
 	return d

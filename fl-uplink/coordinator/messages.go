@@ -16,37 +16,37 @@ import (
 	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
 )
 
-// seated returns the sum that a request is about, if the site is still in it. The caller holds the lock.
-func (c *Coordinator) seated(r *http.Request, s *site) (*sum, *seat, error) {
+// findParticipant returns the sum that a request is about, if the site is still in it. The caller holds the lock.
+func (c *Coordinator) findParticipant(r *http.Request, s *site) (*sum, *participant, error) {
 	if c.sum.invitation(s).ID != r.PathValue("id") {
 		return nil, nil, errGone
 	}
-	return c.sum, c.sum.seats[s], nil
+	return c.sum, c.sum.participants[s], nil
 }
 
-// cutAtEnd keeps a stalled transfer from outliving its sum.
-func (m *sum) cutAtEnd(r *http.Request) (spare func() bool) {
+// closeWithSum keeps a stalled transfer from outliving its sum.
+func (m *sum) closeWithSum(r *http.Request) (stop func() bool) {
 	return context.AfterFunc(m.ctx, func() { connOf(r).Close() })
 }
 
 func (c *Coordinator) serveTask(w http.ResponseWriter, r *http.Request, s *site) error {
 	c.lock.Lock()
-	m, _, err := c.seated(r, s)
+	m, _, err := c.findParticipant(r, s)
 	c.lock.Unlock()
 	if err != nil {
 		return err
 	}
-	defer m.cutAtEnd(r)()
+	defer m.closeWithSum(r)()
 	m.sent.Add(int64(len(m.task)))
 	send(w, m.task)
 	return nil
 }
 
-// serveMessage hears a site's one message of the present phase. A bad one puts the site out.
+// serveMessage takes a site's one message of the present phase. A bad one drops the site from the sum.
 func (c *Coordinator) serveMessage(_ http.ResponseWriter, r *http.Request, s *site) error {
 	phase := uplink.Phase(r.PathValue("phase"))
 	c.lock.Lock()
-	m, t, err := c.seated(r, s)
+	m, t, err := c.findParticipant(r, s)
 	if err == nil && (m.phase != phase || t.begun == phase) {
 		err = errGone
 	} else if err == nil {
@@ -70,7 +70,7 @@ func (c *Coordinator) serveMessage(_ http.ResponseWriter, r *http.Request, s *si
 	}
 	switch phase {
 	case uplink.PhaseKeys:
-		err = receive(r, accept, func(entry uplink.Entry) error { return m.enter(t, entry) })
+		err = receive(r, accept, func(entry uplink.Entry) error { return m.addEntry(t, entry) })
 	case uplink.PhaseShares:
 		err = receive(r, accept, func(sealed [][]byte) error { return m.server.AddShares(t.index, sealed) })
 	case uplink.PhaseMasked:
@@ -94,13 +94,13 @@ func receive[Message any](r *http.Request, accept func(func() error) error, add 
 	return accept(func() error { return add(message) })
 }
 
-// enter refuses keys that would sink the sum for everyone.
-func (m *sum) enter(t *seat, entry uplink.Entry) error {
+// addEntry refuses keys that would make the sum fail for everyone.
+func (m *sum) addEntry(t *participant, entry uplink.Entry) error {
 	keys := [][32]byte{entry.Keys.Seal, entry.Keys.Mask}
 	if keys[0] == keys[1] || !usable(keys[0]) || !usable(keys[1]) {
 		return errors.New("its keys are unusable")
 	}
-	for _, other := range m.seats {
+	for _, other := range m.participants {
 		if slices.Contains(keys, other.Keys.Seal) || slices.Contains(keys, other.Keys.Mask) {
 			return errors.New("its keys are another site's")
 		}
@@ -139,9 +139,9 @@ func (c *Coordinator) receiveMasked(r *http.Request, m *sum, add func([]byte) er
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	spare := m.cutAtEnd(r)
+	stop := m.closeWithSum(r)
 	_, err = io.Copy(file, r.Body)
-	if spare(); err != nil {
+	if stop(); err != nil {
 		return fmt.Errorf("its vector did not arrive: %w", err)
 	}
 	m.adding.Lock()
@@ -155,13 +155,13 @@ func (c *Coordinator) receiveMasked(r *http.Request, m *sum, add func([]byte) er
 	return add(m.vector)
 }
 
-// serveOutcome waits for the end of the phase that a site has answered, and tells what it came to.
+// serveOutcome waits for the end of the phase that a site has answered, and sends its outcome.
 func (c *Coordinator) serveOutcome(w http.ResponseWriter, r *http.Request, s *site) (err error) {
 	var m *sum
 	var outcome any
 	if !c.within(r.Context(), c.options.Heartbeat, func() bool {
-		var t *seat
-		if m, t, err = c.seated(r, s); err == nil {
+		var t *participant
+		if m, t, err = c.findParticipant(r, s); err == nil {
 			outcome, err = m.outcome(t, uplink.Phase(r.PathValue("phase")))
 		}
 		return outcome != nil || err != nil
@@ -181,7 +181,7 @@ func (c *Coordinator) serveOutcome(w http.ResponseWriter, r *http.Request, s *si
 }
 
 // outcome is nil while the phase lasts.
-func (m *sum) outcome(t *seat, phase uplink.Phase) (any, error) {
+func (m *sum) outcome(t *participant, phase uplink.Phase) (any, error) {
 	switch {
 	case t.answered != phase || m.phase == "":
 		return nil, errGone

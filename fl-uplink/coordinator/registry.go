@@ -40,8 +40,8 @@ type Member struct {
 	Revoked  bool
 }
 
-// A register is what the Registry's file holds.
-type register struct {
+// A registryState is what the Registry's file holds.
+type registryState struct {
 	Format int
 	// Key is the coordinator's own for TLS. It signs no pack.
 	Key      ed25519.PrivateKey
@@ -59,65 +59,65 @@ func OpenRegistry(dir string) (*Registry, error) {
 	}
 	_, err := r.read()
 	if errors.Is(err, fs.ErrNotExist) {
-		err = r.update(func(*register) (string, error) { return "opened a new state folder", nil })
+		err = r.update(func(*registryState) (string, error) { return "opened a new state folder", nil })
 	}
 	return r, err
 }
 
 func (r *Registry) path(names ...string) string { return filepath.Join(r.dir, filepath.Join(names...)) }
 
-const registerFile = "registry.json"
+const registryFile = "registry.json"
 
-// Windows refuses to replace a file that is open, and a coordinator keeps reading this one. So both sides retry.
-func (r *Registry) readFile() ([]byte, error) { return robustio.ReadFile(r.path(registerFile)) }
+// readFile retries on Windows, where a read fails while another process replaces the file.
+func (r *Registry) readFile() ([]byte, error) { return robustio.ReadFile(r.path(registryFile)) }
 
-func (r *Registry) read() (*register, error) {
+func (r *Registry) read() (*registryState, error) {
 	data, err := r.readFile()
 	if err != nil {
-		return new(register), err
+		return new(registryState), err
 	}
 	return r.parse(data)
 }
 
-func (r *Registry) parse(data []byte) (*register, error) {
-	book := new(register)
-	err := json.Unmarshal(data, book)
+func (r *Registry) parse(data []byte) (*registryState, error) {
+	state := new(registryState)
+	err := json.Unmarshal(data, state)
 	if err == nil {
-		err = checkFormat(book.Format)
+		err = checkFormat(state.Format)
 	}
-	if err == nil && len(book.Key) != ed25519.PrivateKeySize {
+	if err == nil && len(state.Key) != ed25519.PrivateKeySize {
 		err = errors.New("the coordinator's key is damaged")
 	}
 	if err != nil {
-		return book, fmt.Errorf("%s: %w", r.path(registerFile), err)
+		return state, fmt.Errorf("%s: %w", r.path(registryFile), err)
 	}
-	return book, nil
+	return state, nil
 }
 
-// update changes the register under a lock, and audits the line that edit returns.
-func (r *Registry) update(edit func(*register) (line string, err error)) error {
+// update changes the registry under a lock, and audits the line that edit returns.
+func (r *Registry) update(edit func(*registryState) (line string, err error)) error {
 	lock := flock.New(r.path("registry.lock"))
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Close()
-	book, err := r.read()
+	state, err := r.read()
 	if errors.Is(err, fs.ErrNotExist) {
-		book.Format = stateFormat
-		_, book.Key, err = ed25519.GenerateKey(nil)
+		state.Format = stateFormat
+		_, state.Key, err = ed25519.GenerateKey(nil)
 	}
 	if err != nil {
 		return err
 	}
-	line, err := edit(book)
+	line, err := edit(state)
 	if err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(book, "", "\t")
+	data, err := json.MarshalIndent(state, "", "\t")
 	if err != nil {
 		return err
 	}
-	if err := durable.WriteFile(r.path(registerFile), data); err != nil {
+	if err := durable.WriteFile(r.path(registryFile), data); err != nil {
 		return err
 	}
 	// The change stands even if the log cannot take it: a new key must reach its owner.

@@ -32,15 +32,15 @@ func (r *Registry) Push(release uplink.Release, data []byte) (uplink.Release, er
 		return release, fmt.Errorf("a release holds from 1 byte to %d MiB", uplink.MaxRelease>>20)
 	}
 	release.Size, release.SHA256 = len(data), fmt.Sprintf("%x", sha256.Sum256(data))
-	err := r.update(func(book *register) (string, error) {
+	err := r.update(func(state *registryState) (string, error) {
 		release.Number = 1
-		for _, earlier := range book.Releases {
+		for _, earlier := range state.Releases {
 			if replaces(release, earlier) && earlier.Serial >= release.Serial && earlier.SHA256 != release.SHA256 {
 				return "", fmt.Errorf("%s has serial %d and is no newer than %s, which was pushed with serial %d", release.Name, release.Serial, earlier.Name, earlier.Serial)
 			}
 			release.Number = earlier.Number + 1
 		}
-		book.Releases = append(slices.DeleteFunc(book.Releases, func(earlier uplink.Release) bool { return earlier.SHA256 == release.SHA256 }), release)
+		state.Releases = append(slices.DeleteFunc(state.Releases, func(earlier uplink.Release) bool { return earlier.SHA256 == release.SHA256 }), release)
 		return "pushed " + title(release), r.store(release, data)
 	})
 	return release, err
@@ -56,8 +56,8 @@ func (r *Registry) store(release uplink.Release, data []byte) error {
 
 // Releases returns all that have been pushed, oldest first.
 func (r *Registry) Releases() ([]uplink.Release, error) {
-	book, err := r.read()
-	return book.Releases, err
+	state, err := r.read()
+	return state.Releases, err
 }
 
 // Content returns the file that was pushed as a release.
@@ -78,8 +78,8 @@ func replaces(a, b uplink.Release) bool {
 }
 
 // current returns the releases that nothing has replaced. Packs come first, since firmware restarts a site.
-func (book *register) current() (releases []uplink.Release) {
-	for _, release := range book.Releases {
+func (state *registryState) current() (releases []uplink.Release) {
+	for _, release := range state.Releases {
 		releases = append(slices.DeleteFunc(releases, func(earlier uplink.Release) bool { return replaces(release, earlier) }), release)
 	}
 	slices.SortStableFunc(releases, func(a, b uplink.Release) int { return strings.Compare(string(b.Kind), string(a.Kind)) })
@@ -96,14 +96,14 @@ type delivery struct {
 // maxFetches ends the loop in which a release crashes a site before it can say so.
 const maxFetches = 3
 
-// took reports whether a site has written firmware, which it runs only after a restart.
-func (s *site) took(r uplink.Release) bool {
+// awaitsRestart reports whether a site has written firmware, which it runs only after a restart.
+func (s *site) awaitsRestart(r uplink.Release) bool {
 	d := s.Deliveries[r.Number]
 	return r.Kind == uplink.KindFirmware && d.Installed && d.Refusal == ""
 }
 
-// obstacle says why a site will not get a release that it lacks.
-func (s *site) obstacle(r uplink.Release) string {
+// blockedBy says why a site will not get a release that it lacks.
+func (s *site) blockedBy(r uplink.Release) string {
 	d := s.Deliveries[r.Number]
 	switch {
 	case d.Refusal != "":
@@ -116,7 +116,7 @@ func (s *site) obstacle(r uplink.Release) string {
 
 func (c *Coordinator) offer(s *site) uplink.Release {
 	for _, release := range c.current {
-		if _, tried := s.poll.Tried[release.Number]; !tried && !s.Status.Has(release) && !s.took(release) && s.obstacle(release) == "" {
+		if _, tried := s.poll.Tried[release.Number]; !tried && !s.Status.Has(release) && !s.awaitsRestart(release) && s.blockedBy(release) == "" {
 			return release
 		}
 	}
@@ -157,7 +157,7 @@ func (c *Coordinator) serveRelease(w http.ResponseWriter, r *http.Request, s *si
 		return errGone
 	}
 	file, err := os.Open(c.path("releases", current[i].SHA256))
-	c.edit(func() { c.note(title(current[i]), err) })
+	c.edit(func() { c.setProblem(title(current[i]), err) })
 	if err != nil {
 		return errors.New("it cannot read its copy of the release")
 	}

@@ -15,7 +15,7 @@ import (
 // A device installs files that are just their own description. It refuses the
 // one named "bad", and falls back from any firmware.
 type device struct {
-	diary
+	lineLog
 	lock  sync.Mutex
 	packs map[string]uplink.PackStatus
 }

@@ -28,7 +28,7 @@ func TestASecureRunEqualsAPlainOne(t *testing.T) {
 	f := newFederation(t, coordinator.Options{})
 	f.connectSites(3)
 	metered, installed := f.client(3), make(chan []byte, 1)
-	seen := new(diary).watch(metered)
+	seen := new(lineLog).watch(metered)
 	metered.Meter = func() func() float64 { return func() float64 { return 2 } }
 	metered.Install = func(_ context.Context, _ uplink.Kind, data []byte) error { installed <- data; return nil }
 	f.connect(metered)
@@ -57,7 +57,7 @@ func TestASecureRunEqualsAPlainOne(t *testing.T) {
 var firstTask = &learn.Task{Question: learn.AskReference, Atlas: plan.Atlas.Name, Regions: len(plan.Atlas.Regions)}
 
 func TestNoPlainAnswerArrives(t *testing.T) {
-	var received diary
+	var received lineLog
 	f := newFederation(t, coordinator.Options{Received: func(_, _ string, body []byte) { received.add(string(body)) }})
 	f.connectSites(3)
 	sums := f.Sums(3)
@@ -145,9 +145,9 @@ func TestASiteMayStopInAnyPhase(t *testing.T) {
 // stalling returns a client that is stuck in its training until released, and tells when it is.
 func (f *federation) stalling(i int) (client *uplink.Client, stuck <-chan struct{}, release func()) {
 	entered, released := make(chan struct{}), make(chan struct{})
-	enter := sync.OnceFunc(func() { close(entered) })
+	addEntry := sync.OnceFunc(func() { close(entered) })
 	return trainingClient(must(f.Add(name(i), f.address)), clinic(i), learn.Policy{Yield: func(ctx context.Context) {
-		enter()
+		addEntry()
 		select {
 		case <-released:
 		case <-ctx.Done():
@@ -215,9 +215,9 @@ func TestWithdrawnDataIsNotWaitedFor(t *testing.T) {
 func TestTheQuorumMeetsASitesPolicy(t *testing.T) {
 	f := newFederation(t, coordinator.Options{})
 	f.connectSites(3)
-	for i, wish := range map[int]int{3: 4, 4: 9} {
+	for i, minimum := range map[int]int{3: 4, 4: 9} {
 		client := f.client(i)
-		client.MinSites = wish
+		client.MinSites = minimum
 		f.connect(client)
 	}
 	f.start(coordinator.RunOptions{})

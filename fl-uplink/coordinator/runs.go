@@ -27,7 +27,7 @@ type RunOptions struct {
 	Push bool
 }
 
-// A run's file is replaced whole after each step, so its account and its model always agree.
+// A run's file is replaced whole after each step, so its progress and its model always agree.
 type storedRun struct {
 	Format int
 	Run    Run
@@ -134,7 +134,7 @@ func (c *Coordinator) Start(plan learn.Plan, o RunOptions) (id string, err error
 	if plan.Privacy != nil {
 		stored.Run.Privacy = fmt.Sprint(plan.Privacy)
 	}
-	if err := stored.follow(learning); err != nil {
+	if err := stored.update(learning); err != nil {
 		return "", err
 	}
 	c.edit(func() { err = c.add(stored) })
@@ -160,7 +160,7 @@ func (c *Coordinator) add(stored *storedRun) error {
 	return nil
 }
 
-func (stored *storedRun) follow(learning *learn.Run) (err error) {
+func (stored *storedRun) update(learning *learn.Run) (err error) {
 	r := &stored.Run
 	r.Total, r.Next = learning.Progress()
 	r.Curve, r.Record = learning.Curve, learning.Record

@@ -31,13 +31,13 @@ func (c *Coordinator) Serve(ctx context.Context, listener net.Listener) error {
 	defer listener.Close()
 	var key ed25519.PrivateKey
 	c.edit(func() {
-		key = c.book.Key
+		key = c.state.Key
 		c.log("serving on %s", listener.Addr())
 	})
 	config, err := uplink.TLS(key, func(key ed25519.PublicKey) error {
 		c.lock.Lock()
 		defer c.lock.Unlock()
-		// A site takes a refused handshake as final, so other trouble is told in the reply to its request.
+		// A site takes a refused handshake as final, so other errors go in the reply to its request.
 		if _, err := c.identify(key); errors.Is(err, uplink.ErrShutOut) {
 			return err
 		}
@@ -49,7 +49,7 @@ func (c *Coordinator) Serve(ctx context.Context, listener net.Listener) error {
 	var workers sync.WaitGroup
 	server := c.newServer(&workers)
 	working, stop := context.WithCancel(ctx)
-	workers.Go(func() { c.keepHouse(working) })
+	workers.Go(func() { c.monitor(working) })
 	workers.Go(func() {
 		c.work(working)
 		server.Close()
@@ -77,7 +77,7 @@ func (c *Coordinator) newServer(open *sync.WaitGroup) *http.Server {
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    4 << 10,
-		ErrorLog:          log.New(io.Discard, "", 0), // a line for each stranger's handshake
+		ErrorLog:          log.New(io.Discard, "", 0), // it would log every failed handshake
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			open.Add(1)
 			return context.WithValue(ctx, connKey{}, conn.(*tls.Conn).NetConn())
@@ -142,7 +142,7 @@ func (c *Coordinator) admit(r *http.Request) (s *site, name string, err error) {
 	}
 	c.conns[connOf(r)] = s
 	if c.connections(s) > maxConns {
-		c.cutOff(s, "it opened too many connections")
+		c.disconnect(s, "it opened too many connections")
 		return nil, "", errors.New("too many connections")
 	}
 	return s, s.Name, nil

@@ -26,11 +26,11 @@ type site struct {
 	LastSeen   time.Time // to the minute, so that polls do not keep the disk busy
 	Deliveries map[uint64]delivery
 
-	online bool
-	heard  time.Time
-	poll   uplink.Poll   // the latest
-	held   *http.Request // the latest poll that waits
-	failed bool          // in the last sum that it was asked into
+	online   bool
+	lastPoll time.Time
+	poll     uplink.Poll   // the latest
+	held     *http.Request // the latest poll that waits
+	failed   bool          // in the last sum that it was asked into
 }
 
 const sitesFile = "sites.json"
@@ -71,30 +71,30 @@ func (c *Coordinator) saveSites() {
 	if err == nil {
 		c.savedSites = data
 	}
-	c.edit(func() { c.note("the sites' status", err) })
+	c.edit(func() { c.setProblem("the sites' status", err) })
 }
 
 // refresh follows the registry, which another process may have changed. The caller holds the lock.
 func (c *Coordinator) refresh() error {
 	data, err := c.readFile()
-	book := c.book
-	if err == nil && (book == nil || !bytes.Equal(data, c.registered)) {
-		book, err = c.parse(data)
+	state := c.state
+	if err == nil && (state == nil || !bytes.Equal(data, c.stateJSON)) {
+		state, err = c.parse(data)
 	}
-	if c.note("the registry", err); err != nil || book == c.book {
+	if c.setProblem("the registry", err); err != nil || state == c.state {
 		return err
 	}
-	c.registered, c.book, c.current = data, book, book.current()
-	for _, member := range book.Members {
+	c.stateJSON, c.state, c.current = data, state, state.current()
+	for _, member := range state.Members {
 		s := c.sites[member.Name]
 		if s == nil {
 			s = &site{Deliveries: map[uint64]delivery{}}
 			c.sites[member.Name] = s
 		}
 		if member.Revoked {
-			c.cutOff(s, "it was revoked")
+			c.disconnect(s, "it was revoked")
 		} else if s.Key != nil && !member.Key.Equal(s.Key) {
-			c.cutOff(s, "its key was replaced")
+			c.disconnect(s, "its key was replaced")
 			clear(s.Deliveries)
 		}
 		s.Member = member
@@ -109,16 +109,16 @@ func (c *Coordinator) identify(key ed25519.PublicKey) (*site, error) {
 		return nil, errors.New("it cannot read its registry")
 	}
 	who := "an unknown key"
-	if i := slices.IndexFunc(c.book.Members, func(m Member) bool { return m.Key.Equal(key) }); i >= 0 {
-		s := c.sites[c.book.Members[i].Name]
+	if i := slices.IndexFunc(c.state.Members, func(m Member) bool { return m.Key.Equal(key) }); i >= 0 {
+		s := c.sites[c.state.Members[i].Name]
 		if !s.Revoked {
 			return s, nil
 		}
 		who = s.Name + ", which is revoked"
 	}
-	// Anyone can knock, so knocking must not fill the disk.
-	if time.Since(c.lastKnock) > time.Minute {
-		c.lastKnock = time.Now()
+	// Anyone can connect, so rejections are logged once a minute at most.
+	if time.Since(c.lastRejection) > time.Minute {
+		c.lastRejection = time.Now()
 		c.log("turned away %s", who)
 	}
 	return nil, uplink.ErrShutOut
@@ -133,7 +133,7 @@ func (c *Coordinator) goOffline(s *site, cause string) {
 	}
 }
 
-func (c *Coordinator) cutOff(s *site, cause string) {
+func (c *Coordinator) disconnect(s *site, cause string) {
 	c.goOffline(s, cause)
 	for conn, owner := range c.conns {
 		if owner == s {
@@ -142,8 +142,8 @@ func (c *Coordinator) cutOff(s *site, cause string) {
 	}
 }
 
-// keepHouse notices changes to the registry, and sites that have gone silent.
-func (c *Coordinator) keepHouse(ctx context.Context) {
+// monitor notices changes to the registry, and sites that have gone silent.
+func (c *Coordinator) monitor(ctx context.Context) {
 	tick := time.NewTicker(100 * time.Millisecond)
 	defer tick.Stop()
 	for ticks := 0; ; ticks++ {
@@ -153,10 +153,10 @@ func (c *Coordinator) keepHouse(ctx context.Context) {
 		case <-tick.C:
 		}
 		c.lock.Lock()
-		_ = c.refresh() // it notes its own trouble
+		_ = c.refresh() // it records its own errors
 		for _, s := range c.sites {
-			if s.online && time.Since(s.heard) > 3*c.options.Heartbeat {
-				c.cutOff(s, "it went silent")
+			if s.online && time.Since(s.lastPoll) > 3*c.options.Heartbeat {
+				c.disconnect(s, "it went silent")
 			}
 		}
 		c.lock.Unlock()
@@ -175,7 +175,7 @@ func (c *Coordinator) servePoll(w http.ResponseWriter, r *http.Request, s *site)
 	c.edit(func() {
 		// The site may have been revoked while its message was on the way.
 		if _, err = c.identify(uplink.PeerKey(r.TLS)); err == nil {
-			c.hear(s, poll)
+			c.recordPoll(s, poll)
 			if poll.Seen != nil {
 				s.held = r
 			}
@@ -191,7 +191,7 @@ func (c *Coordinator) servePoll(w http.ResponseWriter, r *http.Request, s *site)
 	})
 	if r.Context().Err() != nil {
 		c.edit(func() {
-			// A site that has come back is not put out by the end of its old connection.
+			// A site that has come back is not taken offline by the end of its old connection.
 			if s.held == r {
 				c.goOffline(s, "it disconnected")
 			}
@@ -200,7 +200,7 @@ func (c *Coordinator) servePoll(w http.ResponseWriter, r *http.Request, s *site)
 	return reply(w, notice)
 }
 
-func (c *Coordinator) hear(s *site, poll uplink.Poll) {
+func (c *Coordinator) recordPoll(s *site, poll uplink.Poll) {
 	if poll.Session != s.poll.Session {
 		c.goOffline(s, "it restarted")
 	} else if poll.Sequence <= s.poll.Sequence {
@@ -209,7 +209,7 @@ func (c *Coordinator) hear(s *site, poll uplink.Poll) {
 	if !s.online {
 		c.log("%s is online", s.Name)
 	}
-	s.online, s.heard, s.LastSeen, s.poll = true, time.Now(), time.Now().UTC().Truncate(time.Minute), poll
+	s.online, s.lastPoll, s.LastSeen, s.poll = true, time.Now(), time.Now().UTC().Truncate(time.Minute), poll
 	s.Status = poll.Status
 	s.Status.Firmware = uplink.Line(s.Status.Firmware)
 	for i, pack := range s.Status.Packs {

@@ -78,10 +78,10 @@ const (
 // Ended reports whether the run will go no further.
 func (s RunState) Ended() bool { return s != Running && s != Waiting }
 
-// A Run is the account of one federated training.
+// A Run reports one federated training.
 type Run struct {
 	ID, Name, Model, Atlas string
-	// Privacy words the budget, if there is one.
+	// Privacy describes the budget, if there is one.
 	Privacy string
 	RunOptions
 	State RunState
@@ -89,7 +89,7 @@ type Run struct {
 	Problem        string
 	Started, Ended time.Time
 
-	// Steps are those finished, of Total. Next names the one in hand, and Awaited the sites that it waits to hear.
+	// Steps are those finished, of Total. Next names the current one, and Awaited the sites that it waits for.
 	Steps   []Step
 	Total   int
 	Next    string
@@ -100,7 +100,7 @@ type Run struct {
 	PackID string
 }
 
-// A Step is the account of one sum.
+// A Step reports one sum.
 type Step struct {
 	Name    string
 	Quorum  int
@@ -123,34 +123,34 @@ func (c *Coordinator) Snapshot() (now Snapshot) {
 	audit, err := c.recentAudit()
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	c.note("reading the audit log", err)
-	_ = c.refresh() // it notes its own trouble
+	c.setProblem("reading the audit log", err)
+	_ = c.refresh() // it records its own errors
 	now.Audit, now.Problems = audit, slices.Sorted(maps.Values(c.problems))
-	for _, member := range c.book.Members {
+	for _, member := range c.state.Members {
 		s := c.sites[member.Name]
 		now.Sites = append(now.Sites, Site{member, s.Status, s.online, s.LastSeen, s.Problem, s.Joules})
 	}
-	for _, release := range c.book.Releases {
+	for _, release := range c.state.Releases {
 		now.Releases = append(now.Releases, c.rollout(release))
 	}
 	for _, r := range c.runs {
-		now.Runs = append(now.Runs, c.account(r.Run))
+		now.Runs = append(now.Runs, c.liveRun(r.Run))
 	}
 	return now
 }
 
 func (c *Coordinator) rollout(release uplink.Release) Rollout {
 	r := Rollout{Release: release, Current: slices.Contains(c.current, release)}
-	for _, member := range c.book.Members {
+	for _, member := range c.state.Members {
 		switch s := c.sites[member.Name]; {
 		case s.Revoked:
 		case runs(s.Status, release):
 			r.Running = append(r.Running, s.Name)
 		case !r.Current || s.Status.Has(release):
-		case s.took(release):
+		case s.awaitsRestart(release):
 			r.Taken = append(r.Taken, s.Name)
-		case s.obstacle(release) != "":
-			r.Refused = append(r.Refused, DropOut{s.Name, s.obstacle(release)})
+		case s.blockedBy(release) != "":
+			r.Refused = append(r.Refused, DropOut{s.Name, s.blockedBy(release)})
 		default:
 			r.Pending = append(r.Pending, s.Name)
 		}
@@ -165,12 +165,12 @@ func runs(status uplink.Status, release uplink.Release) bool {
 	return slices.ContainsFunc(status.Packs, func(p uplink.PackStatus) bool { return p.ID == release.ID })
 }
 
-// account adds what is happening at this moment.
-func (c *Coordinator) account(r Run) Run {
+// liveRun adds what is happening at this moment.
+func (c *Coordinator) liveRun(r Run) Run {
 	switch {
 	case r.State.Ended():
 	case c.sum != nil:
-		for s, t := range c.sum.seats {
+		for s, t := range c.sum.participants {
 			if !t.out && t.answered != c.sum.phase && c.sum.phase != "" {
 				r.Awaited = append(r.Awaited, s.Name)
 			}

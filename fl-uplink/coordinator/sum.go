@@ -32,10 +32,10 @@ func (c *Coordinator) Sums(quorum int) *Sums {
 	return &Sums{c: c, quorum: max(quorum, secagg.MinSites)}
 }
 
-// A setback is a sum's failure that trying again may cure.
-type setback struct{ error }
+// A retryable error is a failure that may pass if the step is tried again.
+type retryable struct{ error }
 
-func (s setback) Unwrap() error { return s.error }
+func (r retryable) Unwrap() error { return r.error }
 
 // Sum waits until enough sites are ready, and then makes one attempt.
 func (s *Sums) Sum(ctx context.Context, t *learn.Task) (total []float64, sites []string, err error) {
@@ -48,23 +48,23 @@ func (s *Sums) Sum(ctx context.Context, t *learn.Task) (total []float64, sites [
 		return nil, nil, fmt.Errorf("the model is over the %d MiB that a site takes", uplink.MaxTask>>20)
 	}
 	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
+	case c.sumSlot <- struct{}{}:
+		defer func() { <-c.sumSlot }()
 	case <-ctx.Done():
 		return nil, nil, ctx.Err()
 	}
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	m := &sum{ctx: ctx, task: task, length: t.Length(), phase: uplink.PhaseKeys, seats: map[*site]*seat{}}
+	m := &sum{ctx: ctx, task: task, length: t.Length(), phase: uplink.PhaseKeys, participants: map[*site]*participant{}}
 	m.ID, m.Step = rand.Text(), cmp.Or(s.Step, string(t.Question))
 	defer c.edit(func() { c.sum, c.waiting = nil, "" })
-	if !c.until(ctx, func() bool { return c.announce(m, s.quorum) }) {
+	if !c.until(ctx, func() bool { return c.invite(m, s.quorum) }) {
 		return nil, nil, ctx.Err()
 	}
 	total, err = c.gather(m)
 	c.edit(func() { s.Last, c.sum = m.close(err == nil), nil })
 	if err != nil {
-		return nil, nil, setback{fmt.Errorf("%w%s", err, causes(s.Last.Dropped))}
+		return nil, nil, retryable{fmt.Errorf("%w%s", err, causes(s.Last.Dropped))}
 	}
 	return total, s.Last.Sites, nil
 }
@@ -85,28 +85,28 @@ type sum struct {
 	length int
 	began  time.Time
 
-	seats     map[*site]*seat
-	phase     uplink.Phase // "" once the last has ended
-	roster    []secagg.Keys
-	server    *secagg.Server
-	survivors []bool
+	participants map[*site]*participant
+	phase        uplink.Phase // "" once the last has ended
+	roster       []secagg.Keys
+	server       *secagg.Server
+	survivors    []bool
 
 	sent, received atomic.Int64
 	adding         sync.Mutex
 	vector         []byte // the only masked vector in memory
 }
 
-// A seat is a site's place in a sum.
-type seat struct {
+// A participant is a site's state in one sum.
+type participant struct {
 	uplink.Entry
 	index int // in the roster
-	// begun and answered are the last phases in which the site began to send, and was heard.
+	// begun and answered are the last phases in which the site began to send, and finished sending.
 	begun, answered uplink.Phase
 	out             bool
 	cause           string
 }
 
-func (t *seat) summed() bool {
+func (t *participant) summed() bool {
 	return t.answered == uplink.PhaseMasked || t.answered == uplink.PhaseUnmask
 }
 
@@ -119,8 +119,8 @@ func (c *Coordinator) ready() (ready []*site) {
 	return ready
 }
 
-// announce invites the ready sites into a sum, if there are enough.
-func (c *Coordinator) announce(m *sum, quorum int) bool {
+// invite invites the ready sites into a sum, if there are enough.
+func (c *Coordinator) invite(m *sum, quorum int) bool {
 	ready := c.ready()
 	m.Quorum = chooseQuorum(ready, quorum)
 	if willing := willing(ready, m.Quorum); willing < m.Quorum {
@@ -131,7 +131,7 @@ func (c *Coordinator) announce(m *sum, quorum int) bool {
 		return false
 	}
 	for _, s := range ready {
-		if m.seats[s] = new(seat); s.poll.MinSites > m.Quorum {
+		if m.participants[s] = new(participant); s.poll.MinSites > m.Quorum {
 			m.drop(s, fmt.Sprintf("its policy needs a sum over %d sites", s.poll.MinSites))
 		}
 	}
@@ -141,14 +141,14 @@ func (c *Coordinator) announce(m *sum, quorum int) bool {
 }
 
 // chooseQuorum raises the quorum to suit the most cautious site that enough others can join.
-// It counts on sites that have just failed only if it must, or one of them could stall the run.
+// Sites that failed in the last sum count only if they are needed, since they could stall the run.
 func chooseQuorum(ready []*site, least int) int {
 	sound := slices.DeleteFunc(slices.Clone(ready), func(s *site) bool { return s.failed })
 	quorum := least
 	for _, sites := range [][]*site{sound, ready} {
-		for _, cautious := range sites {
-			if wish := cautious.poll.MinSites; wish > quorum && willing(sites, wish) >= wish {
-				quorum = wish
+		for _, strictest := range sites {
+			if minimum := strictest.poll.MinSites; minimum > quorum && willing(sites, minimum) >= minimum {
+				quorum = minimum
 			}
 		}
 		if willing(ready, quorum) >= quorum {
@@ -173,7 +173,7 @@ func count(sites []*site, match func(*site) bool) (n int) {
 
 // invitation and drop also work when there is no sum.
 func (m *sum) invitation(s *site) uplink.Invitation {
-	if m == nil || m.seats[s] == nil || m.seats[s].out {
+	if m == nil || m.participants[s] == nil || m.participants[s].out {
 		return uplink.Invitation{}
 	}
 	return m.Invitation
@@ -181,7 +181,7 @@ func (m *sum) invitation(s *site) uplink.Invitation {
 
 func (m *sum) drop(s *site, cause string) {
 	if m.invitation(s).ID != "" {
-		m.seats[s].out, m.seats[s].cause = true, cause
+		m.participants[s].out, m.participants[s].cause = true, cause
 	}
 }
 
@@ -210,7 +210,7 @@ func (c *Coordinator) gather(m *sum) ([]float64, error) {
 }
 
 func (m *sum) makeRoster() (err error) {
-	for _, t := range m.seats {
+	for _, t := range m.participants {
 		if !t.out {
 			t.index, m.roster = len(m.roster), append(m.roster, t.Keys)
 		}
@@ -219,31 +219,31 @@ func (m *sum) makeRoster() (err error) {
 	return err
 }
 
-// runPhase waits for the phase to end, puts out those who have not answered, and opens the next.
-func (c *Coordinator) runPhase(m *sum, need int, next uplink.Phase, conclude func() error) (err error) {
+// runPhase waits for the phase to end, drops the sites that have not answered, and opens the next.
+func (c *Coordinator) runPhase(m *sum, need int, next uplink.Phase, finish func() error) (err error) {
 	c.awaitAnswers(m, need)
 	if err := m.ctx.Err(); err != nil {
 		return err
 	}
 	c.edit(func() {
 		answered, _ := m.tally()
-		for s, t := range m.seats {
+		for s, t := range m.participants {
 			if t.answered != m.phase {
 				m.drop(s, "it did not answer in time")
 			}
 		}
 		if m.phase = ""; answered < need {
 			err = fmt.Errorf("%w: %d answered, and the sum needs %d", secagg.ErrTooFew, answered, need)
-		} else if err = conclude(); err == nil {
+		} else if err = finish(); err == nil {
 			m.phase = next
 		}
 	})
 	return err
 }
 
-// tally counts the answers that the sum can go on with, and the sites still to be heard.
+// tally counts the answers that the sum can go on with, and the sites that have yet to answer.
 func (m *sum) tally() (answered, awaited int) {
-	for _, t := range m.seats {
+	for _, t := range m.participants {
 		switch {
 		case t.answered == m.phase && (!t.out || m.phase == uplink.PhaseUnmask):
 			answered++
@@ -257,7 +257,7 @@ func (m *sum) tally() (answered, awaited int) {
 func (c *Coordinator) awaitAnswers(m *sum, need int) {
 	began, grace := time.Now(), c.options.Grace
 	if m.phase == uplink.PhaseUnmask {
-		grace = min(grace, time.Second) // the rest can add nothing
+		grace = min(grace, time.Second) // more shares would not change the sum
 	}
 	ctx, cancel := context.WithTimeout(m.ctx, c.options.Deadline)
 	defer cancel()
@@ -268,17 +268,17 @@ func (c *Coordinator) awaitAnswers(m *sum, need int) {
 		return answered != wereAnswered || awaited != wereAwaited
 	}
 	for limit := c.options.Deadline; c.within(ctx, limit, moved) && awaited > 0; {
-		// A sum that is lost also has its grace, in which the others can give their causes.
+		// A sum that can no longer succeed waits too, so that the other sites can report their causes.
 		if limit = c.options.Deadline; answered >= need || answered+awaited < need {
 			limit = max(grace, 2*time.Since(began))
 		}
 	}
 }
 
-// close returns the account of a sum, and leaves each site's share of it with the site.
+// close returns a sum's report, and records each site's energy and problem.
 func (m *sum) close(succeeded bool) Step {
 	step := Step{Name: m.Step, Quorum: m.Quorum, Seconds: time.Since(m.began).Seconds(), Sent: m.sent.Load(), Received: m.received.Load()}
-	for s, t := range m.seats {
+	for s, t := range m.participants {
 		s.Joules += t.Joules
 		step.Joules += t.Joules
 		dropped := t.out && (!succeeded || !t.summed())

@@ -24,14 +24,14 @@ func (c *Coordinator) work(ctx context.Context) {
 			}
 			return r != nil
 		}) {
-			err := c.carryOut(running, r)
+			err := c.execute(running, r)
 			c.edit(func() {
 				switch r.stop = nil; {
 				case err == nil:
 				case errors.Is(context.Cause(running), errCancelled):
-					c.note("run "+r.ID, c.end(r, Cancelled, ""))
+					c.setProblem("run "+r.ID, c.end(r, Cancelled, ""))
 				case ctx.Err() == nil:
-					c.note("run "+r.ID, c.end(r, Failed, err.Error()))
+					c.setProblem("run "+r.ID, c.end(r, Failed, err.Error()))
 				}
 			})
 		}
@@ -39,7 +39,7 @@ func (c *Coordinator) work(ctx context.Context) {
 	}
 }
 
-func (c *Coordinator) carryOut(ctx context.Context, r *run) error {
+func (c *Coordinator) execute(ctx context.Context, r *run) error {
 	stored, err := c.loadRun(r.ID)
 	if err == nil && stored.Pack == nil {
 		err = c.train(ctx, r, stored)
@@ -63,19 +63,19 @@ func (c *Coordinator) train(ctx context.Context, r *run, stored *storedRun) erro
 		return err
 	}
 	if steps := stored.Run.Steps; len(steps) > 0 && !learning.Done() {
-		c.awaitReturn(ctx, r, steps[len(steps)-1].Sites)
+		c.awaitReconnect(ctx, r, steps[len(steps)-1].Sites)
 	}
 	sums := c.Sums(stored.Run.Quorum)
 	for !learning.Done() {
 		sums.Step, stored.Learning = stored.Run.Next, nil
-		retries, err := c.persist(ctx, r, func() error { return learning.Step(ctx, sums) })
+		retries, err := c.retry(ctx, r, func() error { return learning.Step(ctx, sums) })
 		if err != nil {
 			return err
 		}
 		step := sums.Last
 		step.Retries = retries
 		stored.Run.Steps = append(stored.Run.Steps, step)
-		if err := stored.follow(learning); err != nil {
+		if err := stored.update(learning); err != nil {
 			return err
 		}
 		if err := c.commit(ctx, r, stored, fmt.Sprintf("%s summed over %s%s", step.Name, strings.Join(step.Sites, ", "), causes(step.Dropped))); err != nil {
@@ -94,8 +94,8 @@ func (c *Coordinator) train(ctx context.Context, r *run, stored *storedRun) erro
 	return c.commit(ctx, r, stored, "signed its pack")
 }
 
-// awaitReturn gives the sites of a resumed run time to reconnect, or the first three would go on alone.
-func (c *Coordinator) awaitReturn(ctx context.Context, r *run, names []string) {
+// awaitReconnect gives the sites of a resumed run time to reconnect, or the first three would go on alone.
+func (c *Coordinator) awaitReconnect(ctx context.Context, r *run, names []string) {
 	c.edit(func() {
 		c.waiting = "waiting for the sites to reconnect"
 		c.log("run %s resumed at %s", r.ID, r.Next)
@@ -111,9 +111,9 @@ func (c *Coordinator) awaitReturn(ctx context.Context, r *run, names []string) {
 
 // commit shows a change only once it is on disk. A full disk holds the run up, and does not end it.
 func (c *Coordinator) commit(ctx context.Context, r *run, stored *storedRun, event string) error {
-	_, err := c.persist(ctx, r, func() error {
+	_, err := c.retry(ctx, r, func() error {
 		if err := c.saveRun(stored); err != nil {
-			return setback{fmt.Errorf("the run cannot be saved: %w", err)}
+			return retryable{fmt.Errorf("the run cannot be saved: %w", err)}
 		}
 		return nil
 	})
@@ -126,13 +126,13 @@ func (c *Coordinator) commit(ctx context.Context, r *run, stored *storedRun, eve
 	return err
 }
 
-// persist tries again after each setback, and shows the cause meanwhile.
-func (c *Coordinator) persist(ctx context.Context, r *run, try func() error) (retries int, err error) {
+// retry tries again after each retryable error, and shows the cause meanwhile.
+func (c *Coordinator) retry(ctx context.Context, r *run, try func() error) (retries int, err error) {
 	pause := backoff.NewExponentialBackOff()
 	pause.InitialInterval, pause.MaxInterval = c.options.Retry, 60*c.options.Retry
 	for ; ; retries++ {
 		err := try()
-		if !errors.As(err, new(setback)) || ctx.Err() != nil {
+		if !errors.As(err, new(retryable)) || ctx.Err() != nil {
 			return retries, err
 		}
 		c.edit(func() {

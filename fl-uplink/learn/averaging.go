@@ -69,8 +69,8 @@ func decodeTemplate(encoded []byte, weights []float32) (*template, error) {
 	return t, nil
 }
 
-// A Turn is one request of an averaging server.
-type Turn struct {
+// A Request is one round's message from an averaging server.
+type Request struct {
 	Template []byte
 	Weights  []float32
 	// Round counts from zero.
@@ -89,17 +89,17 @@ func (s *Site) Ledger() *privacy.Ledger { return s.policy.Ledger }
 // Simulated reports whether any of the site's scans is.
 func (s *Site) Simulated() bool { return trainer.Describe(s.cohort).Simulated }
 
-// prepare checks a turn before any budget is spent on it.
-func (s *Site) prepare(turn Turn, question Question) (*template, error) {
-	filled, err := decodeTemplate(turn.Template, turn.Weights)
+// prepare checks a request before any budget is spent on it.
+func (s *Site) prepare(request Request, question Question) (*template, error) {
+	filled, err := decodeTemplate(request.Template, request.Weights)
 	if err != nil {
 		return nil, err
 	}
 	t := &filled.Task
 	t.Question, t.Histogram, t.Noise = question, fineHistogram, 0
-	t.Local.Round, t.Local.Proximal, t.Local.Quantised = turn.Round, turn.Proximal, turn.Round > 0
+	t.Local.Round, t.Local.Proximal, t.Local.Quantised = request.Round, request.Proximal, request.Round > 0
 	if ledger := s.policy.Ledger; ledger != nil {
-		t.Noise = ledger.Budget.Noise(turn.Replies)
+		t.Noise = ledger.Budget.Noise(request.Replies)
 	}
 	if err := s.admit(t); err != nil {
 		return nil, err
@@ -118,8 +118,8 @@ func (s *Site) prepare(turn Turn, question Question) (*template, error) {
 
 // Improve returns the site's own next weights. Their average over the sites,
 // weighted by examples, is what [Run.Step] makes of the sum of their answers.
-func (s *Site) Improve(ctx context.Context, turn Turn) (weights []float32, examples int, err error) {
-	filled, err := s.prepare(turn, AskUpdate)
+func (s *Site) Improve(ctx context.Context, request Request) (weights []float32, examples int, err error) {
+	filled, err := s.prepare(request, AskUpdate)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -133,9 +133,9 @@ func (s *Site) Improve(ctx context.Context, turn Turn) (weights []float32, examp
 	floats.Scale(1/float64(examples), change)
 	if t.Local.Epochs == 0 {
 		own := Run{Input: t.Input, State: t.State, Curvature: filled.Curvature}
-		own.gradientStep(change, float64(examples)*float64(max(turn.Sites, 1)))
+		own.gradientStep(change, float64(examples)*float64(max(request.Sites, 1)))
 	}
-	weights = slices.Clone(turn.Weights)
+	weights = slices.Clone(request.Weights)
 	for i := range weights {
 		weights[i] += float32(change[i])
 	}
@@ -147,8 +147,8 @@ func (s *Site) Improve(ctx context.Context, turn Turn) (weights []float32, examp
 
 // CountMargins returns the histogram of the site's held-out subjects. A noisy
 // one has few bins, and is spread out so that it can be added to the others.
-func (s *Site) CountMargins(ctx context.Context, turn Turn) (counts []float64, examples int, err error) {
-	filled, err := s.prepare(turn, AskMargins)
+func (s *Site) CountMargins(ctx context.Context, request Request) (counts []float64, examples int, err error) {
+	filled, err := s.prepare(request, AskMargins)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -179,8 +179,8 @@ type Outcome struct {
 	Noised, Simulated bool
 }
 
-// Conclude finishes a resumed run with an outcome, and returns its pack.
-func (r *Run) Conclude(o Outcome) (*modelpack.Pack, error) {
+// Finish ends a resumed run with an outcome, and returns its pack.
+func (r *Run) Finish(o Outcome) (*modelpack.Pack, error) {
 	filled, err := decodeTemplate(o.Template, o.Weights)
 	if err != nil {
 		return nil, err

@@ -89,6 +89,19 @@ func trainPooled(t *testing.T, c *cohort.Cohort) *modelpack.Pack {
 	return must(pack, err)
 }
 
+func TestThePackNamesTheSitesTarget(t *testing.T) {
+	c := pooled()
+	c.Target = "ADHD"
+	all := sites(c, learn.Policy{})
+	pack := must(federate(t, learn.Plan{Target: "ADHD", Rounds: 2}, all))
+	if resumed := must(learn.Resume(pack, learn.Plan{})); pack.Target != "ADHD" || resumed.Plan.Target != "ADHD" {
+		t.Errorf("the pack is for %s, and a run from it for %s", pack.Target, resumed.Plan.Target)
+	}
+	if _, err := federate(t, learn.Plan{}, all); err == nil || !strings.Contains(err.Error(), "its cases are ADHD") {
+		t.Errorf("a run for another target gives %v", err)
+	}
+}
+
 func TestFederatedComesCloseToPooled(t *testing.T) {
 	c := pooled()
 	want, got := trainPooled(t, c), must(federate(t, learn.Plan{}, sites(c, learn.Policy{})))

@@ -2,7 +2,7 @@
 //
 // The coordinator makes a [Run] and calls [Run.Step] until it is done. Each
 // step sends a [Task] to every [Site], and needs only the sum of their answers.
-// How tasks travel and how the sum is kept secret is the [Summer]'s business.
+// How tasks travel and how the sum is kept secret is up to the [Summer].
 //
 // For a server that only averages weights, such as Flower's, start at [Resume].
 package learn

@@ -37,9 +37,9 @@ const (
 	// heartbeat is the shortest that Flower allows. A node is offline after two of silence.
 	heartbeat = 10 * time.Second
 	poll      = 2 * time.Second
-	// absence lets a waiting strategy, which looks every 3 s, see that the node
+	// rejoinDelay lets a waiting strategy, which looks every 3 s, see that the node
 	// has gone. Otherwise it would wait for the reply to a message that was lost.
-	absence = 5 * time.Second
+	rejoinDelay = 5 * time.Second
 )
 
 // ErrNotAdmitted has two causes, which Flower does not tell apart.
@@ -63,7 +63,7 @@ func (c *Client) Run(ctx context.Context) error {
 		if errors.Is(err, ErrNotAdmitted) {
 			sleep(ctx, 2*heartbeat)
 		}
-		sleep(ctx, absence)
+		sleep(ctx, rejoinDelay)
 	}
 }
 
@@ -91,7 +91,7 @@ func (l *link) activate(ctx context.Context) (node uint64, err error) {
 	return response.Numbers[1], err
 }
 
-// A session is one spell online.
+// A session lasts from joining to disconnecting.
 type session struct {
 	*link
 	node uint64
@@ -108,7 +108,7 @@ func (c *Client) session(ctx context.Context, l *link) (leave bool, err error) {
 	defer beating.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	beating.Go(func() { s.beat(ctx) })
+	beating.Go(func() { s.sendHeartbeats(ctx) })
 
 	for last := error(nil); ; {
 		if err := c.Ready(last); err != nil {
@@ -131,8 +131,8 @@ func (s session) request() protobuf.Message {
 	return protobuf.Message{}.Bytes(1, protobuf.Message{}.Uint(1, s.node))
 }
 
-// beat ignores failures: the next beat may get through, and polling reports those that last.
-func (s session) beat(ctx context.Context) {
+// sendHeartbeats ignores failures: the next heartbeat may get through, and polling reports those that last.
+func (s session) sendHeartbeats(ctx context.Context) {
 	for ctx.Err() == nil {
 		once, cancel := context.WithTimeout(ctx, heartbeat)
 		_, _ = s.call(once, "send-node-heartbeat", s.request().Double(2, heartbeat.Seconds()))
@@ -184,7 +184,7 @@ func (s session) serve(ctx context.Context, asked protobuf.Fields, answer func(c
 		}
 	}
 	message, envelope := replyTo(asked, content, refused)
-	upload, err := s.insist(ctx, "push-messages", s.request().Bytes(2, envelope).Bytes(3, message.tree()))
+	upload, err := s.callWithRetry(ctx, "push-messages", s.request().Bytes(2, envelope).Bytes(3, message.tree()))
 	for _, o := range message.all() {
 		if err == nil && slices.ContainsFunc(upload.Strings[3], func(id []byte) bool { return string(id) == o.id }) {
 			err = s.push(ctx, inRun.Text(3, o.id).Bytes(4, o.content).Bytes(5, upload.Bytes(4)))
@@ -194,7 +194,7 @@ func (s session) serve(ctx context.Context, asked protobuf.Fields, answer func(c
 }
 
 func (s session) push(ctx context.Context, request protobuf.Message) error {
-	response, err := s.insist(ctx, "push-object", request)
+	response, err := s.callWithRetry(ctx, "push-object", request)
 	if err == nil && response.Numbers[1] == 0 {
 		return errors.New("the server did not keep the reply")
 	}
@@ -205,7 +205,7 @@ func (s session) push(ctx context.Context, request protobuf.Message) error {
 func (s session) pull(ctx context.Context, request protobuf.Message) ([]byte, error) {
 	const patience = 3 * time.Minute
 	for start := time.Now(); time.Since(start) < patience; sleep(ctx, poll/4) {
-		switch response, err := s.insist(ctx, "pull-object", request); {
+		switch response, err := s.callWithRetry(ctx, "pull-object", request); {
 		case err != nil:
 			return nil, err
 		case response.Numbers[1] == 0:
@@ -217,8 +217,8 @@ func (s session) pull(ctx context.Context, request protobuf.Message) ([]byte, er
 	return nil, fmt.Errorf("part of the message did not come in %v", patience)
 }
 
-// insist repeats a call through a short break in the network, since a reply may have cost privacy budget.
-func (s session) insist(ctx context.Context, name string, request protobuf.Message) (protobuf.Fields, error) {
+// callWithRetry repeats a call through a short break in the network, since a reply may have cost privacy budget.
+func (s session) callWithRetry(ctx context.Context, name string, request protobuf.Message) (protobuf.Fields, error) {
 	return backoff.Retry(ctx, func() (protobuf.Fields, error) {
 		response, err := s.call(ctx, name, request)
 		if r, refused := errors.AsType[refusal](err); refused && r.status < http.StatusInternalServerError ||

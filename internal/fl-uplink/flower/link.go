@@ -48,8 +48,8 @@ type link struct {
 	publicKey []byte
 
 	mu sync.Mutex
-	// The server's clock showed date at the moment heard.
-	date, heard time.Time
+	// The server's clock showed date at receivedAt.
+	date, receivedAt time.Time
 }
 
 func newLink(s Server, now time.Time) (*link, error) {
@@ -60,7 +60,7 @@ func newLink(s Server, now time.Time) (*link, error) {
 		return nil, err
 	}
 	public, err := x509.MarshalPKIXPublicKey(key.Public())
-	l := &link{address: s.Address, key: key, publicKey: pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public}), date: now, heard: time.Now()}
+	l := &link{address: s.Address, key: key, publicKey: pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public}), date: now, receivedAt: time.Now()}
 	l.client = &http.Client{
 		Timeout:       3 * time.Minute, // the life of an upload
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -82,7 +82,7 @@ func newLink(s Server, now time.Time) (*link, error) {
 func (l *link) now() time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.date.Add(time.Since(l.heard))
+	return l.date.Add(time.Since(l.receivedAt))
 }
 
 // A refusal is the server's answer to a call that it did not carry out.
@@ -102,7 +102,7 @@ func refusedWith(err error, status int) bool {
 
 var errTooLarge = fmt.Errorf("an object is over the limit of %d MiB", maxObjectBytes>>20)
 
-// call tries twice if its signature is refused, since the refusal tells the time.
+// call tries twice if its signature is refused, since the refusal carries the server's time.
 func (l *link) call(ctx context.Context, name string, request protobuf.Message) (protobuf.Fields, error) {
 	response, err := l.post(ctx, name, request)
 	if refusedWith(err, http.StatusUnauthorized) {
@@ -126,7 +126,7 @@ func (l *link) post(ctx context.Context, name string, body protobuf.Message) (pr
 	defer response.Body.Close()
 	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
 		l.mu.Lock()
-		l.date, l.heard = date, time.Now()
+		l.date, l.receivedAt = date, time.Now()
 		l.mu.Unlock()
 	}
 	return readResponse(response)

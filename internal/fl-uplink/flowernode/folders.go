@@ -56,7 +56,7 @@ func Finish(dir string, run *learn.Run) (*modelpack.Pack, error) {
 	if err := cmp.Or(err, json.Unmarshal(text, &metrics)); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	pack, err := run.Conclude(learn.Outcome{
+	pack, err := run.Finish(learn.Outcome{
 		Template: template, Weights: weights, Margins: metrics.Evaluate.Margins, Trained: int(metrics.Train.Examples),
 		Sites:  fmt.Sprintf("%d of a Flower federation's nodes", metrics.Train.Nodes),
 		Noised: metrics.Evaluate.Noised > 0, Simulated: metrics.Train.Simulated > 0,

@@ -64,7 +64,7 @@ func (n *Node) Run(ctx context.Context) error {
 	return client.Run(ctx)
 }
 
-// checkBudget lets a node leave before a strategy counts on it in vain.
+// checkBudget makes a node with no budget left leave before a strategy picks it.
 func (n *Node) checkBudget() error {
 	ledger := n.Site.Ledger()
 	if ledger == nil || n.spent != nil {
@@ -79,19 +79,19 @@ func (n *Node) checkBudget() error {
 }
 
 func (n *Node) answer(ctx context.Context, request *flower.Request) (*flower.Reply, error) {
-	turn := learn.Turn{
+	round := learn.Request{
 		Template: request.Bytes["boldbox-task"], Weights: request.Weights, Replies: n.Rounds + 1,
 		Round: max(int(request.Numbers["server-round"]), 1) - 1, Sites: int(request.Numbers["boldbox-nodes"]), Proximal: request.Numbers["proximal-mu"],
 	}
 	kind, _, _ := strings.Cut(request.Type, ".")
 	if kind != "train" && kind != "evaluate" {
 		return nil, fmt.Errorf("it answers train and evaluate, not %.20q", kind)
-	} else if turn.Template == nil {
+	} else if round.Template == nil {
 		return nil, errors.New("the config has no boldbox-task, from `boldbox flower start`")
 	}
 	state := uplink.State{Connected: true, Step: "Flower's validation", Sharing: learn.AskMargins.Describe()}
 	if kind == "train" {
-		state.Step, state.Sharing = fmt.Sprint("Flower's round ", turn.Round+1), learn.AskUpdate.Describe()
+		state.Step, state.Sharing = fmt.Sprint("Flower's round ", round.Round+1), learn.AskUpdate.Describe()
 	}
 	n.Changed(state)
 
@@ -101,10 +101,10 @@ func (n *Node) answer(ctx context.Context, request *flower.Request) (*flower.Rep
 		err      error
 	)
 	if kind == "train" {
-		reply.Weights, examples, err = n.Site.Improve(ctx, turn)
+		reply.Weights, examples, err = n.Site.Improve(ctx, round)
 	} else {
 		reply.Lists = map[string][]float64{}
-		reply.Lists["margins"], examples, err = n.Site.CountMargins(ctx, turn)
+		reply.Lists["margins"], examples, err = n.Site.CountMargins(ctx, round)
 	}
 	if errors.Is(err, privacy.ErrSpent) {
 		n.spent = err

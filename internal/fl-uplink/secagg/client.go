@@ -21,11 +21,11 @@ type Client struct {
 	roster           []Keys
 	index, threshold int
 	seals            []cipher.AEAD
-	held             []*holding // of each site that shared
+	held             []*heldShares // of each site that shared
 }
 
-// A holding is what one site keeps for another. Only one of the two is ever given out.
-type holding struct{ maskKey, seed Share }
+// heldShares are what one site keeps for another. Only one of the two is ever given out.
+type heldShares struct{ maskKey, seed Share }
 
 // NewClient returns a Client that helps to reveal no sum over fewer sites than quorum.
 func NewClient(quorum int) (*Client, error) {
@@ -42,7 +42,7 @@ func (c *Client) Keys() Keys {
 	return Keys{[32]byte(c.sealKey.PublicKey().Bytes()), [32]byte(c.maskKey.PublicKey().Bytes())}
 }
 
-// advance is what keeps a coordinator from asking twice, for both of a site's secrets.
+// advance allows each step once, so a coordinator cannot obtain both of a site's secrets.
 func (c *Client) advance(step int) error {
 	if c.step++; c.step != step {
 		c.step = -1 << 30
@@ -129,7 +129,7 @@ func (c *Client) open(inbox [][]byte) ([]mask, error) {
 	if len(inbox) != len(c.seals) || len(inbox) == 0 || len(inbox[c.index]) == 0 {
 		return nil, errInconsistent
 	}
-	c.held = make([]*holding, len(inbox))
+	c.held = make([]*heldShares, len(inbox))
 	var masks []mask
 	for i, sealed := range inbox {
 		if len(sealed) == 0 {
@@ -139,7 +139,7 @@ func (c *Client) open(inbox [][]byte) ([]mask, error) {
 		if err != nil || len(sealed) != sealedSize {
 			return nil, errInconsistent
 		}
-		c.held[i] = &holding{Share(shares), Share(shares[len(Share{}):])}
+		c.held[i] = &heldShares{Share(shares), Share(shares[len(Share{}):])}
 		m := mask{key: c.seed}
 		if i != c.index {
 			m, err = pairMask(c.maskKey, c.index, c.roster[i], i)

@@ -59,7 +59,7 @@ func encode(values []float64) ([]uint64, error) {
 	words := make([]uint64, len(values)+1)
 	for i, value := range values {
 		if !(math.Abs(value) <= MaxValue) {
-			// The value itself is the site's own business.
+			// The value is left out, since errors reach the coordinator.
 			return nil, fmt.Errorf("its answer holds a value that is not a number within ±%d", int(MaxValue))
 		}
 		words[i] = uint64(int64(math.RoundToEven(value / Resolution)))

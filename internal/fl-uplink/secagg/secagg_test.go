@@ -12,15 +12,15 @@ import (
 	"pgregory.net/rapid"
 )
 
-// A rehearsal runs one sum in which site i stays for stays[i] of the three steps.
-type rehearsal struct {
+// A testSum runs one sum in which site i stays for stays[i] of the three steps.
+type testSum struct {
 	clients []*Client
 	server  *Server
 	masked  [][]byte
 	tamper  func([]Share)
 }
 
-func (r *rehearsal) run(values [][]float64, stays []int) ([]float64, error) {
+func (r *testSum) run(values [][]float64, stays []int) ([]float64, error) {
 	var roster []Keys
 	for range values {
 		client, err := NewClient(0)
@@ -103,7 +103,7 @@ func TestTheSecureSumIsThePlainSumWhoeverDropsOut(t *testing.T) {
 			}
 			finishers += stay / 3
 		}
-		got, err := new(rehearsal).run(values, stays)
+		got, err := new(testSum).run(values, stays)
 		if finishers < max(3, len(stays)/2+1) {
 			if !errors.Is(err, ErrTooFew) {
 				t.Fatalf("%d of %d finished, and the error is %v", finishers, len(stays), err)
@@ -122,25 +122,25 @@ func TestNothingOverflowsSilently(t *testing.T) {
 	if MaxSites*MaxValue/Resolution > math.MaxInt64 {
 		t.Error("the limits allow an overflow")
 	}
-	if got, err := new(rehearsal).run(four(MaxValue), allStay); err != nil || !slices.Equal(got, []float64{4 * MaxValue, -4 * MaxValue}) {
+	if got, err := new(testSum).run(four(MaxValue), allStay); err != nil || !slices.Equal(got, []float64{4 * MaxValue, -4 * MaxValue}) {
 		t.Errorf("got %v (error %v)", got, err)
 	}
 	for _, value := range []float64{MaxValue + 1, math.Inf(1), math.NaN()} {
-		if _, err := new(rehearsal).run(four(value), allStay); err == nil {
+		if _, err := new(testSum).run(four(value), allStay); err == nil {
 			t.Errorf("%v was summed", value)
 		}
 	}
 }
 
 func TestAWrongShareVoidsTheSum(t *testing.T) {
-	r := rehearsal{tamper: func(shares []Share) { shares[2][20]++ }}
+	r := testSum{tamper: func(shares []Share) { shares[2][20]++ }}
 	if got, err := r.run(four(1), allStay); !errors.Is(err, errInconsistent) {
 		t.Errorf("got %v (error %v)", got, err)
 	}
 }
 
 func TestASiteGivesUpOnlyOneSecretOfEach(t *testing.T) {
-	var r rehearsal
+	var r testSum
 	if _, err := r.run(four(1), allStay); err != nil {
 		t.Fatal(err)
 	}

@@ -14,8 +14,8 @@ import (
 
 var errWithdrawn = errors.New("its training data was withdrawn")
 
-// A part is what a site does in one sum.
-type part struct {
+// A contribution is what a site does in one sum.
+type contribution struct {
 	Invitation
 	session *session
 	site    *learn.Site
@@ -27,11 +27,11 @@ type part struct {
 // An answer is kept in case a failed sum is tried again, which then costs
 // neither energy nor privacy budget, and gives no second draw of the noise.
 type answer struct {
-	to     question
+	key    answerKey
 	values []float64
 }
 
-type question struct {
+type answerKey struct {
 	site   *learn.Site
 	task   [sha256.Size]byte
 	quorum int
@@ -39,7 +39,7 @@ type question struct {
 
 // join leaves the sum that the site is in, if it is no longer invited, and starts on the new one.
 func (s *session) join(ctx context.Context, invitation Invitation) {
-	previous := s.part
+	previous := s.contribution
 	if previous != nil {
 		if previous.ID == invitation.ID {
 			return
@@ -51,15 +51,15 @@ func (s *session) join(ctx context.Context, invitation Invitation) {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	invitation.Step = Line(invitation.Step)
-	p := &part{Invitation: invitation, session: s, site: s.site(), stop: stop, done: make(chan struct{})}
-	s.part = p
+	p := &contribution{Invitation: invitation, session: s, site: s.site(), stop: stop, done: make(chan struct{})}
+	s.contribution = p
 	s.workers.Go(func() {
 		defer close(p.done)
 		if previous != nil {
 			<-previous.done
 			p.answer = previous.answer
 		}
-		err := p.play(ctx)
+		err := p.run(ctx)
 		if err != nil {
 			err = cmp.Or(context.Cause(ctx), err)
 		}
@@ -69,13 +69,13 @@ func (s *session) join(ctx context.Context, invitation Invitation) {
 
 // forgetWithdrawn stops using training data that the site no longer offers, and lets its memory go.
 func (s *session) forgetWithdrawn() {
-	if p := s.part; p != nil && p.site != s.site() {
+	if p := s.contribution; p != nil && p.site != s.site() {
 		p.stop(errWithdrawn)
-		s.part = &part{Invitation: p.Invitation, stop: p.stop, done: p.done}
+		s.contribution = &contribution{Invitation: p.Invitation, stop: p.stop, done: p.done}
 	}
 }
 
-func (p *part) leave(err error) {
+func (p *contribution) leave(err error) {
 	s := p.session
 	if errors.Is(err, errGone) || errors.Is(err, context.Canceled) {
 		err = nil
@@ -84,7 +84,7 @@ func (p *part) leave(err error) {
 		cause := Line(err.Error())
 		err = errors.New(cause)
 		s.audit("left %s: %s", p.Step, cause)
-		s.tell(func(poll *Poll) { poll.Left, poll.Cause = p.ID, cause })
+		s.updatePoll(func(poll *Poll) { poll.Left, poll.Cause = p.ID, cause })
 	}
 	s.change(func(state *State) {
 		if state.Step, state.Sharing = "", ""; state.Connected {
@@ -93,10 +93,12 @@ func (p *part) leave(err error) {
 	})
 }
 
-func (p *part) path(last Phase) string { return "sums/" + url.PathEscape(p.ID) + "/" + string(last) }
+func (p *contribution) path(last Phase) string {
+	return "sums/" + url.PathEscape(p.ID) + "/" + string(last)
+}
 
-// play answers first, so that a site that cannot is never in the roster.
-func (p *part) play(ctx context.Context) error {
+// run computes the answer before it sends keys, so a site that fails never enters the roster.
+func (p *contribution) run(ctx context.Context) error {
 	if p.site == nil {
 		return errWithdrawn
 	}
@@ -113,12 +115,12 @@ func (p *part) play(ctx context.Context) error {
 	}
 	sharing, joules := task.Question.Describe(), 0.0
 	p.session.change(func(state *State) { state.Step, state.Sharing = p.Step, sharing })
-	if asked := (question{p.site, sha256.Sum256(encoded), p.Quorum}); asked != p.answer.to {
+	if asked := (answerKey{p.site, sha256.Sum256(encoded), p.Quorum}); asked != p.answer.key {
 		p.answer = answer{}
-		if p.answer.values, joules, err = p.work(ctx, task); err != nil {
+		if p.answer.values, joules, err = p.compute(ctx, task); err != nil {
 			return err
 		}
-		p.answer.to = asked
+		p.answer.key = asked
 	}
 	if task.Noise != 0 {
 		sharing += " with noise"
@@ -126,7 +128,7 @@ func (p *part) play(ctx context.Context) error {
 	return p.share(ctx, sharing, joules)
 }
 
-func (p *part) work(ctx context.Context, task *learn.Task) (values []float64, joules float64, err error) {
+func (p *contribution) compute(ctx context.Context, task *learn.Task) (values []float64, joules float64, err error) {
 	if meter := p.session.Meter; meter != nil {
 		stop := meter()
 		defer func() { joules = stop() }()
@@ -136,7 +138,7 @@ func (p *part) work(ctx context.Context, task *learn.Task) (values []float64, jo
 }
 
 // share puts the answer into the secure sum.
-func (p *part) share(ctx context.Context, sharing string, joules float64) error {
+func (p *contribution) share(ctx context.Context, sharing string, joules float64) error {
 	link := p.session.link
 	secret, err := secagg.NewClient(p.Quorum)
 	if err != nil {
@@ -158,7 +160,7 @@ func (p *part) share(ctx context.Context, sharing string, joules float64) error 
 	if err != nil {
 		return err
 	}
-	// The line comes first, so that nothing can leave unrecorded.
+	// Audit first, so that nothing is sent without a record.
 	p.session.audit("%s: shared %s, masked, in a sum of %d sites that opens only with %d or more",
 		p.Step, sharing, len(roster), secagg.Threshold(len(roster), p.Quorum))
 	var survivors []bool

@@ -1,4 +1,4 @@
-package rehearsal
+package simulation
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 )
 
 // Evaluate federates each fold's training subjects, and tests the pack on those
-// left out. It also returns the account of every sum.
+// left out. It also returns the report of every sum.
 func Evaluate(ctx context.Context, c *cohort.Cohort, folds split.Plan, o Options) (*trainer.Evaluation, []coordinator.Step, error) {
 	evaluation, whole := &trainer.Evaluation{Method: folds.Method}, o.Progress
 	var steps []coordinator.Step

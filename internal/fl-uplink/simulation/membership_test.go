@@ -1,4 +1,4 @@
-package rehearsal_test
+package simulation_test
 
 import (
 	"bytes"
@@ -14,8 +14,8 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
-	"github.com/boldbox/boldbox/internal/fl-uplink/rehearsal"
 	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
+	"github.com/boldbox/boldbox/internal/fl-uplink/simulation"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
@@ -98,7 +98,7 @@ func TestMembershipShowsInAPlainUpdateAndInNothingThatTheCoordinatorReceives(t *
 
 	var lock sync.Mutex
 	var received [][]byte
-	must(rehearsal.Train(t.Context(), all, rehearsal.Options{Plan: plan, Divide: rehearsal.BySite, Received: func(_, _ string, body []byte) {
+	must(simulation.Train(t.Context(), all, simulation.Options{Plan: plan, Divide: simulation.BySite, Received: func(_, _ string, body []byte) {
 		lock.Lock()
 		defer lock.Unlock()
 		received = append(received, bytes.Clone(body))

@@ -1,7 +1,7 @@
-// Package rehearsal runs a whole federation on one machine, through the real
+// Package simulation runs a whole federation on one machine, through the real
 // protocol on loopback. Divide a cohort with [BySite] or [Evenly], then call
 // [Train] or [Evaluate].
-package rehearsal
+package simulation
 
 import (
 	"context"
@@ -21,7 +21,7 @@ import (
 	"github.com/boldbox/boldbox/trainer/cohort"
 )
 
-// Options say how to rehearse.
+// Options say what to simulate.
 type Options struct {
 	Plan   learn.Plan
 	Divide Division
@@ -42,25 +42,25 @@ type Outcome struct {
 
 // Train federates a cohort's clients once.
 func Train(ctx context.Context, c *cohort.Cohort, o Options) (*Outcome, error) {
-	o.Plan.Atlas = c.Atlas
+	o.Plan.Atlas, o.Plan.Target = c.Atlas, c.Target
 	run, err := learn.NewRun(o.Plan)
 	if err != nil {
 		return nil, err
 	}
-	clients, able := o.Divide.clients(c), 0
+	clients, eligible := o.Divide.clients(c), 0
 	for _, client := range clients {
 		if who := trainer.Describe(client.Cohort); 0 < who.Cases && who.Cases < who.Subjects {
-			able++
+			eligible++
 		}
 	}
-	if needed := max(secagg.MinSites, o.Quorum); able < needed {
-		return nil, fmt.Errorf("%d sites have scans of both groups, and a federation needs %d: name the sites in the label table, or use --clients", able, needed)
+	if needed := max(secagg.MinSites, o.Quorum); eligible < needed {
+		return nil, fmt.Errorf("%d sites have scans of both groups, and a federation needs %d: name the sites in the label table, or use --clients", eligible, needed)
 	}
 	if o.Quorum == 0 {
-		o.Quorum = able
+		o.Quorum = eligible
 	}
 	outcome := new(Outcome)
-	err = stage(ctx, clients, o.Received, func(ctx context.Context, host *coordinator.Coordinator) error {
+	err = withFederation(ctx, clients, o.Received, func(ctx context.Context, host *coordinator.Coordinator) error {
 		sums := host.Sums(o.Quorum)
 		for !run.Done() {
 			total, next := run.Progress()
@@ -82,9 +82,9 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*Outcome, error) {
 	return outcome, err
 }
 
-// stage enrols and connects the clients, calls perform, and clears everything away.
-func stage(ctx context.Context, clients []Client, received func(string, string, []byte), perform func(context.Context, *coordinator.Coordinator) error) error {
-	dir, err := os.MkdirTemp("", "boldbox-rehearsal")
+// withFederation enrols and connects the clients, calls use, and cleans up.
+func withFederation(ctx context.Context, clients []Client, received func(string, string, []byte), use func(context.Context, *coordinator.Coordinator) error) error {
+	dir, err := os.MkdirTemp("", "boldbox-simulation")
 	if err != nil {
 		return err
 	}
@@ -116,5 +116,5 @@ func stage(ctx context.Context, clients []Client, received func(string, string, 
 	if err := host.AwaitSites(ctx, len(clients)); err != nil {
 		return errors.Join(err, context.Cause(ctx))
 	}
-	return perform(ctx, host)
+	return use(ctx, host)
 }

@@ -77,7 +77,7 @@ func Run(ctx context.Context, c Config) {
 
 // RunOnce serves the first stick, and leaves its outcome on the screen. The
 // error tells if there are no results, or they were not saved or not shown.
-// Outcome.Run.SavedTo is the folder on the stick that holds results.Table.
+// Outcome.SavedTo is the folder on the stick that holds results.Table.
 func RunOnce(ctx context.Context, c Config) (Outcome, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()

@@ -60,7 +60,7 @@ func TestRunOnce(t *testing.T) {
 	}
 	for n := 1; n <= 2; n++ {
 		outcome := must(RunOnce(t.Context(), c))
-		run := outcome.Run
+		run := outcome.run()
 		if run.SavedTo != fmt.Sprint("boldbox-results/run-000", n) || !outcome.Unmounted || run.Joules != 1.5 {
 			t.Fatalf("run %d gave %+v", n, outcome)
 		}
@@ -88,7 +88,7 @@ func TestResultsAreShownWhenTheyCannotBeSaved(t *testing.T) {
 		t.Fatal(err)
 	}
 	outcome, err := RunOnce(t.Context(), c)
-	if run := outcome.Run; err == nil || len(run.Scans) != 2 || run.SavedTo != "" || run.NotSaved == "" {
+	if run := outcome.run(); err == nil || len(run.Scans) != 2 || run.SavedTo != "" || run.NotSaved == "" {
 		t.Errorf("got %+v, %v", outcome, err)
 	}
 }
@@ -101,7 +101,7 @@ func TestAMissingReportIsAnError(t *testing.T) {
 	for e := range events {
 		_ = os.Mkdir(filepath.Join(string(dir), results.Folder, "run-0001", results.Report), 0o777) // once there is a run
 		if done, ok := e.(finished); ok {
-			if o := done.outcome; o.Err() == nil || o.Run.SavedTo == "" || len(o.Notices) != 1 {
+			if o := done.outcome; o.Err() == nil || o.SavedTo == "" || len(o.Notices()) != 1 {
 				t.Errorf("got %+v, %v", o, o.Err())
 			}
 			return

@@ -10,7 +10,7 @@ import (
 // measure starts to time and meter the run. It ends before the saving, since the report gives both figures.
 func (j *job) measure(alone func() bool) (stop func()) {
 	start := time.Now()
-	stopClock := func() { j.outcome.Run.Duration = time.Since(start) }
+	stopClock := func() { j.outcome.Duration = time.Since(start) }
 	if j.Meter == nil {
 		return stopClock
 	}
@@ -18,7 +18,7 @@ func (j *job) measure(alone func() bool) (stop func()) {
 	return func() {
 		stopClock()
 		if energy, err := stopMeter(); err == nil && alone() {
-			j.outcome.Run.Joules = energy.Joules
+			j.outcome.Joules = energy.Joules
 		}
 	}
 }

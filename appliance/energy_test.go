@@ -35,7 +35,7 @@ func TestAStickHoldsTheGateAndGetsThePacksEnergy(t *testing.T) {
 			t.Error("idle work did not run after the stick had gone")
 		}
 	})
-	if got, want := outcome.Run.ScanEnergy, (display.Energy{Joules: 3, Uncertainty: 0.75}); got != want {
+	if got, want := outcome.run().ScanEnergy, (display.Energy{Joules: 3, Uncertainty: 0.75}); got != want {
 		t.Errorf("a scan takes %v, want %v", got, want)
 	}
 }
@@ -55,7 +55,7 @@ func TestSticksAtWorkTogetherGetNoEnergy(t *testing.T) {
 		p.set(map[string]stick.Stick{"a": slow, "b": slow})
 		p.set(map[string]stick.Stick{"c": slow})
 		for i, want := range []float64{0, 0, 1} {
-			if got := (<-done).Run.Joules; got != want {
+			if got := (<-done).Joules; got != want {
 				t.Errorf("stick %d took %v J, want %v", i, got, want)
 			}
 		}

@@ -41,7 +41,7 @@ func (e finished) apply(m *machine) {
 	}
 	v := m.sticks[i]
 	v.outcome, v.silentTicks = &e.outcome, 0
-	v.linkPacks(len(m.idle.Packs))
+	v.deriveRun(len(m.idle.Packs))
 	m.sticks = slices.Delete(m.sticks, i, i+1)
 	m.showFirst(v)
 }
@@ -54,7 +54,7 @@ func (e removed) apply(m *machine) {
 		return
 	}
 	// A pull can make the saving fail just before it is noticed as a pull.
-	if v := m.sticks[i]; v.outcome == nil || v.outcome.Run.NotSaved != "" && v.silentTicks < 2 {
+	if v := m.sticks[i]; v.outcome == nil || v.outcome.saveErr != nil && v.silentTicks < 2 {
 		m.noticeLeft = noticeTime
 	}
 	m.sticks = slices.Delete(m.sticks, i, i+1)

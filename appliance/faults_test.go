@@ -61,7 +61,7 @@ func TestAStickThatWasInDuringACrashIsLeftAlone(t *testing.T) {
 	c.CrashMarks = afterCrash
 	running(t, c, func(t *testing.T, p *ports) {
 		p.set(map[string]stick.Stick{"sda-1": dir})
-		if o := <-done; o.Fault != &crashedFault || len(o.Rows) > 0 {
+		if o := <-done; o.fault() != &crashedFault || len(o.Rows) > 0 {
 			t.Errorf("the stick was served: %+v", o)
 		}
 		p.set(map[string]stick.Stick{"sda-2": dir})

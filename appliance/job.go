@@ -1,6 +1,7 @@
 package appliance
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -36,25 +37,28 @@ func (j *job) run(ctx context.Context) {
 		defer releaseBy(ctx, j.Training.Pause())()
 	}
 
-	volumes, mountErr := j.stick.Mount()
+	o := &j.outcome
+	var volumes []*stick.Volume
+	volumes, o.mountErr = j.stick.Mount()
 	for _, volume := range volumes {
 		for _, run := range j.Maintenance {
-			notices := run(ctx, volume, func(progress display.Progress) { j.report(ctx, progress) })
-			j.outcome.Notices = append(j.outcome.Notices, notices...)
+			notices, err := run(ctx, volume, func(progress display.Progress) { j.report(ctx, progress) })
+			o.taskNotices, o.taskErr = append(o.taskNotices, notices...), errors.Join(o.taskErr, err)
 		}
 	}
 
 	stop := j.measure(alone)
 	rows := j.scoreAll(ctx, volumes)
 	stop()
-	j.outcome.Run.ScanEnergy = commonEnergy(j.outcome.Rows)
 	j.startTraining(ctx)
 
-	j.outcome.Unmounted = true
+	o.Unmounted = true
 	for i, volume := range volumes {
 		j.finish(ctx, volume, rows[i])
 	}
-	j.conclude(mountErr)
+	if o.saveErr == nil {
+		o.SavedTo = strings.Join(slices.Compact(j.savedTo), ", ")
+	}
 	j.send(ctx, finished{j.id, j.outcome})
 }
 
@@ -64,30 +68,11 @@ func releaseBy(ctx context.Context, release func()) func() {
 	return release
 }
 
-func (j *job) conclude(mountErr error) {
-	o := &j.outcome
-	switch {
-	case o.Fault != nil:
-	case j.total == 0 && mountErr != nil && o.Cohort.Scans == 0:
-		o.Fault = new(mountFault(mountErr))
-	case j.total == 0 && len(o.Notices) == 0 && o.Cohort.Scans == 0:
-		o.Fault = &noScansFault
-	case mountErr != nil:
-		o.Run.Refused = append(o.Run.Refused, display.Refusal{Name: "Another partition", Cause: mountFault(mountErr).Detail})
-	}
-	if j.total > 0 {
-		o.Notices = slices.DeleteFunc(o.Notices, func(n display.Notice) bool { return n.Health == display.Absent })
-	}
-	if o.Run.NotSaved == "" {
-		o.Run.SavedTo = strings.Join(slices.Compact(j.savedTo), ", ")
-	}
-}
-
 // finish saves a volume's results beside its scans, and closes it.
 func (j *job) finish(ctx context.Context, volume *stick.Volume, rows []batch.Row) {
 	if len(rows) == 0 || ctx.Err() != nil {
 		// Only a maintenance task can have written to it.
-		if err := volume.Close(); err != nil && len(j.outcome.Notices) > 0 {
+		if err := volume.Close(); err != nil && len(j.outcome.Notices()) > 0 {
 			j.outcome.Unmounted = false
 		}
 		return
@@ -96,7 +81,7 @@ func (j *job) finish(ctx context.Context, volume *stick.Volume, rows []batch.Row
 	j.report(ctx, display.Progress{Step: stepSaving, Done: j.done, Total: j.total})
 	run := printout.Run{Site: j.Site, Rows: rows}
 	if len(rows) == len(j.outcome.Rows) { // the figures are the whole stick's
-		run.Duration, run.Joules = j.outcome.Run.Duration, j.outcome.Run.Joules
+		run.Duration, run.Joules = j.outcome.Duration, j.outcome.Joules
 	}
 	for i := range rows {
 		rows[i].RunJoules = run.Joules
@@ -105,17 +90,13 @@ func (j *job) finish(ctx context.Context, volume *stick.Volume, rows []batch.Row
 		j.report(ctx, display.Progress{Step: stepSaving, Done: done, Total: total})
 	})
 	if missing, ok := errors.AsType[results.ReportError](err); ok {
-		j.outcome.Notices = append(j.outcome.Notices, noReportNotice(missing))
-		j.outcome.noReport, err = true, nil
+		j.outcome.reportErrs, err = append(j.outcome.reportErrs, missing), nil
 	}
 	if closeErr := volume.Close(); closeErr != nil {
-		j.outcome.Unmounted = false
-		if err == nil {
-			err = closeErr
-		}
+		j.outcome.Unmounted, err = false, cmp.Or(err, closeErr)
 	}
 	if err != nil {
-		j.outcome.Run.NotSaved = results.WhyNotSaved(err)
+		j.outcome.saveErr = err
 		return
 	}
 	j.savedTo = append(j.savedTo, dir)

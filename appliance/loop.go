@@ -142,7 +142,7 @@ func (l *loop) plug(ctx context.Context, change stick.Event) event {
 	j := &job{Config: &l.Config, id: change.ID, stick: change.Stick, events: l.events}
 	if crashMarks(l.CrashMarks).mark(change.ID) {
 		l.Log.Print("stick left alone: it was in when the program stopped")
-		l.jobs.Go(func() { j.send(ctx, finished{j.id, Outcome{Fault: &crashedFault, Unmounted: true}}) })
+		l.jobs.Go(func() { j.send(ctx, finished{j.id, Outcome{crashed: true, Unmounted: true}}) })
 	} else {
 		l.jobs.Go(func() { j.run(ctx) })
 	}
@@ -151,8 +151,8 @@ func (l *loop) plug(ctx context.Context, change stick.Event) event {
 
 func (l *loop) report(outcomes []Outcome) {
 	for _, o := range outcomes {
-		line := fmt.Sprintf("stick done: %d scored, %d refused, saved %t, unmounted %t",
-			len(o.Run.Scans), len(o.Run.Refused), o.Run.SavedTo != "", o.Unmounted)
+		scored, refused := o.Counts()
+		line := fmt.Sprintf("stick done: %d scored, %d refused, saved %t, unmounted %t", scored, refused, o.SavedTo != "", o.Unmounted)
 		if l.PeakMemory != nil {
 			line += fmt.Sprintf(", peak memory %d MiB", l.PeakMemory()>>20)
 		}

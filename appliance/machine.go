@@ -19,7 +19,7 @@ const (
 	stallTime   = 60 // a stick may be silent this long before the user is told
 )
 
-// A machine is all that the appliance knows. It is a value: an event makes a
+// A machine is the appliance's whole state. It is a value: an event makes a
 // new one, so the painter can read an old one meanwhile.
 type machine struct {
 	idle   display.State // what shows while no stick is in
@@ -42,28 +42,28 @@ type stickState struct {
 	progress    display.Progress
 	silentTicks int            // ticks since the stick's last event
 	outcome     *Outcome       // nil while at work
-	scored      []*batch.Row   // one for each of the outcome's scans
+	run         display.Run    // derived from the outcome
+	scored      []*batch.Row   // one for each of the run's scans
 	packs       []display.Pack // that scored them
 }
 
 func (v stickState) safeToRemove() bool { return v.outcome != nil && v.outcome.Unmounted }
 
-// linkPacks joins each scan to its row and pack. The packs on the card may change later.
-func (v *stickState) linkPacks(installed int) {
-	run := &v.outcome.Run
-	run.Scans, v.scored, v.packs = slices.Clone(run.Scans), nil, nil
+// deriveRun lists the results, and joins each scan to its row and pack. The packs on the card may change later.
+func (v *stickState) deriveRun(installed int) {
+	v.run, v.scored, v.packs = v.outcome.run(), nil, nil
 	for i, row := range v.outcome.Rows {
 		if row.Refused {
 			continue
 		}
 		pack := describePack(row.Pack)
-		run.Scans[len(v.scored)].Pack = pack
+		v.run.Scans[len(v.scored)].Pack = pack
 		v.scored = append(v.scored, &v.outcome.Rows[i])
 		if !slices.Contains(v.packs, pack) {
 			v.packs = append(v.packs, pack)
 		}
 	}
-	run.NamePacks = max(installed, len(v.packs)) > 1
+	v.run.NamePacks = max(installed, len(v.packs)) > 1
 }
 
 func describePack(p *modelpack.Pack) display.Pack {

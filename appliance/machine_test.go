@@ -33,8 +33,7 @@ func ticks(n int) []event { return slices.Repeat([]event{ticked{}}, n) }
 
 // success is a saved run whose scans all bear the stick's id.
 func success(id string, scans int) finished {
-	run := display.Run{Scans: slices.Repeat([]display.Scan{{Name: id}}, scans), SavedTo: "run"}
-	return finished{id, Outcome{Run: run, Rows: slices.Repeat([]batch.Row{{Pack: barePack}}, scans), Unmounted: true}}
+	return finished{id, Outcome{Rows: slices.Repeat([]batch.Row{{File: id, Pack: barePack}}, scans), SavedTo: "run", Unmounted: true}}
 }
 
 func TestResultsKeepThePackThatMadeThem(t *testing.T) {

@@ -42,11 +42,11 @@ func TestAPackScoresTheStickThatBroughtIt(t *testing.T) {
 	var logged strings.Builder
 	c.Log, c.PeakMemory = log.New(&logged, "", 0), func() int64 { return 5 << 20 }
 	first := must(RunOnce(t.Context(), c))
-	if n := first.Notices; len(n) != 2 || !strings.Contains(n[0].Detail, "cut short") || n[1].Health != display.Healthy || first.Rows[0].Pack.ID() != id {
+	if n := first.Notices(); len(n) != 2 || !strings.Contains(n[0].Detail, "cut short") || n[1].Health != display.Healthy || first.Rows[0].Pack.ID() != id {
 		t.Errorf("scored with %s, and said %+v", first.Rows[0].Pack.ID(), n)
 	}
-	if again := must(RunOnce(t.Context(), c)); len(again.Notices) != 1 {
-		t.Errorf("the same pack again is not quiet: %+v", again.Notices)
+	if again := must(RunOnce(t.Context(), c)); len(again.Notices()) != 1 {
+		t.Errorf("the same pack again is not quiet: %+v", again.Notices())
 	}
 	for _, want := range []string{"installing pack\npack refused: cut short\n", "pack installed " + id, "\nsaving\n", "ready, packs " + id, "peak memory 5 MiB"} {
 		if text := logged.String(); !strings.Contains(text, want) || strings.Contains(text, "patient") || strings.Contains(text, "999") {
@@ -60,7 +60,7 @@ func TestAStickWithOnlyAPackRevivesADeviceWithNone(t *testing.T) {
 	newer, _ := withStore(t, &c)
 	c.Sticks = stick.Folder(sticktest.With(t, map[string]string{"new.pack": string(newer)}))
 	for _, want := range []string{"Pack installed", "Pack already installed"} {
-		if n := must(RunOnce(t.Context(), c)).Notices; len(n) != 1 || n[0].Title != want {
+		if n := must(RunOnce(t.Context(), c)).Notices(); len(n) != 1 || n[0].Title != want {
 			t.Errorf("said %+v, want %q", n, want)
 		}
 	}
@@ -75,8 +75,8 @@ func TestTooManyPacksAreRefusedUnread(t *testing.T) {
 	}
 	c.Sticks = stick.Folder(sticktest.With(t, files))
 	o, err := RunOnce(t.Context(), c)
-	if err == nil || len(c.Store.Packs()) > 0 || len(o.Notices) != 1 || o.Notices[0].Detail != "The stick holds 17 packs, and the limit is 16." {
-		t.Errorf("said %+v, error %v", o.Notices, err)
+	if err == nil || len(c.Store.Packs()) > 0 || len(o.Notices()) != 1 || o.Notices()[0].Detail != "The stick holds 17 packs, and the limit is 16." {
+		t.Errorf("said %+v, error %v", o.Notices(), err)
 	}
 }
 

@@ -4,18 +4,20 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/boldbox/boldbox/appliance/internal/keyboard"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
 // showing has a stick's outcome on a screen that lists six scans a page.
 func showing(scans, refused int) machine {
 	done := success("a", scans)
-	done.outcome.Run.Refused = make([]display.Refusal, refused)
+	done.outcome.Rows = append(done.outcome.Rows, slices.Repeat([]batch.Row{{Refused: true}}, refused)...)
 	return afterAll(readyMachine(), inserted{"a"}, done)
 }
 
@@ -71,7 +73,7 @@ func TestTheTourMissesNothing(t *testing.T) {
 
 func TestALargeStickDoesNotHideAnothersWarning(t *testing.T) {
 	unsaved := success("b", 1)
-	unsaved.outcome.Run.NotSaved = "the stick is full"
+	unsaved.outcome.saveErr = syscall.ENOSPC
 	m := afterAll(readyMachine(), inserted{"b"}, unsaved, inserted{"a"}, success("a", 1000))
 	if s := afterAll(m, ticks(pageTime)...).view(smallScreen); s.Run.NotSaved == "" {
 		t.Error("the second page is not the unsaved stick's")

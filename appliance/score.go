@@ -35,7 +35,6 @@ func (j *job) score(ctx context.Context, packs []*modelpack.Pack, inputs []sourc
 			row.Energy = j.ScanEnergy(row.Pack)
 		}
 		rows = append(rows, row)
-		addRow(&j.outcome.Run, row)
 		j.done = before + row.Run + 1
 		j.report(ctx, display.Progress{Done: j.done, Total: j.total, File: row.File})
 	}

@@ -13,7 +13,7 @@ import (
 
 var errNotEnrolled = errors.New("this device is not enrolled in a federation: to have these scans scored instead, rename their folder")
 
-// findScans returns a volume's scans, less those that it offers for training.
+// findScans returns a volume's scans, but not those in its training folder.
 func (j *job) findScans(volume fs.FS) []source.Run {
 	inputs, _ := source.Find(volume)
 	for _, folder := range training.Find(volume) {
@@ -37,12 +37,7 @@ func (j *job) startTraining(ctx context.Context) {
 			continue
 		}
 		j.Log.Print("training folder refused") // the cause may name a patient
-		fault := trainingFault(err)
-		if j.total == 0 && len(j.trainingFolders) == 1 {
-			j.outcome.Fault = &fault
-		} else {
-			j.outcome.Notices = append(j.outcome.Notices, display.Notice{Health: display.Failing, Title: fault.Title, Detail: fault.Detail})
-		}
+		j.outcome.trainingErrs = append(j.outcome.trainingErrs, err)
 	}
 }
 

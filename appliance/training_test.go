@@ -28,7 +28,7 @@ func TestTrainingScansAreNeverPatients(t *testing.T) {
 	logFile := must(os.Create(filepath.Join(t.TempDir(), "log")))
 	defer logFile.Close()
 	c.Sticks, c.Log = stick.Folder(dir), log.New(logFile, "", 0)
-	if o := must(RunOnce(t.Context(), c)); len(o.Rows) != 1 || !strings.Contains(fmt.Sprint(o.Notices), "not enrolled") {
+	if o := must(RunOnce(t.Context(), c)); len(o.Rows) != 1 || !strings.Contains(fmt.Sprint(o.Notices()), "not enrolled") {
 		t.Errorf("a device on its own gave %+v", o)
 	}
 
@@ -57,7 +57,7 @@ func TestTheScreenSaysThatTheSiteTakesPart(t *testing.T) {
 		t.Errorf("without the stick: %+v", s)
 	}
 
-	unread := Outcome{Cohort: cohort, Run: display.Run{Refused: []display.Refusal{{Name: "Another partition"}}}}
+	unread := Outcome{Cohort: cohort, mountErr: &stick.FormatError{Format: "NTFS"}}
 	if s := afterAll(readyMachine(), inserted{"a"}, finished{"a", unread}).view(smallScreen); len(s.Run.Refused) != 1 {
 		t.Errorf("a partition that could not be read goes untold: %+v", s)
 	}

@@ -71,13 +71,13 @@ func (v stickState) state(s display.State) display.State {
 		return faulted(s, stalledFault)
 	case v.outcome == nil:
 		s.Screen, s.Progress = display.Working, v.progress
-	case v.outcome.Fault != nil:
-		s.Notices = v.outcome.Notices
-		return faulted(s, *v.outcome.Fault)
-	case v.outcome.Cohort.Scans > 0 && len(v.outcome.Run.Scans)+len(v.outcome.Run.Refused)+len(v.outcome.Notices) == 0:
+	case v.outcome.fault() != nil:
+		s.Notices = v.outcome.Notices()
+		return faulted(s, *v.outcome.fault())
+	case v.outcome.Cohort.Scans > 0 && len(v.run.Scans)+len(v.run.Refused)+len(v.outcome.Notices()) == 0:
 		s.Screen = display.TakingPart
 	default:
-		s.Screen, s.Run, s.Notices = display.Results, v.outcome.Run, v.outcome.Notices
+		s.Screen, s.Run, s.Notices = display.Results, v.run, v.outcome.Notices()
 		if len(v.packs) > 0 {
 			s.Packs = v.packs
 		}

@@ -1,8 +1,6 @@
 // Package selftest tries every part of a real device, and writes one report
 // about them all. A workstation puts a signed [Request] on a stick, and the
 // appliance runs [Device.Task].
-//
-// Unlike the rest of hwtest it is on every card, so it imports no test code.
 package selftest
 
 import (
@@ -12,6 +10,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
+	"slices"
 	"time"
 
 	"github.com/boldbox/boldbox/appliance/stick"
@@ -33,7 +32,7 @@ type Device struct {
 	Performance func() (restore func() error, err error)
 	// Screen describes the framebuffer's mode.
 	Screen func() (string, error)
-	// Meter lends the sensor, or says why there is none.
+	// Meter gives the use of the sensor, or says why there is none.
 	Meter func(sensors.Plan, func(*sensors.Meter, error))
 	// Card is a writable folder on the card, and CardFault says what is wrong with it.
 	Card      string
@@ -71,17 +70,17 @@ type session struct {
 
 // Task is the maintenance task that answers a request. It removes one that
 // it has answered, so that the stick can go back to carrying scans.
-func (d Device) Task(ctx context.Context, volume *stick.Volume, report func(display.Progress)) []display.Notice {
+func (d Device) Task(ctx context.Context, volume *stick.Volume, report func(display.Progress)) ([]display.Notice, error) {
 	name := findRequest(volume.Root.FS())
 	if name == "" {
-		return nil
+		return nil, nil
 	}
 	report(display.Progress{Step: "Checking a self-test request"})
 	request, err := readRequest(volume.Root.FS(), name, d.Owner)
 	if err != nil {
 		d.Log.Print("self-test refused")
 		return []display.Notice{{Health: display.Failing, Title: "Self-test not run",
-			Detail: "The request is refused: " + source.Cause(err) + ". Make it again on the computer that made this card."}}
+			Detail: "The request is refused: " + source.Cause(err) + ". Make it again on the computer that made this card."}}, err
 	}
 	s := &session{Device: d, Request: request, effort: full, volume: volume, report: report, before: d.Board.Read()}
 	if request.Quick {
@@ -89,13 +88,16 @@ func (d Device) Task(ctx context.Context, volume *stick.Volume, report func(disp
 	}
 	all := s.runAll(ctx, s.checks())
 	if ctx.Err() != nil {
-		return nil
+		return nil, ctx.Err()
 	}
 	saved, err := s.save(s.text(all))
 	if err == nil {
 		_ = volume.Root.Remove(name) // if it stays, the test only runs again
 	}
-	return notices(all, saved, err)
+	if slices.ContainsFunc(all, func(r result) bool { return r.verdict() == failed }) {
+		return notices(all, saved, err), errors.Join(err, errors.New("a check has failed"))
+	}
+	return notices(all, saved, err), err
 }
 
 func (s *session) runAll(ctx context.Context, checks []check) (all []result) {

@@ -56,7 +56,11 @@ func serve(t *testing.T, d Device, name string, request []byte) (*os.Root, []dis
 	if err := root.WriteFile(name, request, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return root, d.Task(t.Context(), &stick.Volume{Root: root}, func(display.Progress) {})
+	notices, err := d.Task(t.Context(), &stick.Volume{Root: root}, func(display.Progress) {})
+	if failing := len(notices) > 0 && notices[0].Health == display.Failing; failing != (err != nil) {
+		t.Errorf("the error is %v, but the screen says %+v", err, notices)
+	}
+	return root, notices
 }
 
 func TestFailuresStopNothing(t *testing.T) {

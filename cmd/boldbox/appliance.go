@@ -44,7 +44,8 @@ func (c applianceCmd) Run(ctx context.Context, h *home) error {
 		return err
 	}
 	outcome, err := appliance.RunOnce(ctx, config)
-	notify("%d scored, %d refused", len(outcome.Run.Scans), len(outcome.Run.Refused))
+	scored, refused := outcome.Counts()
+	notify("%d scored, %d refused", scored, refused)
 	c.printResults(outcome)
 	return err
 }
@@ -77,14 +78,14 @@ func (c applianceCmd) config(h *home) (appliance.Config, error) {
 }
 
 func printNotices(o appliance.Outcome) {
-	for _, notice := range o.Notices {
+	for _, notice := range o.Notices() {
 		notify("%s: %s", notice.Title, notice.Detail)
 	}
 }
 
 func (c applianceCmd) printResults(o appliance.Outcome) {
 	printNotices(o)
-	if o.Run.SavedTo != "" {
-		fmt.Println(filepath.Join(c.Stick, o.Run.SavedTo, results.Table))
+	if o.SavedTo != "" {
+		fmt.Println(filepath.Join(c.Stick, o.SavedTo, results.Table))
 	}
 }

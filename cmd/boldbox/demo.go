@@ -70,7 +70,7 @@ func (c demoCmd) Run(ctx context.Context, h *home) error {
 	if err := writeCard(os.Stdout, pack); err != nil {
 		return err
 	}
-	run := filepath.Join(stickDir, outcome.Run.SavedTo)
+	run := filepath.Join(stickDir, outcome.SavedTo)
 	report := filepath.Join(run, results.Report)
 	fmt.Printf("\nScreen   %s\nReport   %s\nResults  %s\n", screen, report, filepath.Join(run, results.Table))
 	if !c.NoOpen && term.IsTerminal(int(os.Stdout.Fd())) && hasDesktop() {

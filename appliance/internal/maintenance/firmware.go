@@ -11,12 +11,12 @@ import (
 )
 
 var firmwareFiles = fileKind{
-	takes: firmware.Takes, most: 4, maxSize: firmware.MaxSize, tooLarge: firmware.ErrTooLarge,
+	matches: firmware.Takes, maxFiles: 4, maxSize: firmware.MaxSize, tooLarge: firmware.ErrTooLarge,
 	noun: "update", step: "Installing an update", refused: "Update not installed",
 	logged: "firmware", cause: firmware.Cause,
 }
 
-// InstallFirmware returns the Task that offers a stick's firmware to the updater.
+// InstallFirmware returns the Task that hands a stick's firmware to the updater.
 func InstallFirmware(updater *firmware.Updater, logger *log.Logger) Task {
 	return firmwareFiles.installTask(logger, func(ctx context.Context, data []byte) (display.Notice, error) {
 		release, err := updater.Install(ctx, data)
@@ -35,10 +35,10 @@ func InstallFirmware(updater *firmware.Updater, logger *log.Logger) Task {
 
 // RefuseFirmware returns the Task of a card that cannot be updated.
 func RefuseFirmware(cause error) Task {
-	return func(_ context.Context, volume *stick.Volume, _ func(display.Progress)) (notices []display.Notice) {
+	return func(_ context.Context, volume *stick.Volume, _ func(display.Progress)) ([]display.Notice, error) {
 		if names := findFiles(volume.Root.FS(), firmware.Takes); len(names) > 0 {
-			notices = append(notices, firmwareFiles.refusal(names[0], cause))
+			return []display.Notice{firmwareFiles.refusal(names[0], cause)}, cause
 		}
-		return notices
+		return nil, nil
 	}
 }

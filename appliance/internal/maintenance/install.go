@@ -2,6 +2,7 @@ package maintenance
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log"
@@ -17,8 +18,8 @@ const searchDepth = 2
 
 // A fileKind is a kind of signed file that a device installs.
 type fileKind struct {
-	takes    func(name string) bool
-	most     int // on one volume
+	matches  func(name string) bool
+	maxFiles int // on one volume
 	maxSize  int64
 	tooLarge error
 
@@ -29,12 +30,12 @@ type fileKind struct {
 
 // installTask returns the Task that hands each file of the kind to install.
 func (k fileKind) installTask(logger *log.Logger, install func(ctx context.Context, data []byte) (display.Notice, error)) Task {
-	return func(ctx context.Context, volume *stick.Volume, report func(display.Progress)) (notices []display.Notice) {
-		names := findFiles(volume.Root.FS(), k.takes)
-		if len(names) > k.most {
+	return func(ctx context.Context, volume *stick.Volume, report func(display.Progress)) (notices []display.Notice, failure error) {
+		names := findFiles(volume.Root.FS(), k.matches)
+		if len(names) > k.maxFiles {
 			logger.Print(k.logged, " refused: too many on one stick")
 			return []display.Notice{{Health: display.Failing, Title: "No " + k.noun + " was installed",
-				Detail: fmt.Sprintf("The stick holds %d %ss, and the limit is %d.", len(names), k.noun, k.most)}}
+				Detail: fmt.Sprintf("The stick holds %d %ss, and the limit is %d.", len(names), k.noun, k.maxFiles)}}, errors.New("too many on one stick")
 		}
 		for _, name := range names {
 			if ctx.Err() != nil {
@@ -49,11 +50,11 @@ func (k fileKind) installTask(logger *log.Logger, install func(ctx context.Conte
 			}
 			if err != nil {
 				logger.Print(k.logged, " refused: ", k.cause(err))
-				notice = k.refusal(name, err)
+				notice, failure = k.refusal(name, err), errors.Join(failure, err)
 			}
 			notices = append(notices, notice)
 		}
-		return notices
+		return notices, failure
 	}
 }
 
@@ -74,7 +75,7 @@ func (k fileKind) refusal(name string, err error) display.Notice {
 }
 
 // findFiles passes over hidden files, the bin, links, and folders that cannot be read.
-func findFiles(fsys fs.FS, takes func(name string) bool) (names []string) {
+func findFiles(fsys fs.FS, matches func(name string) bool) (names []string) {
 	_ = fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, _ error) error {
 		if name == "." {
 			return nil
@@ -83,7 +84,7 @@ func findFiles(fsys fs.FS, takes func(name string) bool) (names []string) {
 		if entry.IsDir() && (hidden || strings.Count(name, "/") >= searchDepth) {
 			return fs.SkipDir
 		}
-		if !hidden && entry.Type().IsRegular() && takes(name) {
+		if !hidden && entry.Type().IsRegular() && matches(name) {
 			names = append(names, name)
 		}
 		return nil

@@ -16,14 +16,14 @@ const logRequest = "boldbox-log"
 
 // ExportLog returns the Task that copies the log to a stick that asks for it.
 func ExportLog(text func() []byte) Task {
-	return func(_ context.Context, volume *stick.Volume, report func(display.Progress)) []display.Notice {
+	return func(_ context.Context, volume *stick.Volume, report func(display.Progress)) ([]display.Notice, error) {
 		entries, _ := fs.ReadDir(volume.Root.FS(), ".") // the search for scans reports a failure
 		i := slices.IndexFunc(entries, func(entry fs.DirEntry) bool {
 			// Windows adds .txt to a new file, and hides that it did.
 			return strings.TrimSuffix(strings.ToLower(entry.Name()), ".txt") == logRequest
 		})
 		if i < 0 {
-			return nil
+			return nil, nil
 		}
 		dir := "."
 		if entries[i].IsDir() {
@@ -32,8 +32,8 @@ func ExportLog(text func() []byte) Task {
 		report(display.Progress{Step: "Saving the log"})
 		name, err := results.SaveNumbered(volume, dir, logRequest, ".log", text())
 		if err != nil {
-			return []display.Notice{{Health: display.Failing, Title: "Log not saved", Detail: "It was not saved: " + results.WhyNotSaved(err) + "."}}
+			return []display.Notice{{Health: display.Failing, Title: "Log not saved", Detail: "It was not saved: " + results.WhyNotSaved(err) + "."}}, err
 		}
-		return []display.Notice{{Health: display.Healthy, Title: "Log saved", Detail: name + " holds no patient data."}}
+		return []display.Notice{{Health: display.Healthy, Title: "Log saved", Detail: name + " holds no patient data."}}, nil
 	}
 }

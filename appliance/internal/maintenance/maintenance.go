@@ -11,5 +11,5 @@ import (
 
 // A Task is run on each volume before any scan is scored, on the stick's
 // goroutine, and ctx ends when the stick goes. A notice whose Health is Absent
-// shows only if there are no scans.
-type Task func(ctx context.Context, volume *stick.Volume, report func(display.Progress)) []display.Notice
+// shows only if there are no scans. The notices word any error for the screen.
+type Task func(ctx context.Context, volume *stick.Volume, report func(display.Progress)) ([]display.Notice, error)

@@ -10,12 +10,12 @@ import (
 )
 
 var packFiles = fileKind{
-	takes: packstore.Takes, most: 16, maxSize: packstore.MaxSize, tooLarge: packstore.ErrTooLarge,
+	matches: packstore.Takes, maxFiles: 16, maxSize: packstore.MaxSize, tooLarge: packstore.ErrTooLarge,
 	noun: "pack", step: "Checking a model pack", refused: "Pack not installed",
 	logged: "pack", cause: packstore.Cause,
 }
 
-// InstallPacks returns the Task that offers a stick's packs and roll-backs to the store.
+// InstallPacks returns the Task that hands a stick's packs and roll-backs to the store.
 func InstallPacks(store *packstore.Store, logger *log.Logger) Task {
 	return packFiles.installTask(logger, func(_ context.Context, data []byte) (display.Notice, error) {
 		change, err := store.Install(data)

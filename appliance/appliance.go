@@ -31,7 +31,7 @@ type Config struct {
 	Store     *packstore.Store
 	Packs     []*modelpack.Pack
 	PackError error
-	// Maintenance are run on each stick, after its packs have been installed.
+	// Maintenance tasks run on each stick, after its packs have been installed.
 	Maintenance []maintenance.Task
 
 	Sticks stick.Source
@@ -59,11 +59,11 @@ type Config struct {
 	// stick that was in during a crash is left alone until it is plugged in again.
 	CrashMarks string
 
-	// Log is told nothing that comes from a stick.
+	// Log never gets a name or other text from a stick.
 	Log *log.Logger
 	// PeakMemory returns the most bytes that have been resident, for the log.
 	PeakMemory func() int64
-	// Done is called for each stick, once the screen has been told its outcome.
+	// Done is called for each stick, once the screen shows its outcome.
 	Done func(Outcome)
 }
 

@@ -14,7 +14,7 @@ var crashedFault = display.Fault{
 }
 
 // crashMarks is a folder with a mark for each stick that is in. A mark that is
-// already there was left by a run that died, perhaps of that stick. Failures
+// already there was left by a crash, which that stick may have caused. Failures
 // are ignored: they cost only this protection.
 type crashMarks string
 

@@ -20,7 +20,7 @@ type Screen interface {
 type painter struct {
 	open func() (Screen, error)
 	log  *log.Logger
-	// wake cuts a rest short.
+	// wake ends the pause between two pictures.
 	wake chan struct{}
 
 	screen   Screen

@@ -28,7 +28,7 @@ func newScanPictures(pack *modelpack.Pack, size image.Point) scanPictures {
 	}
 }
 
-// addTo returns a frame's state with its pictures, if it has any.
+// addTo returns a frame's state with its scan's pictures, if it has any.
 func (i *scanPictures) addTo(s frame, size image.Point) display.State {
 	if s.row == nil || s.row.Detail == nil {
 		return s.State

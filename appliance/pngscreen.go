@@ -29,5 +29,5 @@ func (s pngScreen) Show(img *image.RGBA) error {
 	if err := encoder.Encode(&file, img); err != nil {
 		return err
 	}
-	return durable.Replace(s.path, file.Bytes(), 0o600) // it names patients, and this call heeds no umask
+	return durable.Replace(s.path, file.Bytes(), 0o600) // it names patients, and this call ignores the umask
 }

@@ -49,7 +49,7 @@ const (
 	contributionBytes = 8 << 20
 )
 
-// A detailBudget counts the bytes of details that have been offered.
+// A detailBudget counts the bytes of all details so far, kept or not.
 type detailBudget struct{ correlations, contributions int }
 
 // keep returns as much of a detail as there is room for.

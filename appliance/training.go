@@ -28,7 +28,7 @@ func (j *job) startTraining(ctx context.Context) {
 	for _, folder := range j.trainingFolders {
 		cohort, err := display.Cohort{}, errNotEnrolled
 		if j.Training != nil {
-			cohort, err = j.Training.Take(ctx, folder, func(done, total int) {
+			cohort, err = j.Training.Load(ctx, folder, func(done, total int) {
 				j.report(ctx, display.Progress{Step: stepReadingTraining, Done: done, Total: total})
 			})
 		}

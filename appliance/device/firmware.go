@@ -19,7 +19,7 @@ import (
 	"github.com/boldbox/boldbox/modelpack"
 )
 
-// enableUpdates joins an updater to the appliance's sticks, heart and screen. It
+// enableUpdates joins an updater to the appliance's sticks, heartbeat and screen. It
 // returns nil if the card cannot be updated. If this firmware is on trial and
 // unfit, it returns only when ctx ends, so that no stick is served.
 func enableUpdates(ctx context.Context, c *appliance.Config, owner ed25519.PublicKey) *firmware.Updater {
@@ -41,7 +41,7 @@ func enableUpdates(ctx context.Context, c *appliance.Config, owner ed25519.Publi
 		logger.Print("restarting: ", why)
 		_ = unix.Kill(1, unix.SIGTERM) // init stops this program, unmounts /perm and reboots
 	}
-	if err := updater.Examine(os.Getenv("GOKRAZY_FIRST_START") == ""); err != nil {
+	if err := updater.CheckTrial(os.Getenv("GOKRAZY_FIRST_START") == ""); err != nil {
 		restart(err)
 		<-ctx.Done()
 		return updater
@@ -68,7 +68,7 @@ func enableUpdates(ctx context.Context, c *appliance.Config, owner ed25519.Publi
 	return updater
 }
 
-// withFallback passes on the card's faults, and tells of a lesser one while it has none.
+// withFallback passes on the card's faults, and reports the lesser one while there are none.
 func withFallback(changes <-chan display.Status, lesser display.Status) <-chan display.Status {
 	merged := make(chan display.Status)
 	go func() {

@@ -16,7 +16,7 @@ func newSelfTest(c appliance.Config, site settings.Settings, monitor *energy.Mon
 	return selftest.Device{
 		Site: site.Site, Owner: site.Owner, Packs: c.Store.Packs, Log: c.Log,
 		Board: soc.This(), Performance: soc.Performance,
-		Screen: describeScreen, Meter: monitor.Lend,
+		Screen: describeScreen, Meter: monitor.WithMeter,
 		Card: perm.Dir, CardFault: perm.Check,
 	}
 }

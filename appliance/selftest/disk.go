@@ -17,7 +17,7 @@ func (s *session) checkStick(ctx context.Context) (string, error) {
 	if err := s.volume.AllowWrites(); err != nil {
 		return "", err
 	}
-	return tryDisk(ctx, s.volume.Root, ".boldbox-"+rand.Text()+".partial", s.bytes)
+	return testDisk(ctx, s.volume.Root, ".boldbox-"+rand.Text()+".partial", s.bytes)
 }
 
 func (s *session) checkCard(ctx context.Context) (string, error) {
@@ -29,12 +29,12 @@ func (s *session) checkCard(ctx context.Context) (string, error) {
 	defer root.Close()
 	const name = "selftest.partial"
 	_ = root.Remove(name) // left by a power cut, if it is there at all
-	found, err := tryDisk(ctx, root, name, s.bytes)
+	found, err := testDisk(ctx, root, name, s.bytes)
 	return s.Card + ": " + found, errors.Join(fault, err)
 }
 
-// tryDisk writes a new file of noise, reads it back from the disk itself, and removes it.
-func tryDisk(ctx context.Context, root *os.Root, name string, size int) (found string, err error) {
+// testDisk writes a new file of noise, reads it back from the disk itself, and removes it.
+func testDisk(ctx context.Context, root *os.Root, name string, size int) (found string, err error) {
 	file, err := root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return "", err

@@ -55,8 +55,8 @@ var (
 	quick = effort{sensors.Quick, 3 * time.Second, 2 << 20}
 )
 
-// aliveEvery keeps the appliance from taking a long check for a stalled stick.
-const aliveEvery = 10 * time.Second
+// progressEvery keeps the appliance from taking a long check for a stalled stick.
+const progressEvery = 10 * time.Second
 
 // A session is one run of the self-test.
 type session struct {
@@ -115,7 +115,7 @@ func (s *session) runAll(ctx context.Context, checks []check) (all []result) {
 			case r := <-done:
 				s.Log.Printf("self-test: %s %s", c.name, r.verdict())
 				all = append(all, r)
-			case <-time.After(aliveEvery):
+			case <-time.After(progressEvery):
 			}
 		}
 	}

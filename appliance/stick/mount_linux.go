@@ -32,12 +32,12 @@ func mountDevice(device, mounts string) (*Volume, error) {
 		err = unix.Mount(device, dir, f.driver, mountFlags|unix.MS_RDONLY, f.options+",noload")
 	}
 	if err != nil {
-		point.abandon()
+		point.detach()
 		return nil, fmt.Errorf("mounting %s: %w", f.name, err)
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		point.abandon()
+		point.detach()
 		return nil, err
 	}
 	return &Volume{Root: root, mount: point}, nil
@@ -58,7 +58,7 @@ func (p mountPoint) allowWrites(inOrder bool) error {
 }
 
 func (p mountPoint) unmount() error {
-	defer p.abandon()
+	defer p.detach()
 	// Unmounting flushes too, but only syncfs reports a failure to.
 	return errors.Join(p.sync(), os.NewSyscallError("umount", unix.Unmount(string(p), 0)))
 }
@@ -72,8 +72,8 @@ func (p mountPoint) sync() error {
 	return os.NewSyscallError("syncfs", unix.Syncfs(int(dir.Fd())))
 }
 
-// abandon frees the mount point, whether or not anything is mounted or in use.
-func (p mountPoint) abandon() {
+// detach frees the mount point, whether or not anything is mounted or in use.
+func (p mountPoint) detach() {
 	_ = unix.Unmount(string(p), unix.MNT_DETACH)
 	_ = os.Remove(string(p))
 }

@@ -33,7 +33,7 @@ func NewUSB(mounts string) (*USB, error) {
 		return nil, err
 	}
 	for _, entry := range left {
-		mountPoint(filepath.Join(mounts, entry.Name())).abandon()
+		mountPoint(filepath.Join(mounts, entry.Name())).detach()
 	}
 	return &USB{
 		sys: "/sys/block", dev: "/dev", mounts: mounts,

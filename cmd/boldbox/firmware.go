@@ -16,7 +16,7 @@ type firmwareCmd struct {
 }
 
 func (c firmwareCmd) Run(ctx context.Context, h *home) error {
-	if !firmware.Takes(c.Output) {
+	if !firmware.IsFileName(c.Output) {
 		return fmt.Errorf("a device would not look at %s: end its name in .firmware", c.Output)
 	}
 	if err := checkOutput(c.Output); err != nil {

@@ -28,7 +28,7 @@ func (c pushCmd) Run(ctx context.Context, h *home) error {
 		return err
 	}
 	read := c.pack
-	if firmware.Takes(c.File) {
+	if firmware.IsFileName(c.File) {
 		read = c.firmware
 	}
 	release, data, err := read(h)

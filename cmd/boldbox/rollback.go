@@ -15,7 +15,7 @@ type rollbackCmd struct {
 }
 
 func (c rollbackCmd) Run(h *home) error {
-	if !packstore.Takes(c.Output) {
+	if !packstore.IsFileName(c.Output) {
 		return fmt.Errorf("a device would not look at %s: end its name in .rollback", c.Output)
 	}
 	data, err := h.ownPack(c.Pack)

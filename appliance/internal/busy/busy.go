@@ -13,7 +13,7 @@ type Gate struct {
 	holders int
 	idle    context.Context // ends at the next Hold; nil until someone asks
 	endIdle context.CancelFunc
-	freed   chan struct{} // closes when the last holder lets go
+	freed   chan struct{} // closes when the last holder releases it
 
 	working, begun int // calls of Work: not yet released, and in all
 }
@@ -41,7 +41,7 @@ func (g *Gate) Hold() (release func()) {
 // Work is Hold for work that draws power. The sensor sees the whole board, so a
 // measurement counts only while alone is true: no other Work has overlapped this one.
 func (g *Gate) Work() (alone func() bool, release func()) {
-	letGo := g.Hold()
+	releaseHold := g.Hold()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.working, g.begun = g.working+1, g.begun+1
@@ -52,7 +52,7 @@ func (g *Gate) Work() (alone func() bool, release func()) {
 		return first && g.begun == ordinal
 	}
 	return alone, sync.OnceFunc(func() {
-		defer letGo()
+		defer releaseHold()
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		g.working--

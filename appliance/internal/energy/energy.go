@@ -1,4 +1,4 @@
-// Package energy looks after the appliance's power sensor, and measures what a
+// Package energy manages the appliance's power sensor, and measures what a
 // scan costs with each pack while nothing else runs. Call [New], and run
 // [Monitor.Run] in the background.
 //
@@ -27,7 +27,7 @@ import (
 var plans = []sensors.Plan{{Window: time.Second, Windows: 3}, sensors.Thorough}
 
 const (
-	lookEvery = 2 * time.Second
+	probeEvery = 2 * time.Second
 	// retryAfter keeps a board that cannot be measured from trying all day.
 	retryAfter = 10 * time.Minute
 )
@@ -48,15 +48,15 @@ type Monitor struct {
 	statuses chan display.Status
 	planning sync.Mutex // held by whoever sets the meter's plan
 
-	mu       sync.Mutex
-	meter    *sensors.Meter
-	absence  error // why the sensor does not answer
-	spoilt   error // why the latest stick's run has no figure
-	findings map[*modelpack.Pack]finding
+	mu           sync.Mutex
+	meter        *sensors.Meter
+	sensorErr    error // why the sensor does not answer
+	runErr       error // why the latest stick's run has no figure
+	measurements map[*modelpack.Pack]measurement
 }
 
-// A finding is what is known of one pack.
-type finding struct {
+// A measurement is one pack's figures so far.
+type measurement struct {
 	energy    *batch.Energy
 	passes    int // through plans
 	discarded sensors.Discards
@@ -66,8 +66,8 @@ type finding struct {
 
 // New looks for the sensor once.
 func New(c Config) *Monitor {
-	m := &Monitor{Config: c, statuses: make(chan display.Status, 1), findings: map[*modelpack.Pack]finding{}}
-	m.look()
+	m := &Monitor{Config: c, statuses: make(chan display.Status, 1), measurements: map[*modelpack.Pack]measurement{}}
+	m.probe()
 	return m
 }
 
@@ -78,7 +78,7 @@ func (m *Monitor) Statuses() <-chan display.Status { return m.statuses }
 func (m *Monitor) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
-		case <-time.After(lookEvery): // which also lets the board settle after other work
+		case <-time.After(probeEvery): // which also lets the board settle after other work
 			m.Gate.WhenIdle(ctx, m.step)
 		case <-ctx.Done():
 		}
@@ -89,7 +89,7 @@ func (m *Monitor) Run(ctx context.Context) {
 func (m *Monitor) Scan(pack *modelpack.Pack) *batch.Energy {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.findings[pack].energy
+	return m.measurements[pack].energy
 }
 
 // Start meters a run of other work, until stop is called.
@@ -102,8 +102,8 @@ func (m *Monitor) Start() (stop func() (sensors.Energy, error)) {
 	return func() (sensors.Energy, error) {
 		energy, err := window.Stop()
 		m.update(false, func() {
-			if m.spoilt = nil; err != nil && !errors.Is(err, sensors.ErrTooShort) {
-				m.spoilt = err
+			if m.runErr = nil; err != nil && !errors.Is(err, sensors.ErrTooShort) {
+				m.runErr = err
 				m.Log.Print("energy of a run not measured: ", err)
 			}
 		})
@@ -111,9 +111,9 @@ func (m *Monitor) Start() (stop func() (sensors.Energy, error)) {
 	}
 }
 
-// Lend calls use with the meter set to a plan, or with nil and the reason why
+// WithMeter calls use with the meter set to a plan, or with nil and the reason why
 // there is none. Other callers must hold the gate.
-func (m *Monitor) Lend(plan sensors.Plan, use func(*sensors.Meter, error)) {
+func (m *Monitor) WithMeter(plan sensors.Plan, use func(*sensors.Meter, error)) {
 	m.planning.Lock()
 	defer m.planning.Unlock()
 	meter, err := m.sensor()
@@ -126,14 +126,14 @@ func (m *Monitor) Lend(plan sensors.Plan, use func(*sensors.Meter, error)) {
 func (m *Monitor) sensor() (*sensors.Meter, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.absence != nil {
-		return nil, m.absence
+	if m.sensorErr != nil {
+		return nil, m.sensorErr
 	}
 	return m.meter, nil
 }
 
-// look sees whether the sensor answers, and forgets the figures of one that does not.
-func (m *Monitor) look() {
+// probe checks whether the sensor answers, and forgets the figures of one that does not.
+func (m *Monitor) probe() {
 	meter, err := m.meter, error(nil)
 	if meter == nil {
 		meter, err = m.Open()
@@ -141,21 +141,21 @@ func (m *Monitor) look() {
 		err = failure
 	}
 	m.update(false, func() {
-		if err != nil && m.absence == nil {
+		if err != nil && m.sensorErr == nil {
 			m.Log.Print("energy is not measured: ", err)
 		}
-		m.meter, m.absence = meter, err
+		m.meter, m.sensorErr = meter, err
 		packs := m.Packs()
-		maps.DeleteFunc(m.findings, func(pack *modelpack.Pack, _ finding) bool { return err != nil || !slices.Contains(packs, pack) })
+		maps.DeleteFunc(m.measurements, func(pack *modelpack.Pack, _ measurement) bool { return err != nil || !slices.Contains(packs, pack) })
 		if err != nil {
-			m.spoilt = nil
+			m.runErr = nil
 		}
 	})
 }
 
 // step makes one pass over the pack that has had the fewest.
 func (m *Monitor) step(ctx context.Context) {
-	m.look()
+	m.probe()
 	pack, known := m.due()
 	if pack == nil {
 		return
@@ -163,13 +163,13 @@ func (m *Monitor) step(ctx context.Context) {
 	m.update(true, func() {})
 	var rows bench.Rows
 	var err error
-	m.Lend(plans[known.passes], func(meter *sensors.Meter, _ error) { rows, err = bench.Stages(ctx, pack, meter) })
+	m.WithMeter(plans[known.passes], func(meter *sensors.Meter, _ error) { rows, err = bench.Stages(ctx, pack, meter) })
 	m.update(false, func() {
 		if ctx.Err() != nil {
 			return
 		}
 		found := known.after(rows, err)
-		m.findings[pack] = found
+		m.measurements[pack] = found
 		if found.failure != nil {
 			m.Log.Printf("energy not measured for pack %s: %v", pack.ID(), found.failure)
 		} else {
@@ -178,12 +178,12 @@ func (m *Monitor) step(ctx context.Context) {
 	})
 }
 
-func (m *Monitor) due() (next *modelpack.Pack, known finding) {
+func (m *Monitor) due() (next *modelpack.Pack, known measurement) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	known.passes = len(plans)
 	for _, pack := range m.Packs() {
-		if f := m.findings[pack]; m.absence == nil && f.passes < known.passes && !time.Now().Before(f.retry) {
+		if f := m.measurements[pack]; m.sensorErr == nil && f.passes < known.passes && !time.Now().Before(f.retry) {
 			next, known = pack, f
 		}
 	}
@@ -191,7 +191,7 @@ func (m *Monitor) due() (next *modelpack.Pack, known finding) {
 }
 
 // after keeps the earlier figures if a pass has failed.
-func (f finding) after(rows bench.Rows, err error) finding {
+func (f measurement) after(rows bench.Rows, err error) measurement {
 	f.discarded, f.failure = nil, err
 	for _, row := range rows {
 		f.discarded = append(f.discarded, row.Discarded...)

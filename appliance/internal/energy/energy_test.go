@@ -63,7 +63,7 @@ func TestThreeFaultsGiveThreeMessages(t *testing.T) {
 	}
 
 	chip.SetPresent(true)
-	m.look()
+	m.probe()
 	wantStatus(t, m, display.Healthy, "measuring")
 	stop := m.Start()
 	chip.Reset()
@@ -77,7 +77,7 @@ func TestThreeFaultsGiveThreeMessages(t *testing.T) {
 func TestAWeakSupplyIsToldEvenWithoutASensor(t *testing.T) {
 	m := newMonitor("no such bus")
 	m.Health = func() soc.Health { return soc.Health{Now: soc.UnderVoltage} }
-	m.look()
+	m.probe()
 	wantStatus(t, m, display.Failing, soc.UnderVoltage.String())
 }
 
@@ -111,9 +111,9 @@ func TestAPackIsMeasuredOnlyWhileIdle(t *testing.T) {
 	}
 
 	chip.SetPresent(false)
-	m.look()
+	m.probe()
 	chip.SetPresent(true)
-	m.look()
+	m.probe()
 	if next, _ := m.due(); next != pack || m.Scan(pack) != nil {
 		t.Error("a sensor that came back does not measure afresh")
 	}
@@ -123,9 +123,9 @@ func TestAFailedPassKeepsTheFiguresAndSaysWhy(t *testing.T) {
 	pack := new(modelpack.Pack)
 	newChip(t)
 	m := newMonitor(t.Name(), pack)
-	good := finding{}.after(make(bench.Rows, 3), nil)
+	good := measurement{}.after(make(bench.Rows, 3), nil)
 	bad := good.after(bench.Rows{{Err: sensors.ErrThrottled, Cost: sensors.Cost{Discarded: sensors.Discards{sensors.ErrThrottled}}}}, nil)
-	m.update(false, func() { m.findings[pack] = bad })
+	m.update(false, func() { m.measurements[pack] = bad })
 	wantStatus(t, m, display.Failing, "the processor was slowed; 1 window discarded")
 	if next, _ := m.due(); m.Scan(pack) != good.energy || next != nil {
 		t.Error("the figures are lost, or the pack is tried again at once")

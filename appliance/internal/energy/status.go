@@ -10,8 +10,8 @@ import (
 	"github.com/boldbox/boldbox/sensors"
 )
 
-// status words the sensor's line of the ready screen. A weak supply matters
-// more than the sensor, so it is told even without one.
+// status returns the sensor's line of the ready screen. A weak supply matters
+// more than the sensor, so it shows even without one.
 func (m *Monitor) status(measuring bool, health soc.Health) display.Status {
 	s := m.sensorStatus(measuring)
 	if health.Now != 0 {
@@ -22,18 +22,18 @@ func (m *Monitor) status(measuring bool, health soc.Health) display.Status {
 
 func (m *Monitor) sensorStatus(measuring bool) display.Status {
 	switch {
-	case errors.Is(m.absence, sensors.ErrNoBus), errors.Is(m.absence, sensors.ErrNoChip):
-		return display.Status{Health: display.Absent, Text: cause(m.absence)}
-	case m.absence != nil:
-		return display.Status{Health: display.Failing, Text: m.absence.Error()}
-	case m.spoilt != nil:
-		return display.Status{Health: display.Failing, Text: cause(m.spoilt), Note: "last run not measured"}
+	case errors.Is(m.sensorErr, sensors.ErrNoBus), errors.Is(m.sensorErr, sensors.ErrNoChip):
+		return display.Status{Health: display.Absent, Text: cause(m.sensorErr)}
+	case m.sensorErr != nil:
+		return display.Status{Health: display.Failing, Text: m.sensorErr.Error()}
+	case m.runErr != nil:
+		return display.Status{Health: display.Failing, Text: cause(m.runErr), Note: "last run not measured"}
 	}
 	s := display.Status{Health: display.Healthy, Text: "measuring while idle"}
 	packs, measured := m.Packs(), 0
 	var discarded sensors.Discards
 	for _, pack := range packs {
-		f := m.findings[pack]
+		f := m.measurements[pack]
 		discarded = append(discarded, f.discarded...)
 		if f.failure != nil {
 			s.Health, s.Text = display.Failing, cause(f.failure)
@@ -43,7 +43,7 @@ func (m *Monitor) sensorStatus(measuring bool) display.Status {
 	}
 	switch {
 	case measured == 1 && len(packs) == 1:
-		s.Text = fmt.Sprintf("%s a scan", m.findings[packs[0]].energy.Stages()[0].Total)
+		s.Text = fmt.Sprintf("%s a scan", m.measurements[packs[0]].energy.Stages()[0].Total)
 	case measured > 0 && measured == len(packs):
 		s.Text = fmt.Sprintf("%d packs measured", measured)
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
 )
 
-// A Flower link is online only while the host has scans, so that no strategy waits for it in vain.
+// A Flower link is online only while the host has scans, so that the server never waits for a site that cannot train.
 type Flower struct {
 	node     *flowernode.Node
 	scans    *training.Client

@@ -80,7 +80,7 @@ func TestThreeClinicsFromEnrolmentToRevocation(t *testing.T) {
 		running.Go(func() { clinic.Run(ctx) })
 		shows(t, host, "connected")
 		until(t, "the pack arrives", func() bool { return len(store.Packs()) == 1 })
-		must(host.Take(in, training.Find(os.DirFS(volume))[0], nil))
+		must(host.Load(in, training.Find(os.DirFS(volume))[0], nil))
 		l = clinic
 	}
 	must(l.Check(ctx))

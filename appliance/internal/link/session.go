@@ -5,8 +5,8 @@ import (
 	"runtime/debug"
 )
 
-// A restarter runs one session after another. A session remembers the scans that
-// it last answered from, so it must end for them to be forgotten.
+// A restarter runs one session after another. A session keeps a reference to the
+// scans that it last used, so it must end before their memory can be freed.
 type restarter chan struct{}
 
 func newRestarter() restarter { return make(restarter, 1) }

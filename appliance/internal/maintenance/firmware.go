@@ -11,7 +11,7 @@ import (
 )
 
 var firmwareFiles = fileKind{
-	matches: firmware.Takes, maxFiles: 4, maxSize: firmware.MaxSize, tooLarge: firmware.ErrTooLarge,
+	matches: firmware.IsFileName, maxFiles: 4, maxSize: firmware.MaxSize, tooLarge: firmware.ErrTooLarge,
 	noun: "update", step: "Installing an update", refused: "Update not installed",
 	logged: "firmware", cause: firmware.Cause,
 }
@@ -36,7 +36,7 @@ func InstallFirmware(updater *firmware.Updater, logger *log.Logger) Task {
 // RefuseFirmware returns the Task of a card that cannot be updated.
 func RefuseFirmware(cause error) Task {
 	return func(_ context.Context, volume *stick.Volume, _ func(display.Progress)) ([]display.Notice, error) {
-		if names := findFiles(volume.Root.FS(), firmware.Takes); len(names) > 0 {
+		if names := findFiles(volume.Root.FS(), firmware.IsFileName); len(names) > 0 {
 			return []display.Notice{firmwareFiles.refusal(names[0], cause)}, cause
 		}
 		return nil, nil

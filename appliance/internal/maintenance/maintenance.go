@@ -1,4 +1,4 @@
-// Package maintenance deals with what a stick brings besides scans. Give the
+// Package maintenance handles the files on a stick that are not scans. Give the
 // appliance [InstallPacks], [InstallFirmware], [ExportLog] or a [Task] of your own.
 package maintenance
 

@@ -10,7 +10,7 @@ import (
 )
 
 var packFiles = fileKind{
-	matches: packstore.Takes, maxFiles: 16, maxSize: packstore.MaxSize, tooLarge: packstore.ErrTooLarge,
+	matches: packstore.IsFileName, maxFiles: 16, maxSize: packstore.MaxSize, tooLarge: packstore.ErrTooLarge,
 	noun: "pack", step: "Checking a model pack", refused: "Pack not installed",
 	logged: "pack", cause: packstore.Cause,
 }

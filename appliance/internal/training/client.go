@@ -14,7 +14,7 @@ type View struct {
 	Training display.Training
 }
 
-// A Client is one client's use of the site. Its methods suit the hooks of uplink.Client.
+// A Client is one link's access to the host's scans. Its methods suit the hooks of uplink.Client.
 type Client struct {
 	host   *Host
 	notify func()

@@ -26,7 +26,7 @@ const (
 	bytesPerEdge = 3 * 4
 )
 
-// A Folder is a volume's offer of scans for training.
+// A Folder is a volume's folder of training scans.
 type Folder struct {
 	volume fs.FS
 	name   string
@@ -49,7 +49,7 @@ func Find(volume fs.FS) (folders []*Folder) {
 	return folders
 }
 
-// Holds reports whether a file of the volume is for training, and so no patient's scan.
+// Holds reports whether a file of the volume is for training, and so is not to be scored.
 func (f *Folder) Holds(name string) bool {
 	return name == f.table || strings.HasPrefix(name+"/", f.name+"/")
 }
@@ -81,7 +81,7 @@ func (f *Folder) findTable() error {
 			plain = append(plain, name)
 		}
 	}
-	var nearMiss error
+	var tableErr error
 	for _, candidates := range [][]string{plain, f.tableFiles("."), scanLike} {
 		var tables []string
 		for _, name := range candidates {
@@ -91,7 +91,7 @@ func (f *Folder) findTable() error {
 			case strings.EqualFold(path.Ext(name), ".txt"), len(scanLike) > 1 && slices.Contains(scanLike, name):
 				// It is likelier a note, or one scan of many, than a damaged table.
 			default:
-				nearMiss = cmp.Or(nearMiss, err)
+				tableErr = cmp.Or(tableErr, err)
 			}
 		}
 		if len(tables) > 1 {
@@ -102,7 +102,7 @@ func (f *Folder) findTable() error {
 			return nil
 		}
 	}
-	return cmp.Or(nearMiss, fmt.Errorf("there is no label table in or beside the folder %s: "+
+	return cmp.Or(tableErr, fmt.Errorf("there is no label table in or beside the folder %s: "+
 		"add a .csv or .xlsx file with the columns id and diagnosis", f.name))
 }
 
@@ -120,7 +120,7 @@ func (f *Folder) tableFiles(dir string) (names []string) {
 
 var noFlags = labels.Options{NoFlags: true}
 
-// checkTable says why a file is no label table. One with other faults still is one.
+// checkTable says why a file is not a label table. A table with faulty rows passes.
 func (f *Folder) checkTable(name string) error {
 	if info, err := fs.Stat(f.volume, name); err == nil && info.Size() > maxTableBytes {
 		return fmt.Errorf("%s is over the limit of %d MiB for a label table", name, maxTableBytes>>20)

@@ -1,7 +1,7 @@
 // Package training keeps the scans with which a clinic takes part in federated
 // training, in memory and for as long as their stick is in.
 //
-// The appliance calls [Find] on each volume and [Host.Take] on what it finds.
+// The appliance calls [Find] on each volume and [Host.Load] on what it finds.
 // Whatever talks to a coordinator calls [Host.Join], and works through the [Client].
 package training
 
@@ -55,12 +55,12 @@ func New(c Config) *Host {
 	return h
 }
 
-// Pause holds training up, at its next piece of work, until resume is called.
+// Pause stops training before its next piece of work, until resume is called.
 func (h *Host) Pause() (resume func()) { return h.scoring.Hold() }
 
-// Take reads a folder, and takes part with its scans until ctx ends. The error
+// Load reads a folder, and takes part with its scans until ctx ends. The error
 // may name files and subjects, so it is for the screen alone.
-func (h *Host) Take(ctx context.Context, f *Folder, progress func(done, total int)) (display.Cohort, error) {
+func (h *Host) Load(ctx context.Context, f *Folder, progress func(done, total int)) (display.Cohort, error) {
 	if h.Ledger != nil {
 		if err := h.CardFault(); err != nil {
 			return display.Cohort{}, fmt.Errorf("the memory card cannot keep count of the privacy budget: %w", err)

@@ -64,7 +64,7 @@ func newHost() *training.Host {
 }
 
 func take(ctx context.Context, h *training.Host, files fstest.MapFS) (display.Cohort, error) {
-	return h.Take(ctx, training.Find(files)[0], nil)
+	return h.Load(ctx, training.Find(files)[0], nil)
 }
 
 func TestTheTableIsFoundWhereverItLies(t *testing.T) {

@@ -114,7 +114,7 @@ func (c Card) BeginTrial() (bool, error) {
 	return err == nil, err
 }
 
-// Guard waits for the verdict on a trial of the other root. It returns false if
+// Guard waits for the other root to pass its trial. It returns false if
 // the time runs out, and the device must be restarted.
 func (c Card) Guard() (accepted bool) {
 	spare, _ := readLabel(c.Disk, c.Live.Other()) // if unreadable, no time is allowed

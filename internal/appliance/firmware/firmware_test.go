@@ -39,7 +39,7 @@ func TestUpdatesAlternateBetweenTheRoots(t *testing.T) {
 		if err := install(t.Context(), u, seal(t, d.release(99))); !errors.Is(err, firmware.ErrOnTrial) {
 			t.Errorf("during the trial: %v", err)
 		}
-		must(t, u.Examine(false))
+		must(t, u.CheckTrial(false))
 		if run(t, u, always, always) || d.bootSlot() != live || u.Status() != (firmware.Status{}) {
 			t.Fatalf("serial %d was not kept: %+v", serial, u.Status())
 		}
@@ -169,18 +169,18 @@ func TestACardThatDropsWritesIsNotBooted(t *testing.T) {
 	}
 }
 
-func TestExamine(t *testing.T) {
+func TestCheckTrial(t *testing.T) {
 	d := newDevice(t)
 	d.packs = 2
 	u, _ := d.boot()
-	must(t, u.Examine(true)) // proven firmware has nothing to fall back to
+	must(t, u.CheckTrial(true)) // proven firmware has nothing to fall back to
 	must(t, install(t.Context(), u, seal(t, d.release(11))))
 	u, live := d.boot()
-	must(t, u.Examine(false))
+	must(t, u.CheckTrial(false))
 	ownerless, err := firmware.Open(firmware.Card{Disk: d, Live: live}, nil, func() int { return 2 })
 	must(t, err)
 	d.packs = 1
-	for words, err := range map[string]error{"stopped": u.Examine(true), "1 of the 2 packs": u.Examine(false), "settings": ownerless.Examine(false)} {
+	for words, err := range map[string]error{"stopped": u.CheckTrial(true), "1 of the 2 packs": u.CheckTrial(false), "settings": ownerless.CheckTrial(false)} {
 		if err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("want %q, got %v", words, err)
 		}

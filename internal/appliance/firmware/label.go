@@ -25,7 +25,7 @@ type stage string
 const (
 	empty  stage = ""       // or partly written
 	staged stage = "staged" // whole, and waiting for the next boot
-	tried  stage = "tried"  // it works if cmdline.txt has come to name it
+	tried  stage = "tried"  // booted once; it passed if cmdline.txt now names it
 )
 
 const (

@@ -54,8 +54,8 @@ type Release struct {
 
 func (r Release) String() string { return fmt.Sprintf("%s (serial %d)", r.Version, r.Serial) }
 
-// Takes reports whether a file's name is that of firmware.
-func Takes(name string) bool { return strings.EqualFold(path.Ext(name), ".firmware") }
+// IsFileName reports whether a file's name is that of firmware.
+func IsFileName(name string) bool { return strings.EqualFold(path.Ext(name), ".firmware") }
 
 // Seal returns the firmware file for a root file system.
 func Seal(r Release, root []byte, owner ed25519.PrivateKey) ([]byte, error) {
@@ -91,7 +91,7 @@ func unseal(data []byte, owner ed25519.PublicKey) (r Release, root []byte, err e
 	return r, root, nil
 }
 
-// Cause words a refusal for a log, with nothing taken from the file.
+// Cause describes a refusal for a log, with nothing taken from the file.
 func Cause(err error) string {
 	return signed.Cause(err, "firmware", ErrTooLarge, ErrOlder, ErrFailed, ErrPlatform, ErrOnTrial, ErrNotKept)
 }

@@ -12,10 +12,10 @@ const (
 	idleSeconds    = 3  // in a row, before a restart
 )
 
-// Examine says why firmware on trial is unfit to serve a stick. The caller then
+// CheckTrial says why firmware on trial is unfit to serve a stick. The caller then
 // restarts the device, which falls back. crashed tells that the appliance has
 // been started before since the boot.
-func (u *Updater) Examine(crashed bool) error {
+func (u *Updater) CheckTrial(crashed bool) error {
 	if !u.Status().OnTrial {
 		return nil
 	}
@@ -32,7 +32,7 @@ func (u *Updater) Examine(crashed bool) error {
 
 // Hooks join an updater to the appliance. Each function is called once a second at most.
 type Hooks struct {
-	// Alive reports whether the appliance's heart has beaten since the last call.
+	// Alive reports whether the appliance has sent a heartbeat since the last call.
 	Alive func() bool
 	// Idle reports whether a restart now would interrupt nobody.
 	Idle func() bool

@@ -77,7 +77,7 @@ func (u *Updater) Install(ctx context.Context, data []byte) (Release, error) {
 	if r == u.live.Release || r == status.Pending {
 		return r, nil
 	}
-	if err := u.admit(r, status); err != nil {
+	if err := u.validate(r, status); err != nil {
 		return r, fmt.Errorf("the firmware is %w", err)
 	}
 	// No boot may try a root that is partly written.
@@ -94,7 +94,7 @@ func (u *Updater) Install(ctx context.Context, data []byte) (Release, error) {
 	return r, nil
 }
 
-func (u *Updater) admit(r Release, s Status) error {
+func (u *Updater) validate(r Release, s Status) error {
 	switch {
 	case s.OnTrial: // the other root is the only one known to work
 		return ErrOnTrial

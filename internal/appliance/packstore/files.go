@@ -9,12 +9,12 @@ import (
 // incoming is a file's name until it is whole.
 const incoming = "incoming.partial"
 
-// load adopts each atlas's newest sound file, and tells of newer ones that are not.
+// load makes each atlas's newest valid file current, and reports newer ones that are damaged.
 func (s *Store) load() error {
 	names, failures := s.disk.List()
 	found := map[string]bool{}
 	for _, name := range slices.Backward(names) {
-		if !Takes(name) || found[atlasOf(name)] {
+		if !IsFileName(name) || found[atlasOf(name)] {
 			continue
 		}
 		var r release
@@ -27,13 +27,13 @@ func (s *Store) load() error {
 			continue
 		}
 		found[atlasOf(name)] = true
-		s.adopt(r)
+		s.makeCurrent(r)
 	}
 	return failures
 }
 
-// keep stores a release beside the one that it follows. The renaming is the installation.
-func (s *Store) keep(r release, data []byte, previous release) error {
+// save stores a release beside the one that it follows. The renaming is the installation.
+func (s *Store) save(r release, data []byte, previous release) error {
 	name := r.fileName()
 	err := s.disk.Write(incoming, data)
 	if err == nil {

@@ -3,7 +3,7 @@
 // of a pack or of a [RollBack], from any goroutine.
 //
 // The store has no index that could be damaged: it is a folder of signed files,
-// and an atlas's sound file with the greatest serial is the current one.
+// and an atlas's valid file with the greatest serial is the current one.
 package packstore
 
 import (
@@ -46,7 +46,7 @@ type Store struct {
 func Open(disk Disk, factory []*modelpack.Pack, trusted ...ed25519.PublicKey) *Store {
 	s := &Store{disk: disk, trusted: trusted, changed: make(chan struct{}, 1)}
 	for _, pack := range factory {
-		s.adopt(release{pack: pack, serial: pack.Serial})
+		s.makeCurrent(release{pack: pack, serial: pack.Serial})
 	}
 	if disk != nil {
 		s.damage = s.load()
@@ -97,15 +97,15 @@ func (s *Store) Install(data []byte) (Change, error) {
 		}
 		return Change{}, fmt.Errorf("the pack is %w (%s), and needs a new roll-back from its owner", ErrOlder, previous.pack.Name)
 	}
-	if err := s.admit(r, others); err != nil {
+	if err := s.validate(r, others); err != nil {
 		return Change{}, err
 	}
 	if s.disk != nil {
-		if err := s.keep(r, data, previous); err != nil {
+		if err := s.save(r, data, previous); err != nil {
 			return Change{}, fmt.Errorf("the pack %w: %w", ErrNotKept, err)
 		}
 	}
-	s.adopt(r)
+	s.makeCurrent(r)
 	select {
 	case s.changed <- struct{}{}:
 	default:
@@ -113,8 +113,8 @@ func (s *Store) Install(data []byte) (Change, error) {
 	return Change{Pack: r.pack, Installed: true, RollBack: r.rollBack}, nil
 }
 
-// admit judges a release that is new enough.
-func (s *Store) admit(r release, others []release) error {
+// validate says why a release cannot be installed, even though it is new enough.
+func (s *Store) validate(r release, others []release) error {
 	// Whatever its atlas is called, a simulated pack could take a real one's scans.
 	isReal := func(p *modelpack.Pack) bool { return !p.Cohort.Simulated }
 	if !isReal(r.pack) && !r.rollBack && slices.ContainsFunc(s.Packs(), isReal) {
@@ -137,8 +137,8 @@ func (s *Store) releases() []release {
 	return s.current
 }
 
-// adopt makes a release current, unless its atlas has one as new.
-func (s *Store) adopt(r release) {
+// makeCurrent makes a release current, unless its atlas has one as new.
+func (s *Store) makeCurrent(r release) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if previous, others := split(s.current, r.atlas()); previous.pack == nil || r.serial > previous.serial {
@@ -159,7 +159,7 @@ func split(releases []release, atlas string) (match release, others []release) {
 	return match, others
 }
 
-// Cause words a refusal for a log, with nothing taken from the file.
+// Cause describes a refusal for a log, with nothing taken from the file.
 func Cause(err error) string {
 	return signed.Cause(err, "pack", modelpack.ErrSelfTest, ErrOlder, ErrSimulated, ErrTooLarge, ErrNotKept)
 }

@@ -23,8 +23,8 @@ func RollBack(pack []byte, serial uint64, owner ed25519.PrivateKey) []byte {
 	return rollBackFormat.Seal(append(binary.BigEndian.AppendUint64(nil, serial), pack...), owner)
 }
 
-// Takes reports whether a file's name is that of a pack or a roll-back.
-func Takes(name string) bool {
+// IsFileName reports whether a file's name is that of a pack or a roll-back.
+func IsFileName(name string) bool {
 	extension := strings.ToLower(path.Ext(name))
 	return extension == ".pack" || extension == ".rollback"
 }

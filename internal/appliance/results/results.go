@@ -83,8 +83,8 @@ func encodeTable(rows []batch.Row) ([]byte, error) {
 	return table, err
 }
 
-// claimRunFolder numbers runs without a clock. Making the folder is the claim,
-// so nothing in it can be anyone else's. It looks before it writes, so that a
+// claimRunFolder numbers runs without a clock. It makes a new folder,
+// so no earlier run's file is overwritten. It looks before it writes, so that a
 // damaged stick is left as it is.
 func claimRunFolder(volume *stick.Volume) (string, error) {
 	earlier, err := fs.ReadDir(volume.Root.FS(), Folder)

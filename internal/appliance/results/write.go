@@ -22,7 +22,7 @@ func SaveNumbered(volume *stick.Volume, dir, prefix, extension string, text []by
 	if err != nil {
 		return "", err
 	}
-	// A stem also stands for the partial file that a pulled stick is left with.
+	// A partial file, left by an early pull, also uses up its number.
 	taken := map[string]bool{}
 	for _, entry := range entries {
 		stem, _, _ := strings.Cut(strings.ToLower(entry.Name()), ".")

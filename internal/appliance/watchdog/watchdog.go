@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// File is where the heart beats on a device. It is in memory.
+// File holds the heartbeat on a device. It is in memory.
 const File = "/run/boldbox-heartbeat"
 
 // Seconds of silence before each step. They are counted, so no clock matters.
@@ -23,7 +23,7 @@ const (
 	giveUpAfter = 120
 )
 
-// A Heart beats for one goroutine.
+// A Heart writes the heartbeat. It is not safe for concurrent use.
 type Heart struct {
 	file  *os.File
 	beats uint64
@@ -43,10 +43,10 @@ func NewHeart(path string) (*Heart, error) {
 // Beat tells the watcher that this process is well.
 func (h *Heart) Beat() {
 	h.beats++
-	_, _ = h.file.WriteAt(fmt.Appendf(nil, "%10d %20d\n", os.Getpid(), h.beats), 0) // a failure is silence
+	_, _ = h.file.WriteAt(fmt.Appendf(nil, "%10d %20d\n", os.Getpid(), h.beats), 0) // a failed write counts as a missed beat
 }
 
-// Watch signals a process whose heart has stopped, for its supervisor to start
+// Watch signals a process whose heartbeat has stopped, for its supervisor to start
 // again. It returns if that brings no beat either: only a reboot is left.
 func Watch(path string, signal func(pid int, s syscall.Signal)) {
 	var last []byte

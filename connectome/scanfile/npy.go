@@ -2,9 +2,7 @@ package scanfile
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
@@ -34,7 +32,7 @@ func (r *Reader) readNPY(src *bufio.Reader, yield sink) error {
 	if g.values, err = a.Append(g.values[:0], src, rows*cols); err != nil {
 		return err
 	}
-	if err := expectEnd(src); err != nil {
+	if err := npy.ExpectEnd(src); err != nil {
 		return err
 	}
 	if a.Fortran {
@@ -51,22 +49,11 @@ func (r *Reader) streamNPY(a npy.Header, rows, cols int, src *bufio.Reader, yiel
 	fingerprint := findFingerprint(a.Text)
 	for i := range rows {
 		if r.grid.values, err = a.Append(r.grid.values[:0], src, cols); err == nil && i == rows-1 {
-			err = expectEnd(src)
+			err = npy.ExpectEnd(src)
 		}
 		if err != nil || !yield(r.vector(rowName("", i+1, rows > 1), r.grid.values, nil, fingerprint)) {
 			break
 		}
-	}
-	return err
-}
-
-// expectEnd reads to the end, which is also where gzip checks its sum.
-func expectEnd(src *bufio.Reader) error {
-	_, err := src.ReadByte()
-	if err == nil {
-		return errors.New("more data follows the array")
-	} else if errors.Is(err, io.EOF) {
-		return nil
 	}
 	return err
 }

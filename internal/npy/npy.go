@@ -1,5 +1,5 @@
-// Package npy reads and writes NumPy's .npy format. Call [Encode] to write a
-// vector. To read, call [ReadHeader] and then the header's Append.
+// Package npy reads and writes NumPy's .npy format. Call [Encode] and [Decode]
+// for a vector. To read any array, call [ReadHeader] and then the header's Append.
 package npy
 
 import (
@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -80,6 +81,35 @@ func ReadHeader(src *bufio.Reader) (h Header, err error) {
 		h.Shape = append(h.Shape, int(length))
 	}
 	return h, nil
+}
+
+// ExpectEnd reads to the end, which is also where gzip checks its sum.
+func ExpectEnd(src *bufio.Reader) error {
+	_, err := src.ReadByte()
+	if err == nil {
+		return errors.New("more data follows the array")
+	} else if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// Decode reads the file of a vector of float32 or float64.
+func Decode(file []byte) ([]float32, error) {
+	src := bufio.NewReader(bytes.NewReader(file))
+	header, err := ReadHeader(src)
+	if err != nil || !header.Float || header.Size < 4 || len(header.Shape) != 1 {
+		return nil, errors.New("the array has the wrong shape: it is not one row of floats in NumPy's format")
+	}
+	wide, err := header.Append(nil, src, header.Shape[0])
+	if err != nil || ExpectEnd(src) != nil {
+		return nil, errors.New("the values are not as many as the header says")
+	}
+	values := make([]float32, len(wide))
+	for i, value := range wide {
+		values[i] = float32(value)
+	}
+	return values, nil
 }
 
 // Encode returns the file of a vector. The header is Python source, so it can end in a comment.

@@ -98,7 +98,7 @@ func (r *reader) arrays(request *Request, record []byte) error {
 		}
 		file = append(file, chunk...)
 	}
-	request.Weights, err = DecodeVector(file)
+	request.Weights, err = npy.Decode(file)
 	return err
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/boldbox/boldbox/fl-uplink/learn"
 	"github.com/boldbox/boldbox/internal/fl-uplink/flower"
 	"github.com/boldbox/boldbox/internal/hwtest/superlink"
+	"github.com/boldbox/boldbox/internal/npy"
 )
 
 // TestFlowerAgreesWithOurFedAvg runs the example on a real SuperLink. One node
@@ -84,7 +85,7 @@ func TestFlowerAgreesWithOurFedAvg(t *testing.T) {
 		t.Errorf("some round lacked a node:\n%s", log)
 	}
 	ours := ourRun(t, pack, rounds)
-	checkClose(t, must(flower.DecodeVector(must(os.ReadFile(filepath.Join(result, weightsFile))))), ours.Weights(), resume(pack).Weights())
+	checkClose(t, must(npy.Decode(must(os.ReadFile(filepath.Join(result, weightsFile))))), ours.Weights(), resume(pack).Weights())
 	finished := must(Finish(result, resume(pack)))
 	if got, want := finished.Record.AUC, ours.Record.AUC; got < want-0.01 || got > want+0.01 || finished.Calibration.Slope <= 0 {
 		t.Errorf("the pack's AUC is %.3f and its slope %g; our own run's AUC is %.3f", got, finished.Calibration.Slope, want)

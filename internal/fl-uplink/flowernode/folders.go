@@ -9,7 +9,6 @@ import (
 
 	"github.com/boldbox/boldbox/fl-uplink/learn"
 	"github.com/boldbox/boldbox/internal/durable"
-	"github.com/boldbox/boldbox/internal/fl-uplink/flower"
 	"github.com/boldbox/boldbox/internal/npy"
 	"github.com/boldbox/boldbox/modelpack"
 )
@@ -52,7 +51,7 @@ func Finish(dir string, run *learn.Run) (*modelpack.Pack, error) {
 		return nil, fmt.Errorf("%s is not the result of a finished run: %w", dir, err)
 	}
 	var metrics struct{ Train, Evaluate totals }
-	weights, err := flower.DecodeVector(vector)
+	weights, err := npy.Decode(vector)
 	if err := cmp.Or(err, json.Unmarshal(text, &metrics)); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/boldbox/boldbox/internal/connectome/picture"
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 )
@@ -96,8 +97,7 @@ func (c *canvas) verdict(b box, scan Scan, record string) {
 	b = b.middle(b.w-32, 76)
 	mark, words := look(scan.Target, scan.Call)
 	left := b.cutLeft(b.w * 0.54)
-	lines := len(c.wrap(box{w: left.w, h: 2 * caption.Size * leading}, caption, record))
-	left = left.middle(left.w, 36+float64(lines)*caption.Size*leading)
+	left = left.middle(left.w, 36+c.height(caption, record, 2, left.w))
 	call := left.cutTop(36)
 	c.bullet(&call, 11, mark)
 	c.fitted(call, figure.In(mark.colour), words)
@@ -125,10 +125,11 @@ func (c *canvas) connectome(b box, d *Detail) {
 	c.text(key.cutLeft(22), small, "−1")
 	c.text(key.cutRight(22), small.Right(), "+1")
 	const steps = 41
+	palette := picture.Palette{Negative: violet, Background: surface, Positive: bright}
 	key = key.middle(key.w, 8)
 	width := key.w / steps
 	for i := range steps {
-		c.fill(key.cutLeft(width), shade(2*float64(i)/(steps-1)-1))
+		c.fill(key.cutLeft(width), palette.Shade(2*float64(i)/(steps-1)-1))
 	}
 }
 

@@ -13,13 +13,10 @@ func faultPage(s State) func(*canvas, box) {
 func (c *canvas) fault(area box, f Fault) {
 	const indent, padding, titleHeight = 72, 16, 24
 	b := area.middle(min(area.w, 820), area.h)
-	height := func(s style, text string, lines, width float64) float64 {
-		return float64(len(c.wrap(box{w: width, h: lines * s.Size * leading}, s, text))) * s.Size * leading
-	}
 	advice, title := lead.In(bright), figure
-	titles := height(title, sentence(f.Title), 2, b.w-indent)
-	details := height(body, sentence(f.Detail), 3, b.w-indent)
-	actions := height(advice, sentence(f.Action), 3, b.w-indent-2*padding)
+	titles := c.height(title, sentence(f.Title), 2, b.w-indent)
+	details := c.height(body, sentence(f.Detail), 3, b.w-indent)
+	actions := c.height(advice, sentence(f.Action), 3, b.w-indent-2*padding)
 	if actions > 0 {
 		actions += 2*padding + titleHeight
 	}

@@ -28,8 +28,7 @@ func (c *canvas) notices(area *box, notices []Notice) {
 		c.panel(b, corner, surface)
 		b = b.inset(16, 0)
 		c.bullet(&b, 13, n.Health.symbol())
-		detail := box{w: b.w, h: 2 * caption.Size * leading}
-		b = b.middle(b.w, 26+float64(len(c.wrap(detail, caption, sentence(n.Detail))))*caption.Size*leading)
+		b = b.middle(b.w, 26+c.height(caption, sentence(n.Detail), 2, b.w))
 		c.text(b.cutTop(26), body.Strong(), sentence(n.Title))
 		c.paragraph(b, caption, sentence(n.Detail))
 	}

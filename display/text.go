@@ -92,6 +92,11 @@ func (c *canvas) paragraph(b box, s style, text string) {
 	}
 }
 
+// height is that of a paragraph of at most that many lines.
+func (c *canvas) height(s style, text string, lines, width float64) float64 {
+	return float64(len(c.wrap(box{w: width, h: lines * s.Size * leading}, s, text))) * s.Size * leading
+}
+
 // wrap breaks text into as many lines as b holds. The last takes all that is left.
 func (c *canvas) wrap(b box, s style, text string) [][]rune {
 	most := int(b.h/(s.Size*leading) + 0.01)

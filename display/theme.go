@@ -1,6 +1,8 @@
 package display
 
-import "image/color"
+import (
+	"image/color"
+)
 
 const (
 	margin = 24 // clears a television's overscan
@@ -34,16 +36,6 @@ var (
 	small    = style{Size: 14, Colour: muted}
 )
 
-// CorrelationColours returns a connectome's colours at −1 and 1. They are not
-// the groups', since a correlation speaks for neither.
+// CorrelationColours returns a connectome's colours at −1 and 1. They differ
+// from the groups' colours, since a correlation points to neither group.
 func CorrelationColours() (negative, positive color.RGBA) { return violet, bright }
-
-// shade is the colour of a correlation.
-func shade(value float64) color.RGBA {
-	negative, to := CorrelationColours()
-	if value < 0 {
-		to, value = negative, -value
-	}
-	mix := func(a, b uint8) uint8 { return uint8(float64(a) + value*(float64(b)-float64(a))) }
-	return color.RGBA{mix(surface.R, to.R), mix(surface.G, to.G), mix(surface.B, to.B), 0xFF}
-}

@@ -26,8 +26,8 @@ func trainingPage(s State) func(*canvas, box) {
 		b = b.inset(16, gap)
 		for _, f := range facts {
 			line := b.cutTop(factHeight)
-			c.text(line.cutLeft(136), caption, f.name)
-			c.text(line, rowText, sentence(f.text))
+			c.text(line.cutLeft(136), caption, f[0])
+			c.text(line, rowText, sentence(f[1]))
 		}
 	}
 }
@@ -36,21 +36,19 @@ func (c Cohort) describe() string {
 	return fmt.Sprintf("With %s: %s. Atlas %s.", wording.Count(c.Scans, "scan"), wording.Groups(c.Target, c.Cases, c.Scans-c.Cases), c.Atlas)
 }
 
-type fact struct{ name, text string }
-
-func (s State) trainingFacts() []fact {
+func (s State) trainingFacts() [][2]string {
 	now := "waiting for the coordinator to ask"
 	if s.Uplink.Health != Healthy {
 		now = "waiting for the uplink: " + s.Uplink.Text
 	}
-	facts := []fact{
+	facts := [][2]string{
 		{"Now", cmp.Or(s.Training.Step, now)},
 		{"Being shared", cmp.Or(s.Training.Sharing, "nothing at the moment")},
 		{"Seen by others", s.Training.Terms},
 		{"Never shared", "Scans, names, or any one person's diagnosis"},
 	}
 	if s.Training.Budget != "" {
-		facts = append(facts, fact{"Privacy budget", s.Training.Budget})
+		facts = append(facts, [2]string{"Privacy budget", s.Training.Budget})
 	}
 	return facts
 }

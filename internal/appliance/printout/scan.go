@@ -93,7 +93,7 @@ func listRegions(d *document, pack *modelpack.Pack, strongest []picture.Ranked) 
 	y += head.height - 0.4
 	for i, region := range strongest {
 		rank.set(d, y, body.Strong(), strconv.Itoa(i+1))
-		name.set(d, y, body, region.Name)
+		d.fitted(name.x, y, name.width, body, region.Name)
 		if at := region.Millimetres(); pack.Atlas.Volume != nil {
 			mni.set(d, y, body, fmt.Sprintf("%d, %d, %d", at[0], at[1], at[2]))
 		}

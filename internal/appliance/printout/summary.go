@@ -150,7 +150,11 @@ func (r *report) scanTable() []block {
 		page  = column{right - 10, 10, "Page", 1}
 	)
 	head := tableHead(file, value, call, note, page)
-	blocks := []block{section("Scans"), head}
+	title := "Scans"
+	if len(r.counts) == 1 {
+		title += ", with the probability of the " + r.counts[0].Target.String() + " group"
+	}
+	blocks := []block{section(title), head}
 	for i, row := range r.scored {
 		height := 5.0
 		label := row.Pack.Target.Label(row.Result.Call)

@@ -12,11 +12,11 @@ import (
 // A Brain draws transparent sagittal, coronal and axial views of an atlas, side
 // by side. The subject's left is on the left, whichever way the voxels run.
 type Brain struct {
-	palette Palette
-	views   [3]view
-	glass   *image.RGBA
-	shapes  [][]*Shape // by region and view; nil for a region without voxels
-	badges  *badges
+	palette    Palette
+	views      [3]view
+	emptyViews *image.RGBA
+	shapes     [][]*Shape // by region and view; nil for a region without voxels
+	badges     *badges
 }
 
 // NewBrain prepares views of that width in pixels, which come out about two
@@ -41,7 +41,7 @@ func NewBrain(atlas *connectome.Atlas, width int, palette Palette) *Brain {
 	if b.views[0].frame.Dy() > 2*width {
 		return nil // a rod, and no brain
 	}
-	b.glass, b.badges = blank(width, b.views[0].frame.Dy(), palette.Background), newBadges(max(8, width/85))
+	b.emptyViews, b.badges = blank(width, b.views[0].frame.Dy(), palette.Background), newBadges(max(8, width/85))
 	filled := float64(len(all))
 	for axis := range low {
 		filled *= 2 * g.reach[axis] / (high[axis] - low[axis])
@@ -63,7 +63,7 @@ func NewBrain(atlas *connectome.Atlas, width int, palette Palette) *Brain {
 const sparseBelow = 0.12
 
 // Stroke is the width of a region's edge, in pixels.
-func (b *Brain) Stroke() float64 { return max(1, float64(b.glass.Rect.Dx())/900) }
+func (b *Brain) Stroke() float64 { return max(1, float64(b.emptyViews.Rect.Dx())/900) }
 
 func (b *Brain) drawGlass(v *view, whole body, sparse bool) {
 	grow, blur := 0, max(1, v.frame.Dy()/48)
@@ -79,15 +79,15 @@ func (b *Brain) drawGlass(v *view, whole body, sparse bool) {
 	for i, d := range depth.values {
 		inside.Pix[i] = uint8(float32(inside.Pix[i]) * (0.15 + 0.85*d/deepest))
 	}
-	stamp(b.glass, inside, image.Point{}, b.palette.Tissue)
-	stamp(b.glass, edge, image.Point{}, b.palette.Outline)
+	stamp(b.emptyViews, inside, image.Point{}, b.palette.Tissue)
+	stamp(b.emptyViews, edge, image.Point{}, b.palette.Outline)
 }
 
 // letter names a view's sides.
 func (b *Brain) letter(v *view) {
 	inset, size := v.frame.Dy()/10, 1.6*float64(b.badges.radius)
-	stamp(b.glass, centred(v.left, size), image.Pt(v.frame.Min.X+inset, inset*3/4), b.palette.Outline)
-	stamp(b.glass, centred(v.right, size), image.Pt(v.frame.Max.X-inset, inset*3/4), b.palette.Outline)
+	stamp(b.emptyViews, centred(v.left, size), image.Pt(v.frame.Min.X+inset, inset*3/4), b.palette.Outline)
+	stamp(b.emptyViews, centred(v.right, size), image.Pt(v.frame.Max.X-inset, inset*3/4), b.palette.Outline)
 }
 
 // A Mark is one ranked region in one view. Its units are the pixels of [Brain.Draw].
@@ -135,7 +135,7 @@ func (b *Brain) BadgeRadius() int { return b.badges.radius }
 // Draw returns a new picture with the first [MaxMarked] regions coloured by
 // sign, deeper for the stronger, and numbered from 1.
 func (b *Brain) Draw(strongest []Ranked) *image.RGBA {
-	img := *b.glass
+	img := *b.emptyViews
 	img.Pix = slices.Clone(img.Pix)
 	marks := b.Marks(strongest)
 	for _, m := range marks {

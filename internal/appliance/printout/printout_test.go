@@ -126,8 +126,8 @@ func TestPagesNameTheirOwnTarget(t *testing.T) {
 	wantText(t, pages[0], "Major recurrent migraine or control", "ADHD or control")
 	wantText(t, strings.Join(pages[:len(pages)-2], ""), " "+long+", ", " ADHD, ") // the model cards
 	wantText(t, pages[len(pages)-2], "Closer to the "+long+" group", "Probability of the "+long+" group")
-	if all := strings.Join(pages, ""); strings.Contains(strings.ToLower(all), "autis") || strings.Contains(all, "…") {
-		t.Errorf("another target's name, or shortened text:\n%s", all)
+	if all := strings.Join(pages, ""); strings.Contains(strings.ToLower(all), "autis") {
+		t.Errorf("another target's name:\n%s", all)
 	}
 }
 

@@ -73,8 +73,10 @@ func section(name string) block {
 
 func (r *report) factBlocks(facts []wording.Fact) (blocks []block) {
 	const indent = 30
-	for _, f := range facts {
-		blocks = append(blocks, block{height: r.height(body, f.Value, width-indent) + 0.6, draw: func(d *document, y float64) {
+	for i, f := range facts {
+		// Only the line after a label stays with it, since a list of sites may be longer than a page.
+		continued := f.Label != "" && i+1 < len(facts) && facts[i+1].Label == ""
+		blocks = append(blocks, block{height: r.height(body, f.Value, width-indent) + 0.6, keepWithNext: continued, draw: func(d *document, y float64) {
 			d.text(left, y, indent, body.In(muted), f.Label)
 			d.paragraph(left+indent, y, width-indent, body, f.Value, mostLines)
 		}})
@@ -164,7 +166,7 @@ func (r *report) scanTable() []block {
 		blocks = append(blocks, block{height: height, head: &head, draw: func(d *document, y float64) {
 			file.set(d, y, body, row.File)
 			if len(r.packs) > 1 {
-				file.set(d, y+leading(body)-0.3, caption, wording.Question(row.Pack.Target)+", by pack "+row.Pack.Name)
+				d.fitted(file.x, y+leading(body)-0.3, call.x-file.x-2, caption, wording.Question(row.Pack.Target)+", by pack "+row.Pack.Name)
 			}
 			value.set(d, y, body, wording.Probability(row.Result.Probability))
 			d.scale(value.x+12, y+0.8, 23, 2.7, row.Pack.Calibration, row.Result.Probability)

@@ -208,7 +208,7 @@ func TestRefusalsSpendNothing(t *testing.T) {
 	}
 }
 
-func TestConcludeRefusesAnotherPacksResult(t *testing.T) {
+func TestFinishRefusesAnotherPacksResult(t *testing.T) {
 	run := resume(startingPack(t, "qcnn"))
 	_, err := resume(startingPack(t, "compact")).Finish(learn.Outcome{Template: must(run.Template()), Weights: run.Weights()})
 	if err == nil || !strings.Contains(err.Error(), "another pack") {

@@ -47,9 +47,7 @@ func (j *job) run(ctx context.Context) {
 		}
 	}
 
-	stop := j.measure(alone)
-	rows := j.scoreAll(ctx, volumes)
-	stop()
+	rows := j.score(ctx, volumes, alone)
 	j.startTraining(ctx)
 
 	o.Unmounted = true

@@ -1,6 +1,7 @@
 package appliance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -117,14 +118,11 @@ func (l *loop) run(ctx context.Context) {
 }
 
 func packIDs(packs []*modelpack.Pack) string {
-	if len(packs) == 0 {
-		return "none"
-	}
 	ids := make([]string, len(packs))
 	for i, pack := range packs {
 		ids[i] = pack.ID()
 	}
-	return strings.Join(ids, " ")
+	return cmp.Or(strings.Join(ids, " "), "none")
 }
 
 // plug starts the work on a stick that has arrived, or stops it on one that has gone.

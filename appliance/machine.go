@@ -53,14 +53,13 @@ func (v stickState) safeToRemove() bool { return v.outcome != nil && v.outcome.U
 func (v *stickState) deriveRun(installed int) {
 	v.run, v.scored, v.packs = v.outcome.run(), nil, nil
 	for i, row := range v.outcome.Rows {
-		if row.Refused {
-			continue
+		if !row.Refused {
+			v.scored = append(v.scored, &v.outcome.Rows[i])
 		}
-		pack := describePack(row.Pack)
-		v.run.Scans[len(v.scored)].Pack = pack
-		v.scored = append(v.scored, &v.outcome.Rows[i])
-		if !slices.Contains(v.packs, pack) {
-			v.packs = append(v.packs, pack)
+	}
+	for _, scan := range v.run.Scans {
+		if !slices.Contains(v.packs, scan.Pack) {
+			v.packs = append(v.packs, scan.Pack)
 		}
 	}
 	v.run.NamePacks = max(installed, len(v.packs)) > 1

@@ -83,9 +83,22 @@ func (o Outcome) Notices() []display.Notice {
 
 // run returns the screen's list of results.
 func (o Outcome) run() display.Run {
-	run := display.Run{SavedTo: o.SavedTo, Duration: o.Duration, Joules: o.Joules, ScanEnergy: commonEnergy(o.Rows)}
+	run := display.Run{SavedTo: o.SavedTo, Duration: o.Duration, Joules: o.Joules}
+	var energies []display.Energy
 	for _, row := range o.Rows {
-		addRow(&run, row)
+		if row.Refused {
+			run.Refused = append(run.Refused, display.Refusal{Name: row.File, Cause: row.Note})
+			continue
+		}
+		run.Scans = append(run.Scans, display.Scan{
+			Name: row.File, Note: row.Note, Pack: describePack(row.Pack),
+			Probability: row.Result.Probability, Call: row.Result.Call, Target: row.Pack.Target,
+			Low: row.Pack.Calibration.Low, High: row.Pack.Calibration.High,
+		})
+		energies = append(energies, scanEnergy(&row))
+	}
+	if len(slices.Compact(energies)) == 1 { // the same for every scan
+		run.ScanEnergy = energies[0]
 	}
 	if o.mountErr != nil && o.fault() == nil {
 		run.Refused = append(run.Refused, display.Refusal{Name: "Another partition", Cause: mountFault(o.mountErr).Detail})

@@ -2,43 +2,47 @@ package appliance
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
-	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
-// scoreAll returns each volume's rows. A pack that arrives meanwhile waits for the next stick.
-func (j *job) scoreAll(ctx context.Context, volumes []*stick.Volume) [][]batch.Row {
+// score returns each volume's rows. A pack that arrives meanwhile waits for the next stick.
+// The time and energy leave out the saving, since the report gives both.
+func (j *job) score(ctx context.Context, volumes []*stick.Volume, alone func() bool) [][]batch.Row {
+	if j.Meter != nil {
+		stop := j.Meter()
+		defer func() {
+			if energy, err := stop(); err == nil && alone() {
+				j.outcome.Joules = energy.Joules
+			}
+		}()
+	}
+	start := time.Now()
 	j.report(ctx, display.Progress{Step: stepFinding})
-	inputs := make([][]source.Run, len(volumes))
+	runs := make([][]source.Run, len(volumes))
 	for i, volume := range volumes {
-		inputs[i] = j.findScans(volume.Root.FS())
-		j.total += len(inputs[i])
+		runs[i] = j.findScans(volume.Root.FS())
+		j.total += len(runs[i])
 	}
 	packs, rows := j.Store.Packs(), make([][]batch.Row, len(volumes))
 	for i := range volumes {
-		rows[i] = j.score(ctx, packs, inputs[i])
-	}
-	return rows
-}
-
-func (j *job) score(ctx context.Context, packs []*modelpack.Pack, inputs []source.Run) []batch.Row {
-	var rows []batch.Row
-	before := j.done
-	j.report(ctx, display.Progress{Done: j.done, Total: j.total})
-	for row := range batch.Score(ctx, packs, inputs, true) {
-		row.Detail = j.details.keep(row.Detail)
-		if j.ScanEnergy != nil {
-			row.Energy = j.ScanEnergy(row.Pack)
+		before := j.done
+		j.report(ctx, display.Progress{Done: j.done, Total: j.total})
+		for row := range batch.Score(ctx, packs, runs[i], true) {
+			row.Detail = j.details.keep(row.Detail)
+			if j.ScanEnergy != nil {
+				row.Energy = j.ScanEnergy(row.Pack)
+			}
+			rows[i], j.done = append(rows[i], row), before+row.Run+1
+			j.report(ctx, display.Progress{Done: j.done, Total: j.total, File: row.File})
 		}
-		rows = append(rows, row)
-		j.done = before + row.Run + 1
-		j.report(ctx, display.Progress{Done: j.done, Total: j.total, File: row.File})
 	}
-	j.outcome.Rows = append(j.outcome.Rows, rows...)
+	j.outcome.Rows, j.outcome.Duration = slices.Concat(rows...), time.Since(start)
 	return rows
 }
 
@@ -64,16 +68,4 @@ func (b *detailBudget) keep(detail *batch.Detail) *batch.Detail {
 		detail.Correlations = nil
 	}
 	return detail
-}
-
-func addRow(run *display.Run, row batch.Row) {
-	if row.Refused {
-		run.Refused = append(run.Refused, display.Refusal{Name: row.File, Cause: row.Note})
-		return
-	}
-	run.Scans = append(run.Scans, display.Scan{
-		Name: row.File, Note: row.Note,
-		Probability: row.Result.Probability, Call: row.Result.Call, Target: row.Pack.Target,
-		Low: row.Pack.Calibration.Low, High: row.Pack.Calibration.High,
-	})
 }

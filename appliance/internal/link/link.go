@@ -17,6 +17,8 @@ import (
 	"github.com/boldbox/boldbox/internal/appliance/packstore"
 	"github.com/boldbox/boldbox/internal/appliance/settings"
 	"github.com/boldbox/boldbox/internal/appliance/site"
+	"github.com/boldbox/boldbox/internal/fl-uplink/flower"
+	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
 )
 
 // Config joins a Link to the appliance.
@@ -40,9 +42,8 @@ type Link struct {
 
 // New dials nothing yet.
 func New(c Config) *Link {
-	l := &Link{Config: c, sessions: newRestarter()}
-	hooks := site.Hooks{Changed: l.show, Audit: func(line string) { c.Log.Print("uplink: ", line) }}
-	l.client = site.NewClient(c.Settings, hooks, c.Store, l.firmware)
+	l := &Link{Config: c, sessions: make(restarter, 1)}
+	l.client = site.NewClient(c.Settings, c.Store, l.firmware, func(line string) { c.Log.Print("uplink: ", line) }, l.show)
 	l.scans = c.Host.Join(l.siteChanged)
 	l.client.Site, l.client.Meter, l.client.Install = l.scans.Site, l.scans.Meter, l.install
 	l.show(uplink.State{})
@@ -102,10 +103,7 @@ func (l *Link) install(ctx context.Context, kind uplink.Kind, data []byte) error
 
 // show is called by one goroutine at a time.
 func (l *Link) show(state uplink.State) {
-	view := training.View{Uplink: status(state), Training: display.Training{
-		Step: state.Step, Sharing: state.Sharing,
-		Terms: fmt.Sprintf("only as part of a sum over at least %d sites", site.MinSites(l.Settings)),
-	}}
+	view := newView(state, "connected", "connecting", fmt.Sprintf("only as part of a sum over at least %d sites", site.MinSites(l.Settings)))
 	if state.Connected && state.Step == "" && state.Problem != nil {
 		view.Training.Step = "not in the last step: " + state.Problem.Error()
 	}
@@ -116,23 +114,35 @@ func (l *Link) show(state uplink.State) {
 	l.scans.Show(view)
 }
 
-// status fits the few words that the screen has room for. The self-test reports the whole cause.
-func status(state uplink.State) display.Status {
+// newView returns what the screen says of a link. online and waiting are its words for a link without a problem.
+func newView(state uplink.State, online, waiting, terms string) training.View {
+	view := training.View{Training: display.Training{Step: state.Step, Sharing: state.Sharing, Terms: terms}}
 	switch {
 	case state.Connected:
-		return display.Status{Health: display.Healthy, Text: "connected"}
+		view.Uplink = display.Status{Health: display.Healthy, Text: online}
 	case state.Problem == nil:
-		return display.Status{Text: "connecting"}
-	case errors.Is(state.Problem, uplink.ErrShutOut):
-		return offline("this site is revoked or unknown")
-	case errors.Is(state.Problem, uplink.ErrImpostor):
-		return offline("the coordinator's key is wrong")
+		view.Uplink.Text = waiting
+	case errors.Is(state.Problem, privacy.ErrSpent):
+		view.Uplink.Text = "the privacy budget is spent"
+	default:
+		view.Uplink = display.Status{Health: display.Failing, Note: "offline", Text: shortCause(state.Problem)}
 	}
-	return offline(state.Problem.Error())
+	return view
 }
 
-// offline shows only the last clause of a problem.
-func offline(problem string) display.Status {
-	clauses := strings.Split(problem, ": ")
-	return display.Status{Health: display.Failing, Note: "offline", Text: clauses[len(clauses)-1]}
+// shortCause fits the screen. The self-test, or the log of a Flower link, has the whole cause.
+func shortCause(problem error) string {
+	for known, text := range map[error]string{
+		uplink.ErrShutOut:     "this site is revoked or unknown",
+		uplink.ErrImpostor:    "the coordinator's key is wrong",
+		flower.ErrVersion:     "unsupported version of Flower",
+		flower.ErrImpostor:    "Flower's certificate is wrong",
+		flower.ErrNotAdmitted: "not admitted to Flower yet",
+	} {
+		if errors.Is(problem, known) {
+			return text
+		}
+	}
+	clauses := strings.Split(problem.Error(), ": ")
+	return clauses[len(clauses)-1]
 }

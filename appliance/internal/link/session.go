@@ -6,10 +6,8 @@ import (
 )
 
 // A restarter runs one session after another. A session keeps a reference to the
-// scans that it last used, so it must end before their memory can be freed.
+// scans that it last used, so it must end before their memory can be freed. It needs a buffer of one.
 type restarter chan struct{}
-
-func newRestarter() restarter { return make(restarter, 1) }
 
 // restart ends the current session, or else the next. It never waits.
 func (r restarter) restart() {

@@ -2,92 +2,81 @@ package maintenance
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"log"
-	"strings"
 
 	"github.com/boldbox/boldbox/appliance/stick"
-	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/appliance/firmware"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
 )
 
-// searchDepth is how many folders below the top a file to install may lie.
-const searchDepth = 2
-
-// A fileKind is a kind of signed file that a device installs.
-type fileKind struct {
-	matches  func(name string) bool
-	maxFiles int // on one volume
-	maxSize  int64
-	tooLarge error
-
-	noun, step, refused string // for the screen
-	logged              string // its name in the log, and in errors
-	cause               func(error) string
+var packFiles = fileKind{
+	matches: packstore.IsFileName, maxFiles: 16, maxSize: packstore.MaxSize, tooLarge: packstore.ErrTooLarge,
+	noun: "pack", step: "Checking a model pack", refused: "Pack not installed",
+	logged: "pack", cause: packstore.Cause,
 }
 
-// installTask returns the Task that hands each file of the kind to install.
-func (k fileKind) installTask(logger *log.Logger, install func(ctx context.Context, data []byte) (display.Notice, error)) Task {
-	return func(ctx context.Context, volume *stick.Volume, report func(display.Progress)) (notices []display.Notice, failure error) {
-		names := findFiles(volume.Root.FS(), k.matches)
-		if len(names) > k.maxFiles {
-			logger.Print(k.logged, " refused: too many on one stick")
-			return []display.Notice{{Health: display.Failing, Title: "No " + k.noun + " was installed",
-				Detail: fmt.Sprintf("The stick holds %d %ss, and the limit is %d.", len(names), k.noun, k.maxFiles)}}, errors.New("too many on one stick")
+// InstallPacks returns the Task that hands a stick's packs and roll-backs to the store.
+func InstallPacks(store *packstore.Store, logger *log.Logger) Task {
+	return packFiles.installTask(logger, func(_ context.Context, data []byte) (display.Notice, error) {
+		change, err := store.Install(data)
+		if err != nil {
+			return display.Notice{}, err
 		}
-		for _, name := range names {
-			if ctx.Err() != nil {
-				break
-			}
-			logger.Print("installing ", k.logged)
-			report(display.Progress{Step: k.step, File: name})
-			var notice display.Notice
-			data, err := k.read(volume.Root.FS(), name)
-			if err == nil {
-				notice, err = install(ctx, data)
-			}
-			if err != nil {
-				logger.Print(k.logged, " refused: ", k.cause(err))
-				notice, failure = k.refusal(name, err), errors.Join(failure, err)
-			}
-			notices = append(notices, notice)
+		if change.Installed {
+			logger.Print("pack installed ", change.Pack.ID())
+		} else {
+			logger.Print("pack unchanged ", change.Pack.ID())
 		}
-		return notices, failure
-	}
-}
-
-func (k fileKind) read(fsys fs.FS, name string) ([]byte, error) {
-	if info, err := fs.Stat(fsys, name); err == nil && info.Size() > k.maxSize {
-		return nil, fmt.Errorf("the %s is %w", k.logged, k.tooLarge)
-	}
-	data, err := fs.ReadFile(fsys, name)
-	if err != nil {
-		return nil, fmt.Errorf("it cannot be read: %s", source.Cause(err))
-	}
-	return data, nil
-}
-
-func (k fileKind) refusal(name string, err error) display.Notice {
-	cause, _, _ := strings.Cut(err.Error(), "\n")
-	return display.Notice{Health: display.Failing, Title: k.refused, Detail: name + ": " + cause + "."}
-}
-
-// findFiles passes over hidden files, the bin, links, and folders that cannot be read.
-func findFiles(fsys fs.FS, matches func(name string) bool) (names []string) {
-	_ = fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, _ error) error {
-		if name == "." {
-			return nil
-		}
-		hidden := strings.ContainsAny(entry.Name()[:1], ".$")
-		if entry.IsDir() && (hidden || strings.Count(name, "/") >= searchDepth) {
-			return fs.SkipDir
-		}
-		if !hidden && entry.Type().IsRegular() && matches(name) {
-			names = append(names, name)
-		}
-		return nil
+		return packNotice(change), nil
 	})
-	return names
+}
+
+func packNotice(change packstore.Change) display.Notice {
+	notice := display.Notice{Health: display.Healthy, Title: "Pack installed",
+		Detail: fmt.Sprintf("%s (%s) scores %s scans.", change.Pack.Name, change.Pack.ID(), change.Pack.Atlas.Name)}
+	switch {
+	case !change.Installed:
+		notice.Health, notice.Title = display.Absent, "Pack already installed"
+	case change.RollBack:
+		notice.Title = "Pack rolled back"
+	}
+	if change.Pack.Cohort.Simulated {
+		notice.Detail += " It was trained on simulated data."
+	}
+	return notice
+}
+
+var firmwareFiles = fileKind{
+	matches: firmware.IsFileName, maxFiles: 4, maxSize: firmware.MaxSize, tooLarge: firmware.ErrTooLarge,
+	noun: "update", step: "Installing an update", refused: "Update not installed",
+	logged: "firmware", cause: firmware.Cause,
+}
+
+// InstallFirmware returns the Task that hands a stick's firmware to the updater.
+func InstallFirmware(updater *firmware.Updater, logger *log.Logger) Task {
+	return firmwareFiles.installTask(logger, func(ctx context.Context, data []byte) (display.Notice, error) {
+		release, err := updater.Install(ctx, data)
+		if err != nil {
+			return display.Notice{}, err
+		}
+		if release != updater.Status().Pending {
+			return display.Notice{Health: display.Absent, Title: "Update already installed",
+				Detail: fmt.Sprintf("The device runs version %s.", release.Version)}, nil
+		}
+		logger.Print("firmware installed: ", release)
+		return display.Notice{Health: display.Healthy, Title: "Update installed",
+			Detail: fmt.Sprintf("Once the stick is out, the device restarts with version %s. Leave it switched on.", release.Version)}, nil
+	})
+}
+
+// RefuseFirmware returns the Task of a card that cannot be updated.
+func RefuseFirmware(cause error) Task {
+	return func(_ context.Context, volume *stick.Volume, _ func(display.Progress)) ([]display.Notice, error) {
+		if names := findFiles(volume.Root.FS(), firmware.IsFileName); len(names) > 0 {
+			return []display.Notice{firmwareFiles.refusal(names[0], cause)}, cause
+		}
+		return nil, nil
+	}
 }

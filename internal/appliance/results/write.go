@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -54,10 +55,7 @@ func writeWhole(volume *stick.Volume, name string, content []byte) error {
 		// On FAT the new name is an empty file until this fills in its entry.
 		err = file.Sync()
 	}
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
-	if err != nil {
+	if err = cmp.Or(err, file.Close()); err != nil {
 		_ = root.Remove(partial) // gives a full stick its room back
 	}
 	return err

@@ -25,17 +25,11 @@ func Policy(s settings.Uplink, ledgerFile string) learn.Policy {
 // MinSites returns the fewest sites in any sum that holds this site's data.
 func MinSites(s settings.Uplink) int { return max(s.MinSites, secagg.MinSites) }
 
-// Hooks are told what the site shares, and of each change in its connection.
-type Hooks struct {
-	Audit   func(line string)
-	Changed func(uplink.State)
-}
-
 // NewClient returns a coordinator's client that reports the store's packs and
-// the firmware. The caller sets its Site and Install.
-func NewClient(s settings.Uplink, h Hooks, store *packstore.Store, firmware func() (version string, serial uint64)) *uplink.Client {
+// the firmware's version and serial. The caller sets its Site and Install.
+func NewClient(s settings.Uplink, store *packstore.Store, firmware func() (string, uint64), audit func(string), changed func(uplink.State)) *uplink.Client {
 	return &uplink.Client{
-		Enrolment: uplink.Enrolment(s.Enrolment), Proxy: s.Proxy, MinSites: s.MinSites, Audit: h.Audit, Changed: h.Changed,
+		Enrolment: uplink.Enrolment(s.Enrolment), Proxy: s.Proxy, MinSites: s.MinSites, Audit: audit, Changed: changed,
 		Report: func() (status uplink.Status) {
 			status.Firmware, status.FirmwareSerial = firmware()
 			for _, p := range store.Packs() {
@@ -47,10 +41,10 @@ func NewClient(s settings.Uplink, h Hooks, store *packstore.Store, firmware func
 }
 
 // NewNode takes validated settings that name a Flower server. The caller sets the node's Site.
-func NewNode(s settings.Uplink, h Hooks) *flowernode.Node {
+func NewNode(s settings.Uplink, audit func(string), changed func(uplink.State)) *flowernode.Node {
 	proxy, _ := uplink.ParseProxy(s.Proxy)
 	return &flowernode.Node{
 		Server:  flower.Server{Address: s.Flower.Address, Authority: s.Flower.Authority, Key: s.Flower.Key, Proxy: proxy},
-		NoNoise: s.Flower.NoNoise, Rounds: s.Flower.Rounds, Audit: h.Audit, Changed: h.Changed,
+		NoNoise: s.Flower.NoNoise, Rounds: s.Flower.Rounds, Audit: audit, Changed: changed,
 	}
 }

@@ -5,8 +5,10 @@ package workstation
 import (
 	"cmp"
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -15,10 +17,14 @@ import (
 
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
+	"github.com/boldbox/boldbox/internal/appliance/packstore"
 	"github.com/boldbox/boldbox/internal/appliance/settings"
 	"github.com/boldbox/boldbox/internal/appliance/site"
 	"github.com/boldbox/boldbox/internal/fl-uplink/flowernode"
+	"github.com/boldbox/boldbox/internal/signed"
+	"github.com/boldbox/boldbox/internal/version"
 	"github.com/boldbox/boldbox/internal/wording"
+	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/cohort"
 )
 
@@ -49,7 +55,7 @@ type fatalError struct{ error }
 // JoinFlower trains with the Flower server until ctx ends.
 func (s Site) JoinFlower(ctx context.Context) error {
 	return s.run(ctx, "flower", "a Flower node", flowernode.Terms(s.Settings.Flower.NoNoise), func(ctx context.Context, r *session) error {
-		node := site.NewNode(s.Settings, r.hooks())
+		node := site.NewNode(s.Settings, r.audit, r.changed)
 		node.Site = r.scans
 		return node.Run(ctx)
 	})
@@ -106,8 +112,6 @@ func (s Site) loadScans(ctx context.Context, sharing string) (*learn.Site, error
 
 func (r *session) fail(cause error) { r.cancel(fatalError{cause}) }
 
-func (r *session) hooks() site.Hooks { return site.Hooks{Audit: r.audit, Changed: r.changed} }
-
 // audit returns once the line is on disk. It stops the site rather than let it share unrecorded.
 func (r *session) audit(line string) {
 	r.Print(line)
@@ -124,3 +128,40 @@ func (r *session) changed(state uplink.State) {
 		r.Changed(state)
 	}
 }
+
+// Join works for the coordinator until ctx ends. It installs the pushed packs
+// that owner has signed, and calls export with each atlas's current one.
+func (s Site) Join(ctx context.Context, owner ed25519.PublicKey, export func(*modelpack.Pack) error) error {
+	id := signed.KeyID(s.Settings.Enrolment.Key.Public().(ed25519.PublicKey))
+	sharing := fmt.Sprintf("it shares totals, masked so that only their sum over %d or more sites can be read", site.MinSites(s.Settings))
+	return s.run(ctx, id, s.Settings.Enrolment.Site, sharing, func(ctx context.Context, r *session) error {
+		store := packstore.Open(packstore.Folder(filepath.Join(s.Dir, id)), nil, owner)
+		if err := store.Damage(); err != nil {
+			s.Print(err.Error())
+		}
+		for _, pack := range store.Packs() { // pushed earlier, and perhaps exported elsewhere
+			if err := export(pack); err != nil {
+				return err
+			}
+		}
+		client := site.NewClient(s.Settings, store, firmware, r.audit, r.changed)
+		client.Site = func() *learn.Site { return r.scans }
+		client.Install = func(_ context.Context, _ uplink.Kind, data []byte) error {
+			change, err := store.Install(data)
+			if err != nil {
+				s.Print(err.Error())
+				return errors.New(packstore.Cause(err))
+			}
+			if err := export(change.Pack); err != nil {
+				r.fail(err)
+				return errors.New("it could not write the pack")
+			}
+			return nil
+		}
+		client.Run(ctx)
+		return nil
+	})
+}
+
+// firmware reports the greatest serial, so that the coordinator sends no firmware.
+func firmware() (string, uint64) { return "workstation " + version.String(), math.MaxUint64 }

@@ -9,7 +9,6 @@ import (
 	"github.com/hajimehoshi/bitmapfont/v3"
 	"golang.org/x/image/draw"
 	"golang.org/x/image/font"
-	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
 
 	"github.com/boldbox/boldbox/internal/typeset"
@@ -74,15 +73,8 @@ func (t typeface) ruler() typeset.Ruler {
 }
 
 func (t typeface) face() font.Face {
-	if face, ok := cache.faces[t]; ok {
-		return face
-	}
-	parsed, err := opentype.Parse(typeset.Font(t.bold))
-	if err == nil {
-		cache.faces[t], err = opentype.NewFace(parsed, &opentype.FaceOptions{Size: float64(t.size), DPI: 72})
-	}
-	if err != nil {
-		panic("display: the built-in font is damaged: " + err.Error())
+	if cache.faces[t] == nil {
+		cache.faces[t] = typeset.Face(t.bold, float64(t.size))
 	}
 	return cache.faces[t]
 }

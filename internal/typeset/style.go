@@ -7,6 +7,8 @@ import (
 
 	"codeberg.org/go-fonts/liberation/liberationsansbold"
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/opentype"
 )
 
 const (
@@ -25,6 +27,18 @@ func Font(bold bool) []byte {
 		return liberationsansbold.TTF
 	}
 	return liberationsansregular.TTF
+}
+
+// Face returns the outline font at a size in pixels, for one goroutine.
+func Face(bold bool, size float64) (face font.Face) {
+	outline, err := opentype.Parse(Font(bold))
+	if err == nil {
+		face, err = opentype.NewFace(outline, &opentype.FaceOptions{Size: size, DPI: 72})
+	}
+	if err != nil {
+		panic("typeset: the built-in font is damaged: " + err.Error())
+	}
+	return face
 }
 
 // A Style is how text looks, and where it sits in its width.

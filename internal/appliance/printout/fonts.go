@@ -5,8 +5,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/image/font"
-	"golang.org/x/image/font/sfnt"
-	"golang.org/x/image/math/fixed"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/boldbox/boldbox/internal/typeset"
@@ -46,21 +44,16 @@ type glyphKey struct {
 
 // fonts measures text, on one goroutine.
 type fonts struct {
-	outlines map[bool]*sfnt.Font // by boldness
+	outlines map[bool]font.Face // by boldness, in thousandths of an em
 	glyphs   map[glyphKey]glyph
 	ascii    [2][utf8.RuneSelf]glyph // regular and bold; far quicker than the map
 }
 
 func newFonts() *fonts {
-	f := &fonts{outlines: map[bool]*sfnt.Font{}, glyphs: map[glyphKey]glyph{}}
-	for _, bold := range []bool{false, true} {
-		outline, err := sfnt.Parse(typeset.Font(bold))
-		if err != nil {
-			panic("printout: the built-in font is damaged: " + err.Error())
-		}
-		f.outlines[bold] = outline
+	return &fonts{
+		outlines: map[bool]font.Face{false: typeset.Face(false, 1000), true: typeset.Face(true, 1000)},
+		glyphs:   map[glyphKey]glyph{},
 	}
-	return f
 }
 
 func (f *fonts) glyph(s style, char rune) glyph {
@@ -83,9 +76,7 @@ func (f *fonts) lookUp(s style, char rune) glyph {
 	if ok {
 		return g
 	}
-	outline := f.outlines[s.Bold]
-	if index, _ := outline.GlyphIndex(nil, char); index != 0 && char <= lastRune {
-		advance, _ := outline.GlyphAdvance(nil, index, fixed.I(1000), font.HintingNone)
+	if advance, ok := f.outlines[s.Bold].GlyphAdvance(char); ok && char <= lastRune {
 		g = glyph{char: char, advance: float64(advance.Round()) / 1000}
 	} else if g = dotted(char); g.dots == "" {
 		g = f.glyph(s, typeset.Missing)

@@ -3,26 +3,15 @@ package picture
 import (
 	"image"
 	"image/draw"
-	"sync"
 
-	"codeberg.org/go-fonts/liberation/liberationsansbold"
 	"golang.org/x/image/font"
-	"golang.org/x/image/font/opentype"
+
+	"github.com/boldbox/boldbox/internal/typeset"
 )
-
-var typeface = sync.OnceValue(func() *opentype.Font { return must(opentype.Parse(liberationsansbold.TTF)) })
-
-// must is for the built-in font, which cannot fail to load.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // textMask returns the mask of a line of text that starts at the origin.
 func textMask(text string, size float64) *image.Alpha {
-	face := must(opentype.NewFace(typeface(), &opentype.FaceOptions{Size: size, DPI: 72}))
+	face := typeset.Face(true, size)
 	box, _ := font.BoundString(face, text)
 	mask := image.NewAlpha(image.Rect(box.Min.X.Floor(), box.Min.Y.Floor(), box.Max.X.Ceil(), box.Max.Y.Ceil()))
 	(&font.Drawer{Dst: mask, Src: image.Opaque, Face: face}).DrawString(text)

@@ -85,8 +85,8 @@ func compare(ctx context.Context, c contest, python string, budget time.Duration
 			return result{}, err
 		}
 		defer rival.close()
-		opening, err := rival.open(c.inputs)
-		if err != nil {
+		var opening opening
+		if err := rival.ask(c.inputs, &opening); err != nil {
 			return result{}, err
 		}
 		difference := largestDifference(answer, opening.Answer)

@@ -56,12 +56,11 @@ func evenly[T any](items []T, n int) []T {
 
 func readSeries(paths []string) (scans []*connectome.Scan, err error) {
 	for _, path := range paths {
-		for scan, err := range new(source.Reader).Scans(context.Background(), source.File(path)) {
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
-			}
-			scans = append(scans, scan)
+		scan, err := new(source.Reader).First(context.Background(), source.File(path))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+		scans = append(scans, scan)
 	}
 	return scans, nil
 }
@@ -135,14 +134,14 @@ func scorersFeatures(pack *modelpack.Pack, paths []string) (all []float64, err e
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", paths[i], err)
 		}
-		all = appendFeatures(all, features)
+		all = appendFloats(all, features)
 	}
 	return all, nil
 }
 
-func appendFeatures(all []float64, features []float32) []float64 {
-	for _, feature := range features {
-		all = append(all, float64(feature))
+func appendFloats[T int8 | float32](all []float64, values []T) []float64 {
+	for _, value := range values {
+		all = append(all, float64(value))
 	}
 	return all
 }
@@ -186,7 +185,7 @@ func cohortJob(m connectome.Method, peers ...string) func(context.Context, works
 			},
 			answer: func() (answer []float64) {
 				for _, row := range compared {
-					answer = appendFeatures(answer, features.Row(row))
+					answer = appendFloats(answer, features.Row(row))
 				}
 				return answer
 			},

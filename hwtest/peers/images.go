@@ -23,7 +23,7 @@ var abideGrid = nifti.Header{
 
 // imageJob reduces a generated image, saved under that name, to CC200's series.
 func imageJob(name string) func(context.Context, workshop) (contest, error) {
-	return func(_ context.Context, w workshop) (contest, error) {
+	return func(ctx context.Context, w workshop) (contest, error) {
 		atlasPath, err := w.real("Resources", "cc200_roi_atlas.nii.gz")
 		if err != nil {
 			return contest{}, err
@@ -33,30 +33,20 @@ func imageJob(name string) func(context.Context, workshop) (contest, error) {
 			return contest{}, err
 		}
 		path := filepath.Join(w.scratch, name)
-		var series []float64
+		var scan *connectome.Scan
 		return contest{
 			peers:  []string{"images:nilearn_masker", "images:numpy_means"},
 			inputs: map[string]any{"image": path, "atlas": atlasPath},
 			run: func() (err error) {
-				series, err = regionSeries(path, atlas)
+				scan, err = (&source.Reader{Atlas: atlas}).First(ctx, source.File(path))
 				return err
 			},
-			answer:  func() []float64 { return series },
+			answer:  func() []float64 { return scan.Values },
 			weighed: true,
 			// The peers round to float32. One stray voxel would move a mean by about 0.2.
 			tolerance: 1e-3,
 		}, writeImage(path, abideGrid)
 	}
-}
-
-func regionSeries(path string, atlas *connectome.Atlas) (series []float64, err error) {
-	for scan, err := range (&source.Reader{Atlas: atlas}).Scans(context.Background(), source.File(path)) {
-		if err != nil {
-			return nil, err
-		}
-		series = scan.Values
-	}
-	return series, nil
 }
 
 // writeImage fills an ellipsoid of a brain mask's size with noise, and the rest with zeros.

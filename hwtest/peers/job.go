@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/boldbox/boldbox/internal/parallel"
 )
@@ -82,12 +83,8 @@ func matchingJobs(pattern string) (chosen []job, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, j := range jobs {
-		if wanted.MatchString(j.name) {
-			chosen = append(chosen, j)
-		}
-	}
-	if chosen == nil {
+	chosen = slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return !wanted.MatchString(j.name) })
+	if len(chosen) == 0 {
 		return nil, fmt.Errorf("no job matches %q", pattern)
 	}
 	return chosen, nil

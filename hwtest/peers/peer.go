@@ -69,11 +69,6 @@ type opening struct {
 	Took   time.Duration
 }
 
-func (p *peer) open(inputs any) (o opening, err error) {
-	err = p.ask(inputs, &o)
-	return o, err
-}
-
 func (p *peer) timeCalls(calls int) (mean time.Duration, err error) {
 	err = p.ask(calls, &mean)
 	return mean, err

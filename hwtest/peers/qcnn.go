@@ -74,13 +74,8 @@ func (s statedNetwork) contest(x []int8, rows int, asFloats bool, run func(), le
 			"x": int8Bytes(x), "rows": rows, "float": asFloats,
 			"filters": s.filters, "layers": s.layers, "tolerance": levelTolerance,
 		},
-		run: func() error { run(); return nil },
-		answer: func() (answer []float64) {
-			for _, level := range levels() {
-				answer = append(answer, float64(level))
-			}
-			return answer
-		},
+		run:       func() error { run(); return nil },
+		answer:    func() []float64 { return appendFloats(nil, levels()) },
 		tolerance: levelTolerance,
 	}
 }

@@ -23,9 +23,7 @@ import (
 	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
-const (
-	qemu = "qemu-system-aarch64"
-)
+const qemu = "qemu-system-aarch64"
 
 // patience bounds every wait. It is long, since a busy host emulates slowly.
 var patience = flag.Duration("patience", 5*time.Minute, "how long to wait for an emulated device")

@@ -75,24 +75,18 @@ type scanPictures struct {
 	brain   *picture.Brain // nil if the atlas has no volume
 }
 
-func newScanPictures(pack *modelpack.Pack, size image.Point) scanPictures {
-	side, width := display.PictureSizes(size)
-	palette := picture.Dark
-	palette.Negative, palette.Positive = display.CorrelationColours()
-	return scanPictures{
-		pack: pack, size: size,
-		heatMap: picture.NewHeatMap(pack.Atlas, pack.Profile.Correlations.Mean, side, palette),
-		brain:   picture.NewBrain(pack.Atlas, width, picture.Dark),
-	}
-}
-
 // addTo returns a frame's state with its scan's pictures, if it has any.
 func (i *scanPictures) addTo(s frame, size image.Point) display.State {
 	if s.row == nil || s.row.Detail == nil {
 		return s.State
 	}
 	if i.pack != s.row.Pack || i.size != size {
-		*i = newScanPictures(s.row.Pack, size)
+		side, width := display.PictureSizes(size)
+		palette := picture.Dark
+		palette.Negative, palette.Positive = display.CorrelationColours()
+		i.pack, i.size = s.row.Pack, size
+		i.heatMap = picture.NewHeatMap(i.pack.Atlas, i.pack.Profile.Correlations.Mean, side, palette)
+		i.brain = picture.NewBrain(i.pack.Atlas, width, picture.Dark)
 	}
 	s.Detail = new(*s.Detail)
 	if i.brain != nil {

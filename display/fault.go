@@ -1,12 +1,10 @@
 package display
 
-func faultPage(s State) func(*canvas, box) {
-	return func(c *canvas, area box) {
-		if s.SafeToRemove {
-			c.banner(area.cutBottom(bannerHeight), tick, safeToRemove, "")
-		}
-		c.fault(area, s.Fault)
+func (s State) drawFault(c *canvas, area box) {
+	if s.SafeToRemove {
+		c.banner(area.cutBottom(bannerHeight), tick, safeToRemove, "")
 	}
+	c.fault(area, s.Fault)
 }
 
 // fault says what is wrong and what to do, in the middle of an area.

@@ -96,9 +96,9 @@ func paginate(s State, area box) []page {
 		}
 		return resultPages(s, area)
 	case TakingPart:
-		return []page{{draw: trainingPage(s)}}
+		return []page{{draw: s.drawTraining}}
 	case Faulted:
-		return append(noticePages(s, area), page{draw: faultPage(s)})
+		return append(noticePages(s, area), page{draw: s.drawFault})
 	default:
 		return []page{{draw: startingPage}}
 	}

@@ -7,28 +7,26 @@ import (
 	"github.com/boldbox/boldbox/internal/wording"
 )
 
-func trainingPage(s State) func(*canvas, box) {
-	return func(c *canvas, area box) {
-		if s.SafeToRemove {
-			c.banner(area.cutBottom(bannerHeight), tick, "To stop taking part, remove the stick", "It is safe to remove at any time. The device then forgets these scans.")
-		} else {
-			c.banner(area.cutBottom(bannerHeight), busy, leaveStickIn, "The screen will say when it is safe to remove.")
-		}
-		const titleHeight, factHeight, leftOutHeight = 76, 30, 32
-		facts := s.trainingFacts()
-		panel := float64(len(facts))*factHeight + 2*gap
-		b := area.middle(min(area.w, 900), titleHeight+leftOutHeight+panel+gap)
-		c.text(b.cutTop(46), headline.Centred(), "Taking part in training")
-		c.fitted(b.cutTop(titleHeight-46), body.Centred().In(muted), s.Cohort.describe())
-		c.text(b.cutTop(leftOutHeight).inset(0, 4), caption.Centred().In(yellow), sentence(s.Cohort.LeftOut))
-		b = b.cutTop(panel)
-		c.panel(b, corner, surface)
-		b = b.inset(16, gap)
-		for _, f := range facts {
-			line := b.cutTop(factHeight)
-			c.text(line.cutLeft(136), caption, f[0])
-			c.text(line, rowText, sentence(f[1]))
-		}
+func (s State) drawTraining(c *canvas, area box) {
+	if s.SafeToRemove {
+		c.banner(area.cutBottom(bannerHeight), tick, "To stop taking part, remove the stick", "It is safe to remove at any time. The device then forgets these scans.")
+	} else {
+		c.banner(area.cutBottom(bannerHeight), busy, leaveStickIn, "The screen will say when it is safe to remove.")
+	}
+	const titleHeight, factHeight, leftOutHeight = 76, 30, 32
+	facts := s.trainingFacts()
+	panel := float64(len(facts))*factHeight + 2*gap
+	b := area.middle(min(area.w, 900), titleHeight+leftOutHeight+panel+gap)
+	c.text(b.cutTop(46), headline.Centred(), "Taking part in training")
+	c.fitted(b.cutTop(titleHeight-46), body.Centred().In(muted), s.Cohort.describe())
+	c.text(b.cutTop(leftOutHeight).inset(0, 4), caption.Centred().In(yellow), sentence(s.Cohort.LeftOut))
+	b = b.cutTop(panel)
+	c.panel(b, corner, surface)
+	b = b.inset(16, gap)
+	for _, f := range facts {
+		line := b.cutTop(factHeight)
+		c.text(line.cutLeft(136), caption, f[0])
+		c.text(line, rowText, sentence(f[1]))
 	}
 }
 

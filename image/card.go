@@ -84,7 +84,7 @@ func (c Card) write(disk sparseFile) error {
 	if err := partitionTable().Write(disk, cardSize); err != nil {
 		return err
 	}
-	return firmware.Stamp(unflushed{disk}, c.Kit.release(c.Serial))
+	return firmware.Stamp(disk, c.Kit.release(c.Serial))
 }
 
 func (c Card) bootFS(signature uint32) ([]byte, error) {

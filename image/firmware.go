@@ -29,8 +29,3 @@ func (k *Kit) release(serial uint64) firmware.Release {
 		TrialSeconds: trialSeconds,
 	}
 }
-
-// unflushed is an image in the making, which Save flushes once at its end.
-type unflushed struct{ sparseFile }
-
-func (unflushed) Flush() error { return nil }

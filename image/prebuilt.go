@@ -20,7 +20,12 @@ func PrebuiltKit() (*Kit, error) {
 	if len(prebuilt) == 0 {
 		return nil, nil
 	}
-	return decodeKit(prebuilt)
+	r, err := gzip.NewReader(bytes.NewReader(prebuilt))
+	if err != nil {
+		return nil, err
+	}
+	kit := new(Kit)
+	return kit, cbor.NewDecoder(r).Decode(kit)
 }
 
 // Encode gives the same bytes for the same kit.
@@ -33,13 +38,4 @@ func (k *Kit) Encode() ([]byte, error) {
 	w := gzip.NewWriter(&packed)
 	err = errors.Join(mode.NewEncoder(w).Encode(k), w.Close())
 	return packed.Bytes(), err
-}
-
-func decodeKit(packed []byte) (*Kit, error) {
-	r, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return nil, err
-	}
-	kit := new(Kit)
-	return kit, cbor.NewDecoder(r).Decode(kit)
 }

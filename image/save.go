@@ -96,6 +96,9 @@ type sparseFile struct {
 
 func newSparseFile(f *os.File) sparseFile { return sparseFile{f, map[int64]bool{}} }
 
+// Flush does nothing, since Save flushes an image once, at its end.
+func (sparseFile) Flush() error { return nil }
+
 func (f sparseFile) WriteAt(p []byte, offset int64) (written int, err error) {
 	old := make([]byte, min(len(p), 64<<10))
 	for chunk := range slices.Chunk(p, 64<<10) {

@@ -74,11 +74,7 @@ func (d Discards) String() string {
 	for i, reason := range reasons {
 		reasons[i] = fmt.Sprintf("%s (%d)", reason, counts[reason])
 	}
-	noun := "windows"
-	if len(d) == 1 {
-		noun = "window"
-	}
-	return fmt.Sprintf("%d %s discarded: %s", len(d), noun, strings.Join(reasons, "; "))
+	return wording.Count(len(d), "window") + " discarded: " + strings.Join(reasons, "; ")
 }
 
 // tooFewWindows is an error that errors.Is matches with each of its reasons.

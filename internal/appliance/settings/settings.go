@@ -113,10 +113,7 @@ func Load(fsys fs.FS) (s Settings, packs [][]byte, err error) {
 		return Settings{}, nil, err
 	}
 	// macOS leaves a "._" twin beside each file that it copies to a card.
-	names, err := fs.Glob(fsys, "packs/[^.]*.pack")
-	if err != nil {
-		return Settings{}, nil, err
-	}
+	names, _ := fs.Glob(fsys, "packs/[^.]*.pack") // the pattern is valid
 	for _, name := range names {
 		pack, err := fs.ReadFile(fsys, name)
 		if err != nil {

@@ -53,14 +53,8 @@ func (c pushCmd) pack(h *home) (release uplink.Release, data []byte, err error) 
 	if strings.HasSuffix(strings.ToLower(c.File), ".rollback") {
 		return release, nil, errors.New("a .rollback file is for a stick: give the pack itself to `boldbox push --rollback`")
 	}
-	if data, err = h.ownPack(c.File); err != nil {
-		return release, nil, err
-	}
-	pack, err := modelpack.Decode(data, h.keys.Public())
+	pack, data, err := h.testedPack(c.File)
 	if err != nil {
-		return release, nil, err
-	}
-	if err := pack.SelfTest(); err != nil {
 		return release, nil, err
 	}
 	if pack.Cohort.Simulated {
@@ -72,6 +66,17 @@ func (c pushCmd) pack(h *home) (release uplink.Release, data []byte, err error) 
 		data = packstore.RollBack(data, release.Serial, h.keys.Owner)
 	}
 	return release, data, err
+}
+
+// testedPack returns a pack as the user's devices will get it, once it has passed its self-test.
+func (h *home) testedPack(path string) (pack *modelpack.Pack, data []byte, err error) {
+	if data, err = h.ownPack(path); err != nil {
+		return nil, nil, err
+	}
+	if pack, err = modelpack.Decode(data, h.keys.Public()); err != nil {
+		return nil, nil, err
+	}
+	return pack, data, pack.SelfTest()
 }
 
 func (c pushCmd) firmware(h *home) (release uplink.Release, data []byte, err error) {

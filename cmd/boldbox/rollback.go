@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/boldbox/boldbox/internal/appliance/packstore"
 	"github.com/boldbox/boldbox/internal/durable"
-	"github.com/boldbox/boldbox/modelpack"
 )
 
 type rollbackCmd struct {
@@ -18,15 +16,11 @@ func (c rollbackCmd) Run(h *home) error {
 	if !packstore.IsFileName(c.Output) {
 		return fmt.Errorf("a device would not look at %s: end its name in .rollback", c.Output)
 	}
-	data, err := h.ownPack(c.Pack)
+	pack, data, err := h.testedPack(c.Pack)
 	if err != nil {
 		return err
 	}
-	pack, err := modelpack.Decode(data, h.keys.Public())
-	if err != nil {
-		return err
-	}
-	if err := cmp.Or(pack.SelfTest(), checkOutput(c.Output, c.Pack)); err != nil {
+	if err := checkOutput(c.Output, c.Pack); err != nil {
 		return err
 	}
 	serial, err := h.keys.NextSerial()

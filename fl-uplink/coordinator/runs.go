@@ -95,22 +95,19 @@ func number(id string) int {
 	return n
 }
 
-func (c *Coordinator) findRun(match func(*run) bool) *run {
-	if i := slices.IndexFunc(c.runs, match); i >= 0 {
+// activeRun returns the run that has not ended, if there is one.
+func (c *Coordinator) activeRun() *run {
+	if i := slices.IndexFunc(c.runs, func(r *run) bool { return !r.State.Ended() }); i >= 0 {
 		return c.runs[i]
 	}
 	return nil
 }
 
-func (c *Coordinator) activeRun() *run {
-	return c.findRun(func(r *run) bool { return !r.State.Ended() })
-}
-
 func (c *Coordinator) runByID(id string) (*run, error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	if r := c.findRun(func(r *run) bool { return r.ID == id }); r != nil {
-		return r, nil
+	if i := slices.IndexFunc(c.runs, func(r *run) bool { return r.ID == id }); i >= 0 {
+		return c.runs[i], nil
 	}
 	return nil, fmt.Errorf("%w: %.40q", ErrNoRun, id)
 }

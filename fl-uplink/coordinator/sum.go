@@ -69,12 +69,11 @@ func (s *Sums) Sum(ctx context.Context, t *learn.Task) (total []float64, sites [
 	return total, s.Last.Sites, nil
 }
 
-func causes(dropped []DropOut) string {
-	var text strings.Builder
+func causes(dropped []DropOut) (text string) {
 	for _, d := range dropped {
-		fmt.Fprintf(&text, "; %s: %s", d.Site, d.Cause)
+		text += "; " + d.Site + ": " + d.Cause
 	}
-	return text.String()
+	return text
 }
 
 // A sum is one attempt at one task. The coordinator's lock guards what changes.

@@ -130,10 +130,7 @@ func (r *Ring) Trust(path string) (ed25519.PublicKey, error) {
 // Trusted returns the owner's public key and every key added by [Ring.Trust].
 func (r *Ring) Trusted() ([]ed25519.PublicKey, error) {
 	// On a stick or a share, macOS puts a "._" file beside each.
-	names, err := fs.Glob(os.DirFS(r.dir), trustedDir+"/[^.]*.pub")
-	if err != nil {
-		return nil, err
-	}
+	names, _ := fs.Glob(os.DirFS(r.dir), trustedDir+"/[^.]*.pub") // fails only for a malformed pattern
 	trusted := []ed25519.PublicKey{r.Public()}
 	for _, name := range names {
 		key, err := read[ed25519.PublicKey](filepath.Join(r.dir, name), x509.ParsePKIXPublicKey)

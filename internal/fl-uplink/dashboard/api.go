@@ -12,14 +12,11 @@ import (
 )
 
 // An endpoint answers a [Client] in gob, since JSON cannot carry a figure that is undefined.
-type endpoint struct {
-	federation Federation
-	answer     func(Federation, *http.Request) (any, error)
-}
+type endpoint func(*http.Request) (any, error)
 
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, uplink.MaxTask)
-	answer, err := e.answer(e.federation, r)
+	answer, err := e(r)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusUnprocessableEntity)
 		return
@@ -34,8 +31,6 @@ type runRequest struct {
 	Options coordinator.RunOptions
 }
 
-func snapshot(f Federation, _ *http.Request) (any, error) { return f.Snapshot(), nil }
-
 func start(f Federation, r *http.Request) (any, error) {
 	var o runRequest
 	if err := gob.NewDecoder(r.Body).Decode(&o); err != nil {
@@ -47,14 +42,6 @@ func start(f Federation, r *http.Request) (any, error) {
 	}
 	return f.Start(run.Plan, o.Options)
 }
-
-func account(f Federation, r *http.Request) (any, error) {
-	return findRun(f.Snapshot().Runs, r.PathValue("id"))
-}
-
-func pack(f Federation, r *http.Request) (any, error) { return f.Pack(r.PathValue("id")) }
-
-func cancel(f Federation, r *http.Request) (any, error) { return true, f.Cancel(r.PathValue("id")) }
 
 func findRun(runs []coordinator.Run, id string) (coordinator.Run, error) {
 	if i := slices.IndexFunc(runs, func(r coordinator.Run) bool { return r.ID == id }); i >= 0 {

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -66,27 +67,20 @@ func newChart(title, unit string, decimals int, curve []trainer.Epoch, figure fu
 			c.Levels = append(c.Levels, tick{y(t.Value), fmt.Sprintf("%.4g%s", t.Value, unit)})
 		}
 	}
-	for round := 1; round <= len(curve); round++ {
-		if every := (len(curve) + 5) / 6; round%every == 0 {
-			c.Rounds = append(c.Rounds, tick{x(float64(round)), fmt.Sprint(round)})
-		}
+	every := (len(curve) + 5) / 6
+	for round := every; round <= len(curve); round += every {
+		c.Rounds = append(c.Rounds, tick{x(float64(round)), fmt.Sprint(round)})
 	}
 	return c
 }
 
 // span returns a range that holds every finite value, with a margin.
 func span(series ...[]float64) (low, high float64) {
-	low, high = math.Inf(1), math.Inf(-1)
-	for _, values := range series {
-		for _, value := range values {
-			if finite(value) {
-				low, high = min(low, value), max(high, value)
-			}
-		}
-	}
-	if low > high {
+	values := slices.DeleteFunc(slices.Concat(series...), func(value float64) bool { return !finite(value) })
+	if len(values) == 0 {
 		return 0, 1
 	}
+	low, high = slices.Min(values), slices.Max(values)
 	margin := max((high-low)/20, math.Abs(high)/50, 0.01)
 	return low - margin, high + margin
 }

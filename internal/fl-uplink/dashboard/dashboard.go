@@ -97,10 +97,11 @@ func routes(f Federation) http.Handler {
 	mux.Handle("GET /style.css", http.FileServerFS(assets))
 	mux.Handle("GET /refresh.js", http.FileServerFS(assets))
 
-	mux.Handle("GET /api/snapshot", endpoint{f, snapshot})
-	mux.Handle("POST /api/runs", endpoint{f, start})
-	mux.Handle("GET /api/runs/{id}", endpoint{f, account})
-	mux.Handle("GET /api/runs/{id}/pack", endpoint{f, pack})
-	mux.Handle("POST /api/runs/{id}/cancel", endpoint{f, cancel})
+	api := func(pattern string, e endpoint) { mux.Handle(pattern, e) }
+	api("GET /api/snapshot", func(*http.Request) (any, error) { return f.Snapshot(), nil })
+	api("POST /api/runs", func(r *http.Request) (any, error) { return start(f, r) })
+	api("GET /api/runs/{id}", func(r *http.Request) (any, error) { return findRun(f.Snapshot().Runs, r.PathValue("id")) })
+	api("GET /api/runs/{id}/pack", func(r *http.Request) (any, error) { return f.Pack(r.PathValue("id")) })
+	api("POST /api/runs/{id}/cancel", func(r *http.Request) (any, error) { return true, f.Cancel(r.PathValue("id")) })
 	return mux
 }

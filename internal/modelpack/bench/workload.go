@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/scanfile"
@@ -49,17 +50,11 @@ func (w *workload) synthesise() error {
 	}
 	random := rand.New(rand.NewPCG(13, 13))
 	regions := w.pack.Atlas.Regions
-	endCell := func(region int) {
-		separator := byte('\t')
-		if region == len(regions)-1 {
-			separator = '\n'
-		}
-		w.file = append(w.file, separator)
-	}
+	cells := make([]string, len(regions))
 	for i, region := range regions {
-		w.file = fmt.Appendf(w.file, "#%d", region.Label)
-		endCell(i)
+		cells[i] = fmt.Sprint("#", region.Label)
 	}
+	w.file = fmt.Appendln(nil, strings.Join(cells, "\t"))
 	var networks [7]float64
 	for range TimePoints {
 		global := random.NormFloat64()
@@ -67,9 +62,9 @@ func (w *workload) synthesise() error {
 			networks[i] = global + random.NormFloat64()
 		}
 		for i := range regions {
-			w.file = strconv.AppendFloat(w.file, 20*networks[i%len(networks)]+30*random.NormFloat64(), 'f', 6, 64)
-			endCell(i)
+			cells[i] = strconv.FormatFloat(20*networks[i%len(networks)]+30*random.NormFloat64(), 'f', 6, 64)
 		}
+		w.file = fmt.Appendln(w.file, strings.Join(cells, "\t"))
 	}
 	return nil
 }

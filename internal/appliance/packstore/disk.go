@@ -21,12 +21,14 @@ type Disk interface {
 	Remove(name string) error
 }
 
-// A Folder is the Disk at a path, which is made on the first write.
-type Folder string
+// Folder returns the Disk at a path, which is made on the first write.
+func Folder(path string) Disk { return folder(path) }
 
-func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
+type folder string
 
-func (f Folder) List() (names []string, err error) {
+func (f folder) path(name string) string { return filepath.Join(string(f), name) }
+
+func (f folder) List() (names []string, err error) {
 	entries, err := os.ReadDir(string(f))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -37,11 +39,11 @@ func (f Folder) List() (names []string, err error) {
 	return names, err
 }
 
-func (f Folder) Read(name string) ([]byte, error) { return modelpack.ReadFile(f.path(name)) }
-func (f Folder) Rename(from, to string) error     { return os.Rename(f.path(from), f.path(to)) }
-func (f Folder) Remove(name string) error         { return os.Remove(f.path(name)) }
+func (f folder) Read(name string) ([]byte, error) { return modelpack.ReadFile(f.path(name)) }
+func (f folder) Rename(from, to string) error     { return os.Rename(f.path(from), f.path(to)) }
+func (f folder) Remove(name string) error         { return os.Remove(f.path(name)) }
 
-func (f Folder) Write(name string, data []byte) error {
+func (f folder) Write(name string, data []byte) error {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return err
 	}
@@ -53,4 +55,4 @@ func (f Folder) Write(name string, data []byte) error {
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-func (f Folder) Sync() error { return durable.FlushFolder(string(f)) }
+func (f folder) Sync() error { return durable.FlushFolder(string(f)) }

@@ -63,7 +63,6 @@ func (a *asm) adam() {
 	})
 	a.op(umaxv, 0, adamLargest)
 	a.line("FMOVS F0, ret+72(FP)")
-	a.line("RET")
 }
 
 func (a *asm) sumTerms(terms, count, offset gpr) {
@@ -128,16 +127,7 @@ func (a *asm) adamLevels(levels gpr) {
 
 // onFour applies the instruction to each quarter of its operands. Registers
 // from adamLargest on serve all four.
-func (a *asm) onFour(o opcode, registers ...int) {
-	for range 4 {
-		a.op(o, registers...)
-		for i, register := range registers {
-			if register < adamLargest {
-				registers[i]++
-			}
-		}
-	}
-}
+func (a *asm) onFour(o opcode, registers ...int) { a.across(4, adamLargest, o, registers) }
 
 func (a *asm) fillFour(n, constant int) { a.onFour(and, n, constant, constant) }
 

@@ -5,9 +5,7 @@ func (a *asm) int8Blocks() {
 	a.begin("int8BlocksSIMD", 40, "acc", "x", "w", "starts", "blocks")
 	const acc, x, w, starts, blocks, at gpr = 0, 1, 2, 3, 4, 5
 	const outputs, ahead = 8, 1024
-	for o := range outputs {
-		a.op(zero, sums+o)
-	}
+	a.zeroEach(sums, outputs)
 	a.repeat(blocks, 1, func() {
 		a.line("MOVW.P 4(%v), %v", starts, at)
 		a.line("ADD %v, %v", x, at)
@@ -16,5 +14,4 @@ func (a *asm) int8Blocks() {
 	})
 	a.line("ADD $16, %v, %v", acc, at)
 	a.addSums([]gpr{acc, at}, outputs/2)
-	a.line("RET")
 }

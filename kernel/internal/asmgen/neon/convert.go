@@ -1,6 +1,6 @@
 package neon
 
-// withAndWithout emits a body, which ends the function, for a centre and for nil.
+// withAndWithout ends a function with one body for a centre and one for nil.
 func (a *asm) withAndWithout(centre gpr, body func(centred bool)) {
 	plain := a.label("no_centre")
 	a.line("CBZ %v, %s", centre, plain)
@@ -8,7 +8,6 @@ func (a *asm) withAndWithout(centre gpr, body func(centred bool)) {
 	a.line("RET")
 	a.mark(plain)
 	body(false)
-	a.line("RET")
 }
 
 func (a *asm) quantize() {
@@ -52,7 +51,6 @@ func (a *asm) dequantize() {
 		a.both(fmul, 0, 0, scale)
 		a.storePair(0, dst)
 	})
-	a.line("RET")
 }
 
 func (a *asm) toSingles() {
@@ -72,7 +70,6 @@ func (a *asm) toSingles() {
 	a.op(umax, 0, 0, 1)
 	a.op(umaxv, 0, 0)
 	a.line("FMOVS F0, ret+24(FP)")
-	a.line("RET")
 }
 
 func (a *asm) fromHalves() {
@@ -84,5 +81,4 @@ func (a *asm) fromHalves() {
 		a.op(opcode{"fcvtl2 v%d.4s, v%d.8h", 0x4e217800}, 1, 2)
 		a.storePair(0, dst)
 	})
-	a.line("RET")
 }

@@ -44,7 +44,6 @@ func (a *asm) find() {
 		a.line("ADD $64, %v", start)
 	})
 	a.line("MOVD %v, ret+32(FP)", found)
-	a.line("RET")
 }
 
 // lanes emits an instruction that Go's assembler has, with the destination first.
@@ -75,7 +74,6 @@ func (a *asm) decimals() {
 	divide()
 	a.line("VUADDLV V%d.H8, V0", totalLength)
 	a.line("FMOVD F0, ret+40(FP)")
-	a.line("RET")
 }
 
 // digitCutter sets vectors 7 to 12. What it returns gives each number a 64-bit lane of

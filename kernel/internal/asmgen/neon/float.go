@@ -11,9 +11,7 @@ func (a *asm) floatTile() {
 	a.line("MOVD ZR, %v", column)
 	a.byRows(rows, []int{6, 5, 4, 3, 2, 1}, func(height int) {
 		a.spread(aRows[:height], left, aRow)
-		for i := range 4 * height {
-			a.op(zero, accumulators+i)
-		}
+		a.zeroEach(accumulators, 4*height)
 		a.repeat(depth, 1, func() {
 			a.line("FLDPQ (%v), (F%d, F%d)", panel, panelRow, panelRow+1)
 			a.line("FLDPQ 32(%v), (F%d, F%d)", panel, panelRow+2, panelRow+3)
@@ -79,7 +77,6 @@ func (a *asm) transpose() {
 			a.line("ADD %v, %v", dstStride, dst)
 		}
 	})
-	a.line("RET")
 }
 
 func (a *asm) copyRuns() {
@@ -88,5 +85,4 @@ func (a *asm) copyRuns() {
 		a.line("VLD1.P (%v)(%v), [V0.S4, V1.S4, V2.S4, V3.S4]", src, srcStride)
 		a.line("VST1.P [V0.S4, V1.S4, V2.S4, V3.S4], (%v)(%v)", dst, dstStride)
 	})
-	a.line("RET")
 }

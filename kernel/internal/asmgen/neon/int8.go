@@ -31,9 +31,7 @@ func (a *asm) int8Strip() {
 }
 
 func (a *asm) int8Tile(x, w []gpr, n, left, table gpr) {
-	for i := range len(x) * len(w) {
-		a.op(zero, sums+i)
-	}
+	a.zeroEach(sums, len(x)*len(w))
 	load := func() {
 		for r, row := range x {
 			a.line("FMOVQ.P 16(%v), F%d", row, inputs+r)

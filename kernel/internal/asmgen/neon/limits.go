@@ -10,7 +10,6 @@ func (a *asm) multiplyOnly() {
 			}
 		}
 	})
-	a.line("RET")
 }
 
 // readOnly reads four streams, which keeps more requests in flight than one.
@@ -26,5 +25,4 @@ func (a *asm) readOnly() {
 			a.loadPair(4*i+2, stream)
 		}
 	})
-	a.line("RET")
 }

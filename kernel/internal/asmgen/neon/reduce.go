@@ -4,9 +4,7 @@ func (a *asm) moments() {
 	a.begin("momentsSIMD", 40, "lanes", "x", "centre", "y", "n")
 	const lanes, x, centre, y, n gpr = 0, 1, 2, 3, 4
 	const sumX, sumY, sumXX, sumYY, sumXY, left, right, middle = 0, 2, 4, 6, 8, 10, 12, 14
-	for sum := sumX; sum <= sumXY; sum += 2 {
-		a.both(zero, sum)
-	}
+	a.zeroEach(sumX, sumXY+2)
 	a.withAndWithout(centre, func(centred bool) {
 		a.repeat(n, 8, func() {
 			a.loadPair(left, x)
@@ -43,5 +41,4 @@ func (a *asm) raise() {
 		a.storePair(best, greatest)
 		a.storePair(winner, winners)
 	})
-	a.line("RET")
 }

@@ -42,7 +42,6 @@ func (a *asm) argMaxSum() {
 		a.loadPair(4, y)
 		a.both(fadd, 0, 0, 4)
 	})
-	a.line("RET")
 }
 
 func (a *asm) bestPartner() {
@@ -73,5 +72,4 @@ func (a *asm) bestPartner() {
 		a.both(fdiv, gap, gap, curvature)
 	})
 	a.storePair(widest, lanes)
-	a.line("RET")
 }

@@ -16,15 +16,6 @@ var (
 	atMost       = opcode{"fmin v%d.4s, v%d.4s, v%d.4s", 0x4ea0f400}
 )
 
-func (a *asm) seriesLoops() {
-	a.combineRows()
-	a.missing()
-	a.addPresent()
-	a.addDistances()
-	a.standardize()
-	a.cosines()
-}
-
 // combineRows keeps up to eight pairs of dst in registers while it goes down the rows.
 func (a *asm) combineRows() {
 	a.begin("combineSIMD", 48, "dst", "weights", "src", "stride", "rows", "n")
@@ -41,9 +32,7 @@ func (a *asm) combineRows() {
 		a.line("MOVD %v, %v", weights, weight)
 		a.line("MOVD %v, %v", src, row)
 		a.line("MOVD %v, %v", rows, left)
-		for v := range 2 * pairs {
-			a.op(zero, v)
-		}
+		a.zeroEach(0, 2*pairs)
 		a.repeat(left, 1, func() {
 			a.line("FMOVS.P 4(%v), F%d", weight, factor)
 			for p := range pairs {
@@ -62,7 +51,6 @@ func (a *asm) combineRows() {
 		a.line("B %s", block)
 		a.mark(narrower)
 	}
-	a.line("RET")
 }
 
 // The pairs of the float64 loops.
@@ -77,7 +65,6 @@ func (a *asm) eachQuartet(x, n gpr, body func()) {
 			body()
 		}
 	})
-	a.line("RET")
 }
 
 // addMasked adds the values that are present to the sums in memory.
@@ -106,7 +93,6 @@ func (a *asm) missing() {
 	a.op(invert, 0, 0)
 	a.op(umaxv, 0, 0)
 	a.line("FMOVS F0, ret+16(FP)")
-	a.line("RET")
 }
 
 func (a *asm) addPresent() {
@@ -164,5 +150,4 @@ func (a *asm) cosines() {
 		a.both(atMost, 0, 0, ceiling)
 		a.storePair(0, dst)
 	})
-	a.line("RET")
 }

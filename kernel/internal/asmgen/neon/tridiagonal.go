@@ -41,9 +41,7 @@ func (a *asm) updateAndApply() {
 				a.line("VLD4R (%v), [V%d.S4, V%d.S4, V%d.S4, V%d.S4]", address, f, f+1, f+2, f+3)
 			}
 		}
-		for r := range height {
-			a.op(zero, rowSums+r)
-		}
+		a.zeroEach(rowSums, height)
 		diagonal := a.label("diagonal")
 		a.line("AND $-8, %v, %v", top, left)
 		a.line("CBZ %v, %s", left, diagonal)
@@ -60,7 +58,6 @@ func (a *asm) updateAndApply() {
 		a.line("ADD %v<<2, %v", stride, first)
 		a.line("ADD $%d, %v", height, top)
 	})
-	a.line("RET")
 }
 
 func (a *asm) decay() {
@@ -90,5 +87,4 @@ func (a *asm) decay() {
 		a.storePair(total, sum)
 		a.line("ADD $32, %v", terms)
 	})
-	a.line("RET")
 }

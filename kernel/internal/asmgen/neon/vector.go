@@ -4,15 +4,17 @@ package neon
 
 // both applies the instruction to each half of its operands. Registers below
 // firstConstant begin a pair, and the others serve both halves.
-func (a *asm) both(o opcode, registers ...int) {
-	for half := range 2 {
-		shifted := make([]int, len(registers))
+func (a *asm) both(o opcode, registers ...int) { a.across(2, firstConstant, o, registers) }
+
+// across emits the instruction count times, stepping the registers below firstShared.
+func (a *asm) across(count, firstShared int, o opcode, registers []int) {
+	for range count {
+		a.op(o, registers...)
 		for i, register := range registers {
-			if shifted[i] = register; register < firstConstant {
-				shifted[i] += half
+			if register < firstShared {
+				registers[i]++
 			}
 		}
-		a.op(o, shifted...)
 	}
 }
 
@@ -38,7 +40,6 @@ func (a *asm) dot() {
 	a.op(faddp, 0, 0, 0)
 	a.op(faddp, 0, 0, 0)
 	a.line("FMOVS F0, ret+24(FP)")
-	a.line("RET")
 }
 
 func (a *asm) axpy() {
@@ -53,7 +54,6 @@ func (a *asm) axpy() {
 		a.both(fadd, 0, 0, 2)
 		a.storePair(0, y)
 	})
-	a.line("RET")
 }
 
 func (a *asm) scale() {
@@ -66,7 +66,6 @@ func (a *asm) scale() {
 		a.both(fmul, 0, 0, alpha)
 		a.storePair(0, x)
 	})
-	a.line("RET")
 }
 
 func (a *asm) maxAbs() {
@@ -81,5 +80,4 @@ func (a *asm) maxAbs() {
 	a.op(umax, 0, 0, 1)
 	a.op(umaxv, 0, 0)
 	a.line("FMOVS F0, ret+16(FP)")
-	a.line("RET")
 }

@@ -60,7 +60,7 @@ func (a *asm) adam() {
 	a.SUBQ(l.index, left)
 	a.ADDQ(l.index, ahead)
 	for _, vectors := range []int{4, 2} {
-		a.while(left, 8*vectors, func() {
+		a.countDown(left, 8*vectors, func() {
 			for slot := 0; slot < vectors; slot += 2 {
 				for _, array := range []reg.Register{l.w, l.moments} {
 					a.PREFETCHT0(cursor{ahead, slot, 8}.floats(array))
@@ -74,14 +74,12 @@ func (a *asm) adam() {
 			l.storeLevels(vectors)
 			a.ADDQ(imm(8*vectors), l.index)
 			a.ADDQ(imm(8*vectors), ahead)
-			a.SUBQ(imm(8*vectors), left)
 		})
 	}
 	for n := range 4 {
 		a.VMOVAPS(ymm(adamLargest), ymm(n))
 	}
 	a.fold(a.VPMAXUD)
-	a.finish()
 }
 
 // lanes lays out a constant vector, repeating the values to fill it.

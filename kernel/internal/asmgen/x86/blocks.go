@@ -37,7 +37,6 @@ func (a *asm) int8Blocks() {
 	})
 	a.addSums(at(acc), sums[:4])
 	a.addSums(at(acc).Offset(16), sums[4:])
-	a.finish()
 }
 
 // int8BlocksVNNI raises the weights by 128, and takes the excess away at the end.
@@ -48,9 +47,7 @@ func (a *asm) int8BlocksVNNI() {
 	const weights, inputs, offset, excess, accumulators = 3, 4, 5, 6, 8
 	a.splatConstant(0x80808080, zmm(offset))
 	a.zero(excess)
-	for o := range outputs {
-		a.zero(accumulators + o)
-	}
+	a.zeroEach(accumulators, outputs)
 	a.repeat(a.arg("blocks"), func() {
 		a.MOVLQSX(at(starts), start)
 		a.VMOVDQU64(at(x).Idx(start, 1), zmm(inputs))
@@ -66,5 +63,4 @@ func (a *asm) int8BlocksVNNI() {
 		a.VPSUBD(zmm(excess), zmm(accumulators+o), zmm(accumulators+o))
 	}
 	a.addWideSums(at(acc), accumulators, outputs)
-	a.finish()
 }

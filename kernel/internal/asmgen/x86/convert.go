@@ -7,7 +7,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// withAndWithout emits a body, which ends the function, for a centre and for nil.
+// withAndWithout ends a function with one body for a centre and one for nil.
 func (a *asm) withAndWithout(centre reg.Register, body func(centred bool)) {
 	plain := a.label("no_centre")
 	a.TESTQ(centre, centre)
@@ -16,7 +16,6 @@ func (a *asm) withAndWithout(centre reg.Register, body func(centred bool)) {
 	a.finish()
 	a.mark(plain)
 	body(false)
-	a.finish()
 }
 
 func (a *asm) quantize(suffix string) {
@@ -45,7 +44,7 @@ func (a *asm) quantize(suffix string) {
 		left, index := a.arg("n"), a.GP64()
 		a.XORQ(index, index)
 		for _, vectors := range []int{4, 1} {
-			a.while(left, a.width()*vectors, func() {
+			a.countDown(left, a.width()*vectors, func() {
 				for slot := range vectors {
 					c, v := cursor{index, slot, a.width()}, a.vec(slot)
 					a.VMOVUPS(c.floats(src), v)
@@ -80,7 +79,6 @@ func (a *asm) quantize(suffix string) {
 					a.VMOVQ(xmm(0), to)
 				}
 				a.ADDQ(imm(a.width()*vectors), index)
-				a.SUBQ(imm(a.width()*vectors), left)
 			})
 		}
 	})
@@ -98,16 +96,13 @@ func (a *asm) dequantize() {
 		a.VMULPS(scale, ymm(0), ymm(0))
 		a.VMOVUPS(ymm(0), c.floats(dst))
 	})
-	a.finish()
 }
 
 func (a *asm) toSingles(suffix string) {
 	a.begin("toSingles"+suffix, "func(dst *float32, src *float64, n int) uint32")
 	dst, src, magnitude := a.arg("dst"), a.arg("src"), a.vec(6)
 	a.splatConstant(math.MaxInt32, magnitude)
-	for slot := range 4 {
-		a.zero(slot)
-	}
+	a.zeroEach(0, 4)
 	a.eachVector(4, func(c cursor) {
 		doubles := at(src).Idx(c.index, 8).Offset(8 * c.width * c.slot)
 		if a.wide {
@@ -124,7 +119,6 @@ func (a *asm) toSingles(suffix string) {
 		a.VPMAXUD(a.vec(4), a.vec(c.slot), a.vec(c.slot))
 	})
 	a.fold(a.VPMAXUD)
-	a.finish()
 }
 
 // fromHalves uses F16C, which is older than AVX2 and comes with it.
@@ -135,7 +129,6 @@ func (a *asm) fromHalves() {
 		a.VCVTPH2PS(at(src).Idx(c.index, 2).Offset(16*c.slot), ymm(0))
 		a.VMOVUPS(ymm(0), c.floats(dst))
 	})
-	a.finish()
 }
 
 // requantize is Rescale.Apply in 64-bit lanes. Each holds a Rescale as it lies in memory.
@@ -168,5 +161,4 @@ func (a *asm) requantize() {
 		a.VPADDQ(zero, product, product)
 		a.VPMOVSQB(product, c.bytes(dst))
 	})
-	a.finish()
 }

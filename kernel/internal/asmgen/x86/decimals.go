@@ -16,7 +16,7 @@ func (a *asm) find() {
 	a.VPBROADCASTB(xmm(1), ymm(1))
 	a.XORQ(start, start)
 	a.XORQ(found, found)
-	a.while(n, 1, func() {
+	a.while(n, 1, 64, func() {
 		for half, bits := range []reg.GPVirtual{mask, scratch} {
 			a.VPCMPEQB(at(text).Idx(start, 1).Offset(32*half), ymm(1), ymm(0))
 			a.VPMOVMSKB(ymm(0), bits.As32())
@@ -38,10 +38,8 @@ func (a *asm) find() {
 		a.LEAQ(at(next).Offset(16), next)
 		a.JNZ(more)
 		a.ADDQ(imm(64), start)
-		a.SUBQ(imm(64), n)
 	})
 	a.Store(found, a.ReturnIndex(0))
-	a.finish()
 }
 
 // pattern returns a vector in read-only memory that repeats the words.
@@ -81,7 +79,7 @@ func (a *asm) decimals() {
 		a.VPAND(digit, lanes, lanes)
 		a.VPSUBB(digit, length, length)
 	}
-	a.while(n, 4, func() {
+	a.countDown(n, 4, func() {
 		for i := range 4 {
 			point := a.GP64()
 			a.MOVWQZX(at(points).Offset(2*i), point)
@@ -111,7 +109,6 @@ func (a *asm) decimals() {
 		a.VMOVUPD(whole, at(dst))
 		a.ADDQ(imm(32), dst)
 		a.ADDQ(imm(8), points)
-		a.SUBQ(imm(4), n)
 	})
 	a.VEXTRACTI128(imm(1), total, xmm(0))
 	a.VPADDQ(xmm(8), xmm(0), xmm(0))
@@ -119,7 +116,6 @@ func (a *asm) decimals() {
 	a.VPADDQ(xmm(1), xmm(0), xmm(0))
 	a.VMOVQ(xmm(0), n)
 	a.Store(n, a.ReturnIndex(0))
-	a.finish()
 }
 
 // mergeDigits turns the digits in vectors 0 and 1 into magnitudes in vector 0.

@@ -10,9 +10,7 @@ func (a *asm) floatTile(suffix string) {
 	a.byRows([]int{6, 5, 4, 3, 2, 1}, func(height int) {
 		left := a.rows(a.arg("a"), a.byteStride("aRow"), height)
 		out := a.rows(a.arg("c"), a.byteStride("cStride"), height)
-		for i := range 2 * height {
-			a.zero(accumulators + i)
-		}
+		a.zeroEach(accumulators, 2*height)
 		for r := range height {
 			a.PREFETCHT0(out.row(r).Offset(2*size - 1))
 		}
@@ -75,7 +73,6 @@ func (a *asm) transpose() {
 		}
 		a.advance(imm(16), src)
 	})
-	a.finish()
 }
 
 func (a *asm) copyRuns() {
@@ -89,5 +86,4 @@ func (a *asm) copyRuns() {
 		a.ADDQ(srcStride, src)
 		a.ADDQ(dstStride, dst)
 	})
-	a.finish()
 }

@@ -11,11 +11,10 @@ const int8Signature = "func(acc *int32, accStride int, x *int8, xStride int, w *
 func (a *asm) eachWidth(widths []int, tile func(acc, w, wStride reg.Register, width int)) {
 	acc, w, wStride, outputs := a.arg("acc"), a.arg("w"), a.arg("wStride"), a.arg("outputs")
 	for _, width := range widths {
-		a.while(outputs, width, func() {
+		a.countDown(outputs, width, func() {
 			tile(acc, w, wStride, width)
 			a.ADDQ(imm(4*width), acc)
 			a.LEAQ(at(w).Idx(wStride, uint8(width)), w)
-			a.SUBQ(imm(width), outputs)
 		})
 	}
 }
@@ -46,10 +45,9 @@ func (a *asm) addSums(dst operand.Mem, vectors []reg.Register) {
 // with the number of inputs left over, if there are any.
 func (a *asm) int8Walk(size int, whole func(), part func(left reg.Register), moving ...rows) {
 	left, done := a.arg("n"), a.label("summed")
-	a.while(left, size, func() {
+	a.countDown(left, size, func() {
 		whole()
 		a.advance(imm(size), moving...)
-		a.SUBQ(imm(size), left)
 	})
 	a.TESTQ(left, left)
 	a.JZ(done)
@@ -84,9 +82,7 @@ func (a *asm) int8StripVNNI() {
 	tail := a.tailMask(64)
 	a.byRows([]int{4, 1}, func(height int) {
 		first := a.rows(a.arg("x"), a.arg("xStride"), height)
-		for r := range height {
-			a.zero(starts + r)
-		}
+		a.zeroEach(starts, height)
 		a.wideWalk(tail, func(load func(from, to operand.Op)) {
 			for r := range height {
 				load(first.row(r), zmm(inputs+r))

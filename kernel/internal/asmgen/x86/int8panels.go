@@ -14,14 +14,13 @@ const panelVectors, panelRows = 4, 6
 func (a *asm) eachPanel(body func(panel reg.Register, vectors int)) {
 	panel, outputs := a.arg("panels"), a.arg("outputs")
 	for vectors := panelVectors; vectors > 0; vectors-- {
-		a.while(outputs, 16*vectors, func() {
+		a.countDown(outputs, 16*vectors, func() {
 			body(panel, vectors)
 			size := a.arg("n")
 			a.ADDQ(imm(63), size)
 			a.ANDQ(operand.I8(-64), size)
 			a.IMUL3Q(imm(16*vectors), size, size)
 			a.ADDQ(size, panel)
-			a.SUBQ(imm(16*vectors), outputs)
 		})
 	}
 }
@@ -56,13 +55,12 @@ func (a *asm) packPanelsVNNI() {
 			a.ADDQ(imm(64), column)
 		})
 	})
-	a.finish()
 }
 
 // transposeWords transposes the 32-bit words of vectors 0 to 15, by way of the others.
 func (a *asm) transposeWords() {
 	// A stage mixes each vector with the one that lies apart from it.
-	stage := func(from, to, apart int, low, high func(right, left, dst reg.Register), place func(i int) int) {
+	stage := func(from, to, apart int, low, high func(...operand.Op), place func(i int) int) {
 		for i := range 16 {
 			if i&apart == 0 {
 				low(zmm(from+i+apart), zmm(from+i), zmm(to+place(i)))
@@ -70,16 +68,13 @@ func (a *asm) transposeWords() {
 			}
 		}
 	}
-	unpack := func(op func(...operand.Op)) func(right, left, dst reg.Register) {
-		return func(right, left, dst reg.Register) { op(right, left, dst) }
-	}
-	lanes := func(choice int) func(right, left, dst reg.Register) {
-		return func(right, left, dst reg.Register) { a.VSHUFI32X4(imm(choice), right, left, dst) }
+	lanes := func(choice int) func(...operand.Op) {
+		return func(ops ...operand.Op) { a.VSHUFI32X4(append([]operand.Op{imm(choice)}, ops...)...) }
 	}
 	inPlace := func(i int) int { return i }
 	swapLowBits := func(i int) int { return i&^3 | i&1<<1 | i&2>>1 }
-	stage(0, 16, 1, unpack(a.VPUNPCKLDQ), unpack(a.VPUNPCKHDQ), inPlace)
-	stage(16, 0, 2, unpack(a.VPUNPCKLQDQ), unpack(a.VPUNPCKHQDQ), swapLowBits)
+	stage(0, 16, 1, a.VPUNPCKLDQ, a.VPUNPCKHDQ, inPlace)
+	stage(16, 0, 2, a.VPUNPCKLQDQ, a.VPUNPCKHQDQ, swapLowBits)
 	stage(0, 16, 4, lanes(0x88), lanes(0xdd), inPlace)
 	stage(16, 0, 8, lanes(0x88), lanes(0xdd), inPlace)
 }
@@ -97,7 +92,7 @@ func (a *asm) int8PanelsVNNI() {
 	t := panelTile{a, a.arg("x"), a.arg("xStride"), a.AllocLocal(4 * panelRows)}
 	acc, left, tail, lastWord := a.arg("acc"), a.arg("rows"), a.tailMask(64), a.tailMask(4)
 	for _, height := range []int{panelRows, 4, 2, 1} {
-		a.while(left, height, func() {
+		a.countDown(left, height, func() {
 			t.findExcess(height, tail)
 			column := a.GP64()
 			a.MOVQ(acc, column)
@@ -111,18 +106,14 @@ func (a *asm) int8PanelsVNNI() {
 				a.ADDQ(accStride, acc)
 				a.ADDQ(t.stride, t.x)
 			}
-			a.SUBQ(imm(height), left)
 		})
 	}
-	a.finish()
 }
 
 func (t panelTile) findExcess(height int, tail reg.Register) {
 	const offset, spare = 30, 31
 	t.splatConstant(0x80808080, zmm(offset))
-	for r := range height {
-		t.zero(r)
-	}
+	t.zeroEach(0, height)
 	x := t.rows(t.x, t.stride, height)
 	t.wideWalk(tail, func(load func(from, to operand.Op)) {
 		for r := range height {
@@ -144,9 +135,7 @@ func (t panelTile) findExcess(height int, tail reg.Register) {
 // multiply leaves the sums in the first vectors, row after row.
 func (t panelTile) multiply(panel reg.Register, height, vectors int, lastWord reg.Register) {
 	const weights, inputs = 24, 28
-	for i := range height * vectors {
-		t.zero(i)
-	}
+	t.zeroEach(0, height*vectors)
 	x, w := t.rows(t.x, t.stride, height), t.GP64()
 	t.MOVQ(panel, w)
 	step := func(broadcast func(word operand.Mem)) {

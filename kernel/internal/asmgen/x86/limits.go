@@ -10,7 +10,6 @@ func (a *asm) multiplyOnly() {
 			a.VPMADDWD(ymm(15), ymm(15), ymm(i))
 		}
 	})
-	a.finish()
 }
 
 // multiplyOnlyVNNI does those of 1,024, in enough sums to hide their latency.
@@ -22,21 +21,18 @@ func (a *asm) multiplyOnlyVNNI() {
 			a.VPDPBUSD(zmm(16), zmm(16), zmm(i))
 		}
 	})
-	a.finish()
 }
 
 // readOnly reads four streams, which keeps more requests in flight than one.
 func (a *asm) readOnly(suffix string) {
 	a.begin("readOnly"+suffix, "func(data *int8, quarter int)")
 	streams, left := a.rows(a.arg("data"), a.arg("quarter"), 4), a.arg("quarter")
-	a.while(left, 64, func() {
+	a.countDown(left, 64, func() {
 		for stream := range 4 {
 			for offset := 0; offset < 64; offset += 4 * a.width() {
 				a.VMOVUPS(streams.row(stream).Offset(offset), a.vec(stream))
 			}
 		}
 		a.advance(imm(64), streams)
-		a.SUBQ(imm(64), left)
 	})
-	a.finish()
 }

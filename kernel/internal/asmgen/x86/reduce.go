@@ -12,9 +12,7 @@ func (a *asm) moments(suffix string) {
 	const sums = 5
 	left, right, magnitude := a.vec(2*sums), a.vec(2*sums+1), a.vec(2*sums+2)
 	a.splatConstant(math.MaxInt32, magnitude)
-	for i := range 2 * sums {
-		a.zero(i)
-	}
+	a.zeroEach(0, 2*sums)
 	a.withAndWithout(centre, func(centred bool) {
 		a.eachVector(2, func(c cursor) {
 			a.VMOVUPS(c.floats(x), left)
@@ -56,7 +54,6 @@ func (a *asm) raise() {
 		a.VMOVDQU(winner, c.floats(winners))
 		a.VMOVDQU(best, c.floats(greatest))
 	})
-	a.finish()
 }
 
 // maxPool goes down the rows with each vector of columns, which stays in registers.
@@ -67,7 +64,7 @@ func (a *asm) maxPool() {
 	a.splatConstant(1, zmm(one))
 	columns := a.arg("n")
 	for _, vectors := range []int{4, 3, 2, 1} {
-		a.while(columns, 16*vectors, func() {
+		a.countDown(columns, 16*vectors, func() {
 			a.zero(row)
 			for v := range vectors {
 				a.VMOVDQU64(at(values).Offset(64*v), zmm(best+v))
@@ -91,8 +88,6 @@ func (a *asm) maxPool() {
 			for _, pointer := range []reg.Register{greatest, winners, values} {
 				a.ADDQ(imm32(64*vectors), pointer)
 			}
-			a.SUBQ(imm(16*vectors), columns)
 		})
 	}
-	a.finish()
 }

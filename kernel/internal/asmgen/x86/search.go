@@ -36,7 +36,6 @@ func (a *asm) argMaxSum() {
 		a.VMOVUPS(c.floats(x), ymm(0))
 		a.VADDPS(c.floats(y), ymm(0), ymm(0))
 	})
-	a.finish()
 }
 
 func (a *asm) bestPartner() {
@@ -62,5 +61,4 @@ func (a *asm) bestPartner() {
 		a.VDIVPS(curvature, gap, gap)
 	})
 	a.VMOVUPS(widest, at(lanes).Offset(64))
-	a.finish()
 }

@@ -7,26 +7,15 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func (a *asm) seriesLoops() {
-	a.combineRows()
-	a.missing()
-	a.addPresent()
-	a.addDistances()
-	a.standardize()
-	a.cosines()
-}
-
 // combineRows keeps up to eight vectors of dst in registers while it goes down the rows.
 func (a *asm) combineRows() {
 	a.begin("combineSIMD", "func(dst, weights, src *float32, stride, rows, n int)")
 	dst, src, stride, left, factor := a.arg("dst"), a.arg("src"), a.byteStride("stride"), a.arg("n"), ymm(8)
 	for _, vectors := range []int{8, 4, 2, 1} {
-		a.while(left, 8*vectors, func() {
+		a.countDown(left, 8*vectors, func() {
 			weight, row := a.arg("weights"), a.GP64()
 			a.MOVQ(src, row)
-			for v := range vectors {
-				a.zero(v)
-			}
+			a.zeroEach(0, vectors)
 			a.repeat(a.arg("rows"), func() {
 				a.VBROADCASTSS(at(weight), factor)
 				for v := range vectors {
@@ -40,10 +29,8 @@ func (a *asm) combineRows() {
 			}
 			a.ADDQ(imm32(32*vectors), dst)
 			a.ADDQ(imm32(32*vectors), src)
-			a.SUBQ(imm(8*vectors), left)
 		})
 	}
-	a.finish()
 }
 
 // A quartet is the place of four values in a loop over arrays.
@@ -78,7 +65,6 @@ func (a *asm) missing() {
 	a.VMOVMSKPD(all, lanes)
 	a.XORL(imm32(0b1111), lanes)
 	a.Store(lanes, a.ReturnIndex(0))
-	a.finish()
 }
 
 func (a *asm) addPresent() {
@@ -92,7 +78,6 @@ func (a *asm) addPresent() {
 		a.VPSUBQ(present, count, count) // A mask is −1.
 		a.VMOVDQU(count, q.wide(counts))
 	})
-	a.finish()
 }
 
 func (a *asm) addDistances() {
@@ -105,7 +90,6 @@ func (a *asm) addDistances() {
 		a.VADDPD(q.wide(sums), value, value)
 		a.VMOVUPD(value, q.wide(sums))
 	})
-	a.finish()
 }
 
 func (a *asm) standardize() {
@@ -118,7 +102,6 @@ func (a *asm) standardize() {
 		a.VCVTPD2PSY(value, xmm(0))
 		a.VMOVUPS(xmm(0), q.floats(dst).Offset(16*q.half))
 	})
-	a.finish()
 }
 
 func (a *asm) cosines() {
@@ -135,5 +118,4 @@ func (a *asm) cosines() {
 		a.VMINPS(ymm(0), ceiling, ymm(0))
 		a.VMOVUPS(ymm(0), c.floats(dst))
 	})
-	a.finish()
 }

@@ -52,16 +52,13 @@ func (a *asm) updateAndApply() {
 	for n := range resident {
 		fetch(n, ymm(factors+n))
 	}
-	for r := range height {
-		a.zero(rowSums + r)
-	}
+	a.zeroEach(rowSums, height)
 	a.XORQ(column, column)
 	a.MOVQ(top, diagonal)
-	a.while(diagonal, 8, func() {
+	a.countDown(diagonal, 8, func() {
 		step(strip, true)
 		a.advance(imm(32), strip)
 		a.ADDQ(imm(8), column)
-		a.SUBQ(imm(8), diagonal)
 	})
 	step(strip, false)
 
@@ -76,7 +73,6 @@ func (a *asm) updateAndApply() {
 	a.ADDQ(imm(height), top)
 	a.CMPQ(top, a.argAddress("n"))
 	a.JL(nextStrip)
-	a.finish()
 }
 
 func (a *asm) decay() {
@@ -99,5 +95,4 @@ func (a *asm) decay() {
 		})
 		a.VMOVUPS(total, c.floats(sum))
 	})
-	a.finish()
 }

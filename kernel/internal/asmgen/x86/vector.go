@@ -30,12 +30,11 @@ func (a *asm) eachVector(unroll int, body func(cursor)) {
 	left, index := a.arg("n"), a.GP64()
 	a.XORQ(index, index)
 	for _, copies := range []int{unroll, 1} {
-		a.while(left, a.width()*copies, func() {
+		a.countDown(left, a.width()*copies, func() {
 			for slot := range copies {
 				body(cursor{index, slot, a.width()})
 			}
 			a.ADDQ(imm(a.width()*copies), index)
-			a.SUBQ(imm(a.width()*copies), left)
 		})
 	}
 }
@@ -62,15 +61,12 @@ func (a *asm) fold(combine func(...operand.Op)) {
 func (a *asm) dot() {
 	a.begin("dotSIMD", "func(x, y *float32, n int) float32")
 	x, y := a.arg("x"), a.arg("y")
-	for slot := range 4 {
-		a.zero(slot)
-	}
+	a.zeroEach(0, 4)
 	a.eachVector(4, func(c cursor) {
 		a.VMOVUPS(c.floats(x), ymm(4))
 		a.VFMADD231PS(c.floats(y), ymm(4), ymm(c.slot))
 	})
 	a.fold(a.VADDPS)
-	a.finish()
 }
 
 func (a *asm) axpy() {
@@ -82,7 +78,6 @@ func (a *asm) axpy() {
 		a.VADDPS(c.floats(y), ymm(0), ymm(0))
 		a.VMOVUPS(ymm(0), c.floats(y))
 	})
-	a.finish()
 }
 
 func (a *asm) scale() {
@@ -93,20 +88,16 @@ func (a *asm) scale() {
 		a.VMULPS(c.floats(x), alpha, ymm(0))
 		a.VMOVUPS(ymm(0), c.floats(x))
 	})
-	a.finish()
 }
 
 func (a *asm) maxAbs() {
 	a.begin("maxAbsSIMD", "func(x *float32, n int) uint32")
 	x, magnitude := a.arg("x"), ymm(5)
 	a.splatConstant(math.MaxInt32, magnitude)
-	for slot := range 4 {
-		a.zero(slot)
-	}
+	a.zeroEach(0, 4)
 	a.eachVector(4, func(c cursor) {
 		a.VPAND(c.floats(x), magnitude, ymm(4))
 		a.VPMAXUD(ymm(4), ymm(c.slot), ymm(c.slot))
 	})
 	a.fold(a.VPMAXUD)
-	a.finish()
 }

@@ -20,36 +20,19 @@ import (
 func Generate() ([]byte, error) {
 	a := &asm{Context: build.NewContext()}
 	a.ConstraintExpr("!noasm")
-	a.int8StripAVX2()
-	a.int8StripVNNI()
-	a.packPanelsVNNI()
-	a.int8PanelsVNNI()
+	a.emit(a.int8StripAVX2, a.int8StripVNNI, a.packPanelsVNNI, a.int8PanelsVNNI)
 	a.atBothWidths(a.floatTile)
-	a.transpose()
-	a.copyRuns()
-	a.seriesLoops()
-	a.find()
-	a.decimals()
-	a.argMaxSum()
-	a.bestPartner()
-	a.dequantize()
-	a.fromHalves()
+	a.emit(a.transpose, a.copyRuns)
+	a.emit(a.combineRows, a.missing, a.addPresent, a.addDistances, a.standardize, a.cosines)
+	a.emit(a.find, a.decimals)
+	a.emit(a.argMaxSum, a.bestPartner)
+	a.emit(a.dequantize, a.fromHalves)
 	a.atBothWidths(a.quantize, a.toSingles, a.moments)
-	a.raise()
-	a.maxPool()
-	a.requantize()
-	a.int8Blocks()
-	a.int8BlocksVNNI()
-	a.multiplyOnly()
-	a.multiplyOnlyVNNI()
+	a.emit(a.raise, a.maxPool, a.requantize, a.int8Blocks, a.int8BlocksVNNI)
+	a.emit(a.multiplyOnly, a.multiplyOnlyVNNI)
 	a.atBothWidths(a.readOnly)
-	a.dot()
-	a.axpy()
-	a.scale()
-	a.maxAbs()
-	a.adam()
-	a.updateAndApply()
-	a.decay()
+	a.emit(a.dot, a.axpy, a.scale, a.maxAbs, a.adam)
+	a.emit(a.updateAndApply, a.decay)
 	file, err := a.Result()
 	if err != nil {
 		return nil, err
@@ -66,12 +49,20 @@ type asm struct {
 	wide   bool // whether vec and eachVector are AVX-512's
 }
 
+// emit writes each function, and the return that ends it.
+func (a *asm) emit(functions ...func()) {
+	for _, function := range functions {
+		function()
+		a.finish()
+	}
+}
+
 // atBothWidths emits each loop for AVX2 and for AVX-512, and hands it the end of its name.
 func (a *asm) atBothWidths(loops ...func(suffix string)) {
 	for _, loop := range loops {
-		loop("SIMD")
+		a.emit(func() { loop("SIMD") })
 		a.wide = true
-		loop("Wide")
+		a.emit(func() { loop("Wide") })
 		a.wide = false
 	}
 }
@@ -122,13 +113,17 @@ func (a *asm) label(stem string) operand.LabelRef {
 
 func (a *asm) mark(label operand.LabelRef) { a.Label(string(label)) }
 
-// while repeats body as long as value is at least limit.
-func (a *asm) while(value reg.Register, limit int, body func()) {
+// countDown runs body once for each whole step that it can take from left.
+func (a *asm) countDown(left reg.Register, step int, body func()) { a.while(left, step, step, body) }
+
+// while runs body, and takes step from value, as long as value is at least limit.
+func (a *asm) while(value reg.Register, limit, step int, body func()) {
 	loop, done := a.label("loop"), a.label("done")
 	a.CMPQ(value, imm32(limit))
 	a.JL(done)
 	a.mark(loop)
 	body()
+	a.SUBQ(imm(step), value)
 	a.CMPQ(value, imm32(limit))
 	a.JGE(loop)
 	a.mark(done)
@@ -143,7 +138,7 @@ func (a *asm) repeat(count reg.Register, body func()) {
 	a.JNZ(loop)
 }
 
-// byRows emits one body, which ends the function, for each number of rows.
+// byRows ends a function with one body for each number of rows.
 func (a *asm) byRows(counts []int, body func(rows int)) {
 	actual := a.arg("rows")
 	for i, rows := range counts {
@@ -154,8 +149,8 @@ func (a *asm) byRows(counts []int, body func(rows int)) {
 		}
 		a.Commentf("Rows: %d.", rows)
 		body(rows)
-		a.finish()
 		if i < len(counts)-1 {
+			a.finish()
 			a.mark(other)
 		}
 	}
@@ -198,6 +193,13 @@ func (a *asm) splatBits(bits, dst reg.Register) {
 }
 
 func (a *asm) zero(n int) { a.VXORPS(xmm(n), xmm(n), xmm(n)) }
+
+// zeroEach clears count vectors, from first on.
+func (a *asm) zeroEach(first, count int) {
+	for i := range count {
+		a.zero(first + i)
+	}
+}
 
 // rows addresses evenly spaced rows with one pointer for every three.
 type rows struct {

@@ -52,7 +52,9 @@ func Find(fsys fs.FS) ([]string, error) {
 			return fmt.Errorf("more files and folders than the limit of %d", MaxEntries)
 		case name == ".":
 		case passedOver.MatchString(strings.ToLower(entry.Name())):
-			return skip(entry)
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
 		case entry.IsDir() && strings.Count(name, "/") >= MaxDepth:
 			failures = append(failures, &fs.PathError{Op: "search", Path: name, Err: fmt.Errorf("folders nest deeper than the limit of %d", MaxDepth)})
 			return fs.SkipDir
@@ -78,13 +80,6 @@ func withoutRepeats(sorted []string) []string {
 		_, found := slices.BinarySearch(sorted, signals)
 		return found && signals != name
 	})
-}
-
-func skip(entry fs.DirEntry) error {
-	if entry.IsDir() {
-		return fs.SkipDir
-	}
-	return nil
 }
 
 // mayBeScan keeps a file that cannot be read, so that it is refused with the cause.

@@ -44,13 +44,9 @@ func (w *weights) keptRuns(buffer []kernel.Run, output, from, to int) []kernel.R
 		return append(runs, kernel.Run{From: from, To: to})
 	}
 	for start := from; start < to; start += kernel.BlockInputs {
-		if !w.keeps(output, start) {
-			continue
+		if w.keeps(output, start) {
+			runs = append(runs, kernel.Run{From: start, To: min(start+kernel.BlockInputs, to)})
 		}
-		if len(runs) == 0 || runs[len(runs)-1].To != start {
-			runs = append(runs, kernel.Run{From: start})
-		}
-		runs[len(runs)-1].To = min(start+kernel.BlockInputs, to)
 	}
 	return runs
 }

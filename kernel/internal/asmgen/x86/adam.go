@@ -3,7 +3,6 @@ package x86
 import (
 	"math"
 
-	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -84,12 +83,7 @@ func (a *asm) adam() {
 
 // lanes lays out a constant vector, repeating the values to fill it.
 func (a *asm) lanes(name string, values ...uint32) operand.Mem {
-	vector := a.StaticGlobal(name)
-	a.DataAttributes(attr.RODATA | attr.NOPTR)
-	for i := range 8 {
-		a.AppendDatum(operand.U32(values[i%len(values)]))
-	}
-	return vector
+	return a.table(name, 8, func(i int) operand.Constant { return operand.U32(values[i%len(values)]) })
 }
 
 func (l adamLoop) sumTerms(vectors int) {

@@ -1,7 +1,5 @@
 package x86
 
-import "github.com/mmcloughlin/avo/reg"
-
 const blocksSignature = "func(acc *int32, x, w *int8, starts *int32, blocks int)"
 
 // int8Blocks streams blocks of 8 outputs by 64 inputs. It multiplies |x| by w
@@ -12,11 +10,8 @@ func (a *asm) int8Blocks() {
 	const outputs, ahead = 8, 1024
 	const product, ones, inputs, magnitudes, accumulators = 0, 3, 4, 6, 8
 	a.splatConstant(0x00010001, ymm(ones))
-	var sums []reg.Register
-	for o := range outputs {
-		a.zero(accumulators + o)
-		sums = append(sums, ymm(accumulators+o))
-	}
+	sums := ymms(accumulators, outputs)
+	a.zeroEach(accumulators, outputs)
 	a.repeat(a.arg("blocks"), func() {
 		a.MOVLQSX(at(starts), start)
 		for half := range 2 {

@@ -3,7 +3,6 @@ package x86
 import (
 	"math"
 
-	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -44,12 +43,7 @@ func (a *asm) find() {
 
 // pattern returns a vector in read-only memory that repeats the words.
 func (a *asm) pattern(name string, words ...uint64) operand.Mem {
-	memory := a.StaticGlobal(name)
-	a.DataAttributes(attr.RODATA | attr.NOPTR)
-	for i := range 4 {
-		a.AddDatum(8*i, operand.U64(words[i%len(words)]))
-	}
-	return memory
+	return a.table(name, 4, func(i int) operand.Constant { return operand.U64(words[i%len(words)]) })
 }
 
 // decimals gives each of four numbers a 64-bit lane of two vectors: one for the

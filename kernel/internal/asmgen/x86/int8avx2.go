@@ -1,7 +1,6 @@
 package x86
 
 import (
-	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -29,13 +28,8 @@ const (
 // the multiplications for their pipelines. That gives -w-1, so a row's sums start
 // from the total magnitude of its negative inputs.
 func (a *asm) int8StripAVX2() {
-	t := avx2Tile{a, a.StaticGlobal("tailMask")}
-	a.DataAttributes(attr.RODATA | attr.NOPTR)
-	for _, half := range []operand.U64{0, 1<<64 - 1} {
-		for range 4 {
-			a.AppendDatum(half)
-		}
-	}
+	halves := []operand.U64{0, 1<<64 - 1}
+	t := avx2Tile{a, a.table("tailMask", 8, func(i int) operand.Constant { return halves[i/4] })}
 	a.begin("int8StripSIMD", int8Signature)
 	a.Attributes(0) // Its frame needs a check of the stack.
 	a.splatConstant(0x00010001, ymm(tileOnes))
@@ -55,9 +49,9 @@ func (a *asm) addProducts(sum, unsigned, signed, ones reg.Register) {
 	a.VPADDD(signed, sum, sum)
 }
 
-func (avx2Tile) sums(width int) (vectors []reg.Register) {
-	for o := range width {
-		vectors = append(vectors, ymm(tileSums+o))
+func ymms(first, count int) (vectors []reg.Register) {
+	for i := range count {
+		vectors = append(vectors, ymm(first+i))
 	}
 	return vectors
 }
@@ -91,7 +85,7 @@ func (t avx2Tile) oneRow() {
 	t.zero(nothing)
 	walk(func() { t.addProducts(ymm(start), magnitudes, signs, ymm(tileOnes)) })
 	t.eachWidth([]int{8, 4, 2, 1}, func(acc, first, wStride reg.Register, width int) {
-		w, sums := t.rows(first, wStride, width), t.sums(width)
+		w, sums := t.rows(first, wStride, width), ymms(tileSums, width)
 		for _, sum := range sums {
 			t.VPSUBD(ymm(start), ymm(nothing), sum)
 		}
@@ -122,7 +116,7 @@ func (t avx2Tile) manyRows() {
 	t.ANDQ(operand.I8(-recordSize), frame)
 	t.split(frame)
 	t.eachWidth([]int{8, 4, 2, 1}, func(acc, first, wStride reg.Register, width int) {
-		out, sums := t.GP64(), t.sums(width)
+		out, sums := t.GP64(), ymms(tileSums, width)
 		t.MOVQ(acc, out)
 		t.eachSplitRow(frame, func(record reg.Register) {
 			w := t.rows(first, wStride, width)

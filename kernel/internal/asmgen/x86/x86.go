@@ -100,6 +100,16 @@ func (a *asm) begin(name, signature string) {
 	a.SignatureExpr(signature)
 }
 
+// table lays out count values in read-only memory.
+func (a *asm) table(name string, count int, value func(i int) operand.Constant) operand.Mem {
+	memory := a.StaticGlobal(name)
+	a.DataAttributes(attr.RODATA | attr.NOPTR)
+	for i := range count {
+		a.AppendDatum(value(i))
+	}
+	return memory
+}
+
 func (a *asm) finish() {
 	a.VZEROUPPER()
 	a.RET()
@@ -174,20 +184,14 @@ func (a *asm) argAddress(name string) operand.Mem {
 }
 
 // splat fills a vector with a four-byte argument.
-func (a *asm) splat(name string, dst reg.Register) {
-	bits := a.GP32()
-	a.MOVL(a.argAddress(name), bits)
-	a.splatBits(bits, dst)
-}
+func (a *asm) splat(name string, dst reg.Register) { a.splatBits(a.argAddress(name), dst) }
 
-func (a *asm) splatConstant(value uint32, dst reg.Register) {
-	bits := a.GP32()
-	a.MOVL(operand.U32(value), bits)
-	a.splatBits(bits, dst)
-}
+func (a *asm) splatConstant(value uint32, dst reg.Register) { a.splatBits(operand.U32(value), dst) }
 
 // splatBits overwrites vector 0 on the way.
-func (a *asm) splatBits(bits, dst reg.Register) {
+func (a *asm) splatBits(source operand.Op, dst reg.Register) {
+	bits := a.GP32()
+	a.MOVL(source, bits)
 	a.VMOVD(bits, xmm(0))
 	a.VPBROADCASTD(xmm(0), dst)
 }

@@ -17,6 +17,7 @@ type Connectivity struct {
 	regions      int
 	correlations []float32
 	covariance   covariance // for LedoitWolf only
+	series       coarseSeries
 }
 
 var estimators = sync.Pool{New: func() any { return new(estimator) }}
@@ -31,6 +32,9 @@ func (m Method) Connectivity(s *Scan) (*Connectivity, error) {
 	c := new(Connectivity)
 	if err := e.estimate(c, m, s); err != nil {
 		return nil, err
+	}
+	if s.Kind == Series {
+		c.series = e.coarsen(s)
 	}
 	return c, nil
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -16,7 +17,7 @@ import (
 )
 
 // FormatVersion is the version of the packs that this package writes.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // MaxSize limits a pack, both as a file and unpacked. The largest network on
 // 1,000 regions takes a seventh of it.
@@ -27,7 +28,10 @@ var format = signed.Format{Kind: "pack", Version: FormatVersion}
 var (
 	// Sorted keys make the same pack the same bytes.
 	encoding = must(cbor.EncOptions{Sort: cbor.SortCoreDeterministic}.EncMode())
-	decoding = must(cbor.DecOptions{MaxArrayElements: math.MaxInt32, UTF8: cbor.UTF8DecodeInvalid}.DecMode())
+	// A key from a later boldbox may affect results, so it must not be ignored.
+	decoding = must(cbor.DecOptions{
+		MaxArrayElements: math.MaxInt32, UTF8: cbor.UTF8DecodeInvalid, ExtraReturnErrors: cbor.ExtraDecErrorUnknownField,
+	}.DecMode())
 
 	compressor   = must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1)))
 	decompressor = must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxSize)))
@@ -52,8 +56,10 @@ func (p *Pack) Encode(key ed25519.PrivateKey) ([]byte, error) {
 	if err := p.validate(); err != nil {
 		return nil, fmt.Errorf("the pack is unsound: %w", err)
 	}
-	hash := sha256.New()
-	if err := encoding.NewEncoder(hash).Encode([]any{p.Atlas, p.Recipe, p.Network, p.Calibration, p.Profile}); err != nil {
+	p.withholdUnprovenCalls()
+	hash, nameless := sha256.New(), *p
+	nameless.Name, nameless.Serial = "", 0
+	if err := encoding.NewEncoder(hash).Encode(&nameless); err != nil {
 		return nil, err
 	}
 	p.id = hex.EncodeToString(hash.Sum(nil)[:6])
@@ -68,7 +74,7 @@ func (p *Pack) Encode(key ed25519.PrivateKey) ([]byte, error) {
 	if len(payload) > MaxSize {
 		return nil, fmt.Errorf("the pack takes %d MiB, and the limit is %d MiB", len(payload)>>20, MaxSize>>20)
 	}
-	p.signer = key.Public().(ed25519.PublicKey)
+	p.signer, p.format = key.Public().(ed25519.PublicKey), FormatVersion
 	return format.Seal(compressor.EncodeAll(payload, nil), key), nil
 }
 
@@ -80,11 +86,23 @@ func Decode(data []byte, trusted ...ed25519.PublicKey) (*Pack, error) {
 		return nil, err
 	}
 	p, err := decodePayload(payload)
-	if err != nil {
+	if _, unknown := errors.AsType[*cbor.UnknownFieldError](err); unknown {
+		return nil, fmt.Errorf("the pack %w: it holds something that this one does not know", signed.ErrVersion)
+	} else if err != nil {
 		return nil, fmt.Errorf("the pack is signed but unsound: %w", err)
 	}
-	p.signer = signer
+	p.signer, p.format = signer, signed.Version(data)
 	return p, nil
+}
+
+// Resign returns a pack file under another signature, if one of the trusted
+// keys signed it. Its format and its id stay as they are.
+func Resign(data []byte, key ed25519.PrivateKey, trusted ...ed25519.PublicKey) ([]byte, error) {
+	payload, _, err := format.Open(data, trusted...)
+	if err != nil {
+		return nil, err
+	}
+	return signed.Format{Kind: format.Kind, Version: signed.Version(data)}.Seal(payload, key), nil
 }
 
 func decodePayload(payload []byte) (*Pack, error) {
@@ -101,6 +119,7 @@ func decodePayload(payload []byte) (*Pack, error) {
 	if err := p.validate(); err != nil {
 		return nil, err
 	}
+	p.withholdUnprovenCalls()
 	p.Network.Prepare()
 	return p, nil
 }

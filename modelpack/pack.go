@@ -28,100 +28,30 @@ type Pack struct {
 	Network     *network.Network
 	Calibration Calibration
 	Profile     *profile.Profile
+	// Preparation is that of the training scans.
+	Preparation connectome.Preparation `json:",omitzero"`
 	Cohort      Cohort
 	Record      Record
 
 	id     string
+	format uint32
 	signer ed25519.PublicKey
 	test   selfTest
-}
-
-// A Cohort says whom a pack was trained on. It holds nothing of any one subject.
-type Cohort struct {
-	Subjects int
-	// Cases keeps the name that it was first stored under.
-	Cases int `json:"Autism"`
-	// Female and Male leave out those whose sex is unknown.
-	Female, Male int
-	// Ages and TimePoints are zero where unknown. Ages are in whole years.
-	Ages, TimePoints Range
-	Sites            []Site
-	Simulated        bool
-}
-
-// A Range is inclusive.
-type Range struct{ Min, Max int }
-
-func (r Range) String() string {
-	if r.Min == r.Max {
-		return fmt.Sprint(r.Min)
-	}
-	return fmt.Sprintf("%d to %d", r.Min, r.Max)
-}
-
-// A Site is one source of training scans.
-type Site struct {
-	Name     string
-	Subjects int
-}
-
-// A Record holds the figures, on held-out scans, of the procedure that made a pack.
-type Record struct {
-	// Method says how the subjects were split.
-	Method string
-	// Accuracy, Sensitivity and Specificity count every scan, split at a probability of one half.
-	Accuracy, Sensitivity, Specificity float64
-	AUC                                float64
-	// AccuracyInterval and AUCInterval are 95% confidence intervals.
-	AccuracyInterval, AUCInterval [2]float64
-	CalibrationError              float64
-	// Calls says who received each call.
-	Calls Calls
-}
-
-// A Tally counts scans by their true group.
-type Tally struct {
-	Cases    int `json:"Autism"`
-	Controls int `json:"Control"`
-}
-
-// Calls counts the held-out scans that received each call. The stored names
-// date from when every pack was for autism.
-type Calls struct {
-	Case         Tally `json:"closer to autism group,omitzero"`
-	Control      Tally `json:"closer to control group,omitzero"`
-	Inconclusive Tally `json:"inconclusive,omitzero"`
-}
-
-// Of returns one call's tally.
-func (c *Calls) Of(call Call) *Tally {
-	return [...]*Tally{Case: &c.Case, Control: &c.Control, Inconclusive: &c.Inconclusive}[call]
-}
-
-// All adds up the three calls.
-func (c *Calls) All() Tally {
-	return Tally{c.Case.Cases + c.Control.Cases + c.Inconclusive.Cases, c.Case.Controls + c.Control.Controls + c.Inconclusive.Controls}
-}
-
-// Total counts both groups.
-func (t Tally) Total() int { return t.Cases + t.Controls }
-
-// Right returns how many of the held-out scans that received a call
-// belonged to the group that it names, and how many received it.
-func (r Record) Right(call Call) (right, total int) {
-	tally := r.Calls.Of(call)
-	switch call {
-	case Case:
-		right = tally.Cases
-	case Control:
-		right = tally.Controls
-	}
-	return right, tally.Total()
 }
 
 // ID names what a pack computes: two packs with the same ID give the same
 // results. It is set once the pack has been encoded or decoded.
 func (p *Pack) ID() string { return p.id }
+
+// Format returns the version of the file that the pack was read from or written to.
+func (p *Pack) Format() int { return int(p.format) }
+
+// withholdUnprovenCalls makes every result inconclusive, unless the pack is shown to beat chance.
+func (p *Pack) withholdUnprovenCalls() {
+	if !p.Record.BeatsChance() {
+		p.Calibration.Low, p.Calibration.High = 0, 1
+	}
+}
 
 // Signer returns the key that signed the pack.
 func (p *Pack) Signer() ed25519.PublicKey { return p.signer }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/boldbox/boldbox/internal/trainer/nn"
+	"github.com/boldbox/boldbox/internal/trainer/nuisance"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/trainer/internal/ridge"
 	"github.com/boldbox/boldbox/trainer/metrics"
@@ -31,14 +32,27 @@ type linear struct {
 }
 
 // learnCompact solves its float warm-up exactly, as a blend of ridge
-// regressions, and then trains the int8 network to agree with that.
+// regressions that are deaf to preparation, and then trains the int8 network to agree with that.
 func learnCompact(ctx context.Context, t *trainingSet) (*fitResult, error) {
-	models, candidates, err := t.fitRidges(ctx)
+	sums, err := nuisance.Sums(ctx, t.atlas, t.recipe, nuisance.Sample(t.members, nuisance.SampleSize), t.Seed)
 	if err != nil {
 		return nil, err
 	}
+	t.report(0.5)
+	basis := nuisance.NewBasis(sums)
+	var models []linear
+	var candidates []Candidate
+	if basis.Without(t.features, func() { models, candidates, err = t.fitRidges(ctx) }); err != nil {
+		return nil, err
+	}
 	t.report(0.9)
-	blended := blend(models, candidates, targets(t.examples))
+	tested, _ := comparableSubjects(subjectsOf(t.members))
+	for i := range models {
+		models[i].heldOut = split.Pick(models[i].heldOut, tested)
+	}
+	truth := split.Pick(targets(t.examples), tested)
+	blended := blend(models, candidates, truth)
+	basis.Remove(blended.direction)
 	input := nn.FitInput(t.recipe.Regions, t.examples)
 	net := nn.New(*t.Model.Network, input, t.Seed)
 	net.SetLinear(blended.direction, blended.bias+kernel.Dot(blended.direction, input.Centre))
@@ -48,18 +62,30 @@ func learnCompact(ctx context.Context, t *trainingSet) (*fitResult, error) {
 		}
 	}
 	trained, err := finish(net, t.precision())
-	return &fitResult{trained, blended.heldOut, targets(t.examples), History{Candidates: candidates}}, err
+	return &fitResult{trained, blended.heldOut, truth, History{Candidates: candidates}}, err
 }
 
 // fitRidges fits every prior at every penalty, on each inner fold and on all subjects.
 func (t *trainingSet) fitRidges(ctx context.Context) ([]linear, []Candidate, error) {
-	plan, err := split.Stratified(t.members, innerFolds, t.Seed)
+	plan, err := split.ForNewSite(t.members, innerFolds, MinGroupSize, t.Seed)
 	if err != nil {
 		return nil, nil, err
 	}
 	everyone, signs := make([]int, len(t.examples)), make([]float32, len(t.examples))
+	mix := mixOf(subjectsOf(t.members))
+	withinSites := mix.uneven()
 	for i, example := range t.examples {
 		everyone[i], signs[i] = i, float32(2*example.Target-1)
+		if withinSites { // so that telling sites apart earns nothing
+			signs[i] = float32(2 * (example.Target - mix.caseShare(t.members[i].Site)))
+		}
+	}
+	// Each fit is moved to a mean of zero, or its margins would carry its own fold's share of cases.
+	level := func(rows []int) (mean float32) {
+		for _, row := range rows {
+			mean += signs[row] / float32(len(rows))
+		}
+		return mean
 	}
 	spread := variances(t.features)
 	var problems []ridge.Problem
@@ -82,11 +108,12 @@ func (t *trainingSet) fitRidges(ctx context.Context) ([]linear, []Candidate, err
 	}
 	models := make([]linear, len(candidates))
 	for i := range models {
-		own, penalty := solutions[i/len(penalties)*(innerFolds+1):], i%len(penalties)
-		models[i] = linear{own[0][penalty].Weights, own[0][penalty].Bias, make([]float64, len(everyone))}
+		own, penalty := solutions[i/len(penalties)*(len(plan.Folds)+1):], i%len(penalties)
+		models[i] = linear{own[0][penalty].Weights, own[0][penalty].Bias - level(everyone), make([]float64, len(everyone))}
 		for k, fold := range plan.Folds {
+			offset := float64(level(fold.Train))
 			for _, row := range fold.Test {
-				models[i].heldOut[row] = own[k+1][penalty].Fitted[row]
+				models[i].heldOut[row] = own[k+1][penalty].Fitted[row] - offset
 			}
 		}
 	}
@@ -108,7 +135,10 @@ func blend(models []linear, candidates []Candidate, targets []float64) linear {
 	blended := linear{direction: make([]float32, len(models[0].direction)), heldOut: make([]float64, len(targets))}
 	for i, model := range models {
 		candidates[i].Weight = math.Exp(evidence[i] - total)
-		gain := candidates[i].Weight / max(stat.StdDev(model.heldOut, nil), 1e-9)
+		gain := candidates[i].Weight
+		if spread := stat.StdDev(model.heldOut, nil); spread > 1e-9 {
+			gain /= spread
+		}
 		kernel.Axpy(blended.direction, float32(gain), model.direction)
 		blended.bias += float32(gain) * model.bias
 		floats.AddScaled(blended.heldOut, gain, model.heldOut)

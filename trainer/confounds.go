@@ -109,8 +109,9 @@ func predictFrom(members []cohort.Member, plan split.Plan, variables ...encoding
 		for _, encode := range variables {
 			columns = append(columns, encode(training)...)
 		}
-		weights := regress(tabulate(training, columns))
-		rows, _ := tabulate(tested, columns)
+		rows, targets := tabulate(training, columns)
+		weights := regress(rows, targets, equalGroups(targets))
+		rows, _ = tabulate(tested, columns)
 		for i, row := range rows {
 			probability := identity.Probability(floats.Dot(weights, row))
 			predictions = append(predictions, Prediction{tested[i].Subject, fold.Name, probability, identity.Call(probability)})

@@ -12,7 +12,6 @@ import (
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/internal/baseline"
-	"github.com/boldbox/boldbox/trainer/metrics"
 	"github.com/boldbox/boldbox/trainer/split"
 )
 
@@ -131,39 +130,4 @@ func (e *Evaluation) At(v Variant) []Prediction {
 		predictions[i].Probability = probability
 	}
 	return predictions
-}
-
-// Summarise measures a set of predictions.
-func Summarise(predictions []Prediction) metrics.Summary {
-	return metrics.Summarise(Outcomes(predictions))
-}
-
-// Outcomes pairs each prediction with the truth.
-func Outcomes(predictions []Prediction) []metrics.Outcome {
-	paired := make([]metrics.Outcome, len(predictions))
-	for i, p := range predictions {
-		paired[i] = metrics.Outcome{Probability: p.Probability, Case: p.Case, Subject: p.ID}
-	}
-	return paired
-}
-
-// Record returns the figures that a pack carries.
-func (e *Evaluation) Record() modelpack.Record {
-	s := Summarise(e.Predictions)
-	record := modelpack.Record{
-		Method:   e.Method,
-		Accuracy: s.Accuracy.Value, Sensitivity: s.Sensitivity.Value, Specificity: s.Specificity.Value, AUC: s.AUC.Value,
-		AccuracyInterval: [2]float64{s.Accuracy.Low, s.Accuracy.High},
-		AUCInterval:      [2]float64{s.AUC.Low, s.AUC.High},
-		CalibrationError: s.CalibrationError,
-	}
-	for _, p := range e.Predictions {
-		tally := record.Calls.Of(p.Call)
-		if p.Case {
-			tally.Cases++
-		} else {
-			tally.Controls++
-		}
-	}
-	return record
 }

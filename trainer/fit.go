@@ -22,6 +22,7 @@ var ErrTooFew = errors.New("too few to train on")
 // A trainingSet is all that a model may learn from.
 type trainingSet struct {
 	Options
+	atlas    *connectome.Atlas
 	recipe   *connectome.Recipe
 	members  []cohort.Member
 	features kernel.Matrix
@@ -91,7 +92,7 @@ func fit(ctx context.Context, c *cohort.Cohort, o Options, features, gram kernel
 		return nil, err
 	}
 	o.report(0.2)
-	result, err := o.Model.learn(ctx, &trainingSet{o.within(0.2, 1), recipe, c.Members, features, Examples(features, c.Members), gram})
+	result, err := o.Model.learn(ctx, &trainingSet{o.within(0.2, 1), c.Atlas, recipe, c.Members, features, Examples(features, c.Members), gram})
 	if err != nil {
 		return nil, err
 	}

@@ -28,6 +28,8 @@ type Options struct {
 	// Epochs and Rate replace the model's own, if they are not zero.
 	Epochs int
 	Rate   float64
+	// Force lets [Train] go on with a cohort that [CheckSites] refuses.
+	Force bool
 	// Progress, if set, is told the share of the work that is done.
 	Progress func(share float64)
 }

@@ -23,7 +23,10 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*modelpack.Pack, *
 		return nil, nil, err
 	}
 	o.Precision = Int8
-	plan, err := split.Stratified(c.Members, recordFolds, o.Seed)
+	if err := CheckSites(c); err != nil && !o.Force {
+		return nil, nil, err
+	}
+	plan, err := split.ForNewSite(c.Members, recordFolds, MinGroupSize, o.Seed)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -37,6 +40,11 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*modelpack.Pack, *
 	if err != nil {
 		return nil, nil, err
 	}
+	measured := evaluation.Comparable()
+	if plan.BySite && !o.Model.Linear() {
+		// A deep network is calibrated on people from its own sites, where it is surer than it should be elsewhere.
+		fitted.Calibration = recalibrate(fitted.Calibration, measured.Predictions)
+	}
 	return &modelpack.Pack{
 		Name:        o.Model.Name + "-" + c.Atlas.Name,
 		Model:       o.Model.Name,
@@ -46,8 +54,9 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*modelpack.Pack, *
 		Network:     fitted.network(),
 		Calibration: fitted.Calibration,
 		Profile:     profile.Learn(Sample(fitted.training, c.Members)),
+		Preparation: c.Preparation,
 		Cohort:      Describe(c),
-		Record:      evaluation.Record(),
+		Record:      measured.Record(),
 	}, evaluation, nil
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
-	"github.com/boldbox/boldbox/trainer/metrics"
 	"github.com/boldbox/boldbox/trainer/simulate"
 	"github.com/boldbox/boldbox/trainer/split"
 )
@@ -108,35 +107,31 @@ func TestTooFewSubjectsAreRefused(t *testing.T) {
 	}
 }
 
-func TestCalibrationRecoversTheTrueCurve(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	margins, targets := make([]float64, 20000), make([]float64, 20000)
-	for i := range margins {
-		margins[i] = 500 + 100*random.NormFloat64()
-		if random.Float64() < 1/(1+math.Exp(7-0.015*margins[i])) {
-			targets[i] = 1
+// Two normal groups 100 apart, with a spread of 100, have log-odds of 0.01 × (margin − 550) if they are equally likely.
+func TestCalibrationIsForEqualGroupsWhateverTheMix(t *testing.T) {
+	for _, oneIn := range []int{2, 8} {
+		random := rand.New(rand.NewPCG(1, 2))
+		margins, targets := make([]float64, 20000), make([]float64, 20000)
+		for i := range margins {
+			if i%oneIn == 0 {
+				targets[i] = 1
+			}
+			margins[i] = 500 + 100*targets[i] + 100*random.NormFloat64()
 		}
-	}
-	c := trainer.Calibrate(margins, targets)
-	if math.Abs(c.Slope-0.015) > 0.001 || math.Abs(c.Intercept+7) > 0.4 {
-		t.Errorf("got slope %g and intercept %g", c.Slope, c.Intercept)
-	}
-	outcomes := make([]metrics.Outcome, len(margins))
-	for i, margin := range margins {
-		outcomes[i] = metrics.Outcome{Probability: c.Probability(margin), Case: targets[i] == 1}
-	}
-	if gap := metrics.Summarise(outcomes).CalibrationError; gap > 0.015 {
-		t.Errorf("the calibration error is %g", gap)
+		c := trainer.Calibrate(margins, targets)
+		if math.Abs(c.Slope-0.01) > 0.0007 || math.Abs(c.Probability(550)-0.5) > 0.01 {
+			t.Errorf("one case in %d: slope %g, and probability %g midway", oneIn, c.Slope, c.Probability(550))
+		}
 	}
 }
 
-func TestUselessMarginsGiveTheBaseRate(t *testing.T) {
+func TestUselessMarginsGiveEvenOdds(t *testing.T) {
 	targets := slices.Repeat([]float64{1, 0, 0, 0}, 100)
 	for name, margins := range map[string][]float64{
 		"constant": make([]float64, len(targets)),
 		"reversed": slices.Repeat([]float64{-1, 1, 1, 1}, 100),
 	} {
-		if p := trainer.Calibrate(margins, targets).Probability(3); math.Abs(p-0.25) > 0.01 {
+		if p := trainer.Calibrate(margins, targets).Probability(3); p != 0.5 {
 			t.Errorf("%s: probability %g", name, p)
 		}
 	}

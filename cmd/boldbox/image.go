@@ -77,9 +77,10 @@ func (h *home) ownPack(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if pack.Signer().Equal(h.keys.Public()) {
-		return modelpack.ReadFile(path)
+	data, err := modelpack.ReadFile(path)
+	if err != nil || pack.Signer().Equal(h.keys.Public()) {
+		return data, err
 	}
 	notify("%s is a colleague's, so the copy for your devices is signed with your key", path)
-	return pack.Encode(h.keys.Owner)
+	return modelpack.Resign(data, h.keys.Owner, pack.Signer())
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 
 	"github.com/boldbox/boldbox/modelpack"
@@ -13,6 +15,7 @@ type trainCmd struct {
 	modelFlags
 
 	Name   string `help:"The pack's name on screens and reports. The default is the model and the atlas."`
+	Force  bool   `help:"Train even if the diagnosis follows the sites."`
 	Output string `short:"o" required:"" placeholder:"PACK" help:"The pack to write."`
 }
 
@@ -35,10 +38,12 @@ func (c trainCmd) train(ctx context.Context, h *home) (*modelpack.Pack, error) {
 		return nil, err
 	}
 	bar := startProgress("Training " + options.Model.Name)
-	options.Progress = bar.share
+	options.Force, options.Progress = c.Force, bar.share
 	pack, _, err := trainer.Train(ctx, cohort, options)
 	bar.finish()
-	if err != nil {
+	if errors.Is(err, trainer.ErrConfounded) {
+		return nil, fmt.Errorf("%w, or add --force to learn only from the sites that have both", err)
+	} else if err != nil {
 		return nil, err
 	}
 	pack.Name = cmp.Or(c.Name, pack.Name)

@@ -35,7 +35,7 @@ const (
 // a signature on one kind never passes for another.
 type Format struct {
 	Kind    string // at most 8 bytes
-	Version uint32
+	Version uint32 // what Seal writes, and the latest that Open reads
 }
 
 func (f Format) magic() []byte {
@@ -63,18 +63,21 @@ func (f Format) Open(data []byte, trusted ...ed25519.PublicKey) ([]byte, ed25519
 	}
 	body, signature := data[:len(data)-ed25519.SignatureSize], data[len(data)-ed25519.SignatureSize:]
 	signer := ed25519.PublicKey(bytes.Clone(body[len(body)-ed25519.PublicKeySize:]))
-	switch version := binary.BigEndian.Uint32(data[magicSize:]); {
+	switch version := Version(data); {
 	case bytes.Count(signature, []byte{0}) == len(signature):
 		return nil, nil, fmt.Errorf("the %s is %w", f.Kind, ErrUnsigned)
 	case !ed25519.Verify(signer, body, signature):
 		return nil, nil, fmt.Errorf("the %s is %w: its signature does not match its contents", f.Kind, ErrDamaged)
 	case !slices.ContainsFunc(trusted, func(key ed25519.PublicKey) bool { return key.Equal(signer) }):
 		return nil, nil, fmt.Errorf("the %s is %w (key %s)", f.Kind, ErrForeign, KeyID(signer))
-	case version != f.Version:
-		return nil, nil, fmt.Errorf("the %s %w: it has format %d, and this one reads format %d", f.Kind, ErrVersion, version, f.Version)
+	case version < 1 || version > f.Version:
+		return nil, nil, fmt.Errorf("the %s %w: it has format %d, and this one reads up to format %d", f.Kind, ErrVersion, version, f.Version)
 	}
 	return data[headerSize : len(data)-trailerSize], signer, nil
 }
+
+// Version returns the format version of an envelope that [Format.Open] has accepted.
+func Version(data []byte) uint32 { return binary.BigEndian.Uint32(data[magicSize:]) }
 
 func checkLength(data []byte) error {
 	if len(data) < headerSize {

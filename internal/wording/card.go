@@ -19,7 +19,7 @@ func Card(p *modelpack.Pack) (facts []Fact) {
 			facts, label = append(facts, Fact{label, value}), ""
 		}
 	}
-	add("Pack", fmt.Sprintf("%s (id %s, serial %d, format %d)", p.Name, p.ID(), p.Serial, modelpack.FormatVersion))
+	add("Pack", fmt.Sprintf("%s (id %s, serial %d, format %d)", p.Name, p.ID(), p.Serial, p.Format()))
 	add("Signed with", "key "+signed.KeyID(p.Signer()))
 	add("Network", fmt.Sprintf("%s, %d int8 parameters", p.Model, p.Network.Parameters()))
 	if pruned := p.Network.Pruned(); pruned > 0 {

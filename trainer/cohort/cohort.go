@@ -42,6 +42,8 @@ type Cohort struct {
 	Target  modelpack.Target
 	Atlas   *connectome.Atlas
 	Method  connectome.Method
+	// Preparation is what all the members have in common.
+	Preparation connectome.Preparation
 	Members []Member // sorted by ID, then file
 	// Fingerprint names the recipe behind the members' vectors, if they say.
 	Fingerprint string

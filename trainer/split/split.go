@@ -1,5 +1,5 @@
 // Package split divides a cohort into folds. Call [Stratified], [BySite],
-// [Fixed] or [BalancedHoldOut]. None ever puts two scans that may be of one
+// [ForNewSite], [Fixed] or [BalancedHoldOut]. None ever puts two scans that may be of one
 // person on opposite sides.
 package split
 
@@ -26,6 +26,8 @@ type Plan struct {
 	// Method describes the plan in prose.
 	Method string
 	Folds  []Fold
+	// BySite is set by [ForNewSite] if it left whole sites out.
+	BySite bool
 }
 
 // people lists the members of each group, in order of first appearance.
@@ -90,10 +92,7 @@ func Stratified(members []cohort.Member, k int, seed uint64) (Plan, error) {
 	if k < 2 || k > len(groups) {
 		return Plan{}, fmt.Errorf("%d subjects cannot be split into %d folds", len(groups), k)
 	}
-	names, assigned := make([]string, k), make([]string, len(members))
-	for i := range names {
-		names[i] = strconv.Itoa(i + 1)
-	}
+	names, assigned := numbered(k), make([]string, len(members))
 	for i, group := range groups {
 		for _, member := range group {
 			assigned[member] = names[i%k]
@@ -115,6 +114,47 @@ func BySite(members []cohort.Member) (Plan, error) {
 		return Plan{}, errors.New("leaving sites out needs at least two sites")
 	}
 	return plan(fmt.Sprintf("each of %d sites left out", len(names)), members, names, assigned)
+}
+
+// ForNewSite returns up to k folds that each leave out whole sites, since every
+// clinic is a site that a pack has not seen. It returns [Stratified] folds if
+// there are under three sites, or if leaving some out would leave too little:
+// under a fifth of the scans, or fewer than minGroup of either group.
+func ForNewSite(members []cohort.Member, k, minGroup int, seed uint64) (Plan, error) {
+	sizes := map[string]int{}
+	for _, member := range members {
+		sizes[member.Site]++
+	}
+	sites := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(sizes[b]-sizes[a], cmp.Compare(a, b)) })
+	if named := len(sites) - min(sizes[""], 1); named < 3 {
+		return Stratified(members, k, seed)
+	}
+	names, filled, foldOf := numbered(min(k, len(sites))), make([]int, min(k, len(sites))), map[string]string{}
+	for _, site := range sites {
+		emptiest := slices.Index(filled, slices.Min(filled))
+		foldOf[site], filled[emptiest] = names[emptiest], filled[emptiest]+sizes[site]
+	}
+	assigned := make([]string, len(members))
+	for i, member := range members {
+		assigned[i] = foldOf[member.Site]
+	}
+	p, err := plan(fmt.Sprintf("%d folds that leave whole sites out", len(names)), members, names, assigned)
+	if err != nil || slices.ContainsFunc(p.Folds, func(fold Fold) bool {
+		controls, cases := shuffledByStratum(Pick(members, fold.Train), seed)
+		return 5*len(fold.Train) < len(members) || min(len(controls), len(cases)) < minGroup
+	}) {
+		return Stratified(members, k, seed)
+	}
+	p.BySite = true
+	return p, nil
+}
+
+func numbered(k int) []string {
+	names := make([]string, k)
+	for i := range names {
+		names[i] = strconv.Itoa(i + 1)
+	}
+	return names
 }
 
 // Fixed uses the fold that foldOf names for each subject id.

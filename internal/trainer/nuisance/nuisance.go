@@ -1,0 +1,122 @@
+// Package nuisance makes a linear model deaf to how scans were prepared.
+//
+// Each disturbance changes a scan as another pipeline might, and leaves its
+// diagnosis alone. The mean change of the features is a direction that the
+// weights must be at right angles to. Call [Sums], add up several sites' if
+// there are several, and then [NewBasis].
+package nuisance
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/parallel"
+	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/trainer/cohort"
+)
+
+// Directions is the number of disturbances.
+const Directions = len(disturbances)
+
+// SampleSize is how many scans fix the directions well enough.
+const SampleSize = 96
+
+// Sample returns up to size members, evenly spread, and half from each group if it can.
+func Sample(members []cohort.Member, size int) (sample []cohort.Member) {
+	groups := map[bool][]cohort.Member{}
+	for _, member := range members {
+		groups[member.Case] = append(groups[member.Case], member)
+	}
+	for _, isCase := range []bool{false, true} {
+		group := groups[isCase]
+		take := min(len(group), max(size/2, size-len(groups[!isCase])))
+		for i := range take {
+			sample = append(sample, group[i*len(group)/take])
+		}
+	}
+	return sample
+}
+
+// Sums returns a row for each disturbance: what it adds to the members'
+// features, summed over them. Members that are feature vectors add nothing.
+func Sums(ctx context.Context, atlas *connectome.Atlas, recipe *connectome.Recipe, members []cohort.Member, seed uint64) (kernel.Matrix, error) {
+	edges := connectome.Edges(recipe.Regions)
+	sums := kernel.NewMatrix(Directions+1, edges, nil) // the last row is for the scans as they are
+	directions := kernel.NewMatrix(Directions, edges, sums.Data[:Directions*edges])
+	if recipe.Method == connectome.Given || len(members) == 0 {
+		return directions, nil
+	}
+	neighbours := findNeighbours(atlas, members)
+	geometry := geometryOf(atlas, neighbours)
+	originals := make([]series, len(members))
+	parallel.For(len(members), func(_, i int) {
+		originals[i] = seriesOf(members[i].Connectivity, rand.New(rand.NewPCG(seed, uint64(i))))
+	})
+	failures := make([]error, sums.Rows)
+	parallel.For(sums.Rows, func(_, k int) {
+		d := disturber{neighbours, geometry, rand.New(rand.NewPCG(seed, ^uint64(k)))}
+		extractor, features, scan := recipe.NewExtractor(), make([]float32, edges), new(connectome.Scan)
+		for _, s := range originals {
+			values := s.values
+			if k < Directions {
+				values = disturbances[k](d, clone(values))
+			}
+			if failures[k] = cmp.Or(ctx.Err(), extractor.Extract(features, s.fill(scan, values))); failures[k] != nil {
+				return
+			}
+			kernel.Axpy(sums.Row(k), 1, features)
+		}
+	})
+	for k := range Directions {
+		kernel.Axpy(sums.Row(k), -1, sums.Row(Directions))
+	}
+	return directions, cmp.Or(failures...)
+}
+
+// A Basis has orthonormal rows that span the directions.
+type Basis [][]float32
+
+// NewBasis takes what [Sums] returns, at any scale. It is empty for an atlas so
+// small that the directions would take much of what a model can use.
+func NewBasis(sums kernel.Matrix) (b Basis) {
+	if sums.Cols < 20*Directions {
+		return nil
+	}
+	for k := range sums.Rows {
+		direction := append([]float32(nil), sums.Row(k)...)
+		before := kernel.Dot(direction, direction)
+		b.Remove(direction)
+		b.Remove(direction) // once leaves rounding errors, if the direction is nearly in the span
+		if after := kernel.Dot(direction, direction); after > 1e-6*before {
+			kernel.Scale(direction, float32(1/math.Sqrt(float64(after))))
+			b = append(b, direction)
+		}
+	}
+	return b
+}
+
+// Remove takes from v its part along the basis, and returns that part's coordinates.
+func (b Basis) Remove(v []float32) []float32 {
+	along := make([]float32, len(b))
+	for k, direction := range b {
+		along[k] = kernel.Dot(v, direction)
+		kernel.Axpy(v, -along[k], direction)
+	}
+	return along
+}
+
+// Without calls use while the features lack their parts along the basis. It
+// puts those back afterwards, since a copy would double the memory of training.
+func (b Basis) Without(features kernel.Matrix, use func()) {
+	along := make([][]float32, features.Rows)
+	parallel.For(features.Rows, func(_, i int) { along[i] = b.Remove(features.Row(i)) })
+	use()
+	parallel.For(features.Rows, func(_, i int) {
+		for k, direction := range b {
+			kernel.Axpy(features.Row(i), along[i][k], direction)
+		}
+	})
+}

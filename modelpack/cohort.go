@@ -1,0 +1,32 @@
+package modelpack
+
+import "fmt"
+
+// A Cohort says whom a pack was trained on. It holds nothing of any one subject.
+type Cohort struct {
+	Subjects int
+	// Cases keeps the name that it was first stored under.
+	Cases int `json:"Autism"`
+	// Female and Male leave out those whose sex is unknown.
+	Female, Male int
+	// Ages and TimePoints are zero where unknown. Ages are in whole years.
+	Ages, TimePoints Range
+	Sites            []Site
+	Simulated        bool
+}
+
+// A Range is inclusive.
+type Range struct{ Min, Max int }
+
+func (r Range) String() string {
+	if r.Min == r.Max {
+		return fmt.Sprint(r.Min)
+	}
+	return fmt.Sprintf("%d to %d", r.Min, r.Max)
+}
+
+// A Site is one source of training scans.
+type Site struct {
+	Name     string
+	Subjects int
+}

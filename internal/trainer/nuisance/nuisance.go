@@ -18,8 +18,16 @@ import (
 	"github.com/boldbox/boldbox/trainer/cohort"
 )
 
-// Directions is the number of disturbances.
-const Directions = len(disturbances)
+// The rows of [Sums] are one for each disturbance, and then these.
+const (
+	// Most disturbances shrink every scan's features, and so their sum. With that sum
+	// as a direction too, it matters little which scans were sampled.
+	undisturbed = len(disturbances) + iota
+	// Independent noise moves features along the reference's inverse, which is known exactly.
+	inverseReference
+	// Directions is the number of rows.
+	Directions
+)
 
 // SampleSize is how many scans fix the directions well enough.
 const SampleSize = 96
@@ -40,14 +48,13 @@ func Sample(members []cohort.Member, size int) (sample []cohort.Member) {
 	return sample
 }
 
-// Sums returns a row for each disturbance: what it adds to the members'
+// Sums returns a row for each direction: what a disturbance adds to the members'
 // features, summed over them. Members that are feature vectors add nothing.
 func Sums(ctx context.Context, atlas *connectome.Atlas, recipe *connectome.Recipe, members []cohort.Member, seed uint64) (kernel.Matrix, error) {
 	edges := connectome.Edges(recipe.Regions)
-	sums := kernel.NewMatrix(Directions+1, edges, nil) // the last row is for the scans as they are
-	directions := kernel.NewMatrix(Directions, edges, sums.Data[:Directions*edges])
+	sums := kernel.NewMatrix(Directions, edges, nil)
 	if recipe.Method == connectome.Given || len(members) == 0 {
-		return directions, nil
+		return sums, nil
 	}
 	neighbours := findNeighbours(atlas, members)
 	geometry := geometryOf(atlas, neighbours)
@@ -55,13 +62,13 @@ func Sums(ctx context.Context, atlas *connectome.Atlas, recipe *connectome.Recip
 	parallel.For(len(members), func(_, i int) {
 		originals[i] = seriesOf(members[i].Connectivity, rand.New(rand.NewPCG(seed, uint64(i))))
 	})
-	failures := make([]error, sums.Rows)
-	parallel.For(sums.Rows, func(_, k int) {
+	failures := make([]error, undisturbed+1)
+	parallel.For(undisturbed+1, func(_, k int) {
 		d := disturber{neighbours, geometry, rand.New(rand.NewPCG(seed, ^uint64(k)))}
 		extractor, features, scan := recipe.NewExtractor(), make([]float32, edges), new(connectome.Scan)
 		for _, s := range originals {
 			values := s.values
-			if k < Directions {
+			if k < undisturbed {
 				values = disturbances[k](d, clone(values))
 			}
 			if failures[k] = cmp.Or(ctx.Err(), extractor.Extract(features, s.fill(scan, values))); failures[k] != nil {
@@ -70,10 +77,17 @@ func Sums(ctx context.Context, atlas *connectome.Atlas, recipe *connectome.Recip
 			kernel.Axpy(sums.Row(k), 1, features)
 		}
 	})
-	for k := range Directions {
-		kernel.Axpy(sums.Row(k), -1, sums.Row(Directions))
+	for k := range disturbances {
+		kernel.Axpy(sums.Row(k), -1, sums.Row(undisturbed))
 	}
-	return directions, cmp.Or(failures...)
+	if n := recipe.Regions; len(recipe.Whitener) > 0 {
+		whitener, inverse := kernel.NewMatrix(n, n, recipe.Whitener), kernel.NewMatrix(n, n, nil)
+		kernel.Mul(inverse, whitener, whitener)
+		for i := range n {
+			copy(sums.Row(inverseReference)[connectome.Edges(i):], inverse.Row(i)[:i])
+		}
+	}
+	return sums, cmp.Or(failures...)
 }
 
 // A Basis has orthonormal rows that span the directions.

@@ -68,7 +68,7 @@ func (v *stickState) deriveRun(installed int) {
 func describePack(p *modelpack.Pack) display.Pack {
 	return display.Pack{
 		Name: p.Name, Atlas: p.Atlas.Name, Subjects: p.Cohort.Subjects,
-		Accuracy: p.Record.Accuracy, AUC: p.Record.AUC, Simulated: p.Cohort.Simulated,
+		Accuracy: p.Record.BalancedAccuracy(), AUC: p.Record.AUC, Simulated: p.Cohort.Simulated,
 	}
 }
 

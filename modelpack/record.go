@@ -57,5 +57,24 @@ func (r Record) Right(call Call) (right, total int) {
 	return right, tally.Total()
 }
 
+// ShareRight returns how often a call other than Inconclusive would have been
+// right, had the two groups been equally large.
+func (c *Calls) ShareRight(call Call) float64 {
+	tally, all := c.Of(call), c.All()
+	cases, controls := float64(tally.Cases)/float64(all.Cases), float64(tally.Controls)/float64(all.Controls)
+	if call == Case {
+		return cases / (cases + controls)
+	}
+	return controls / (cases + controls)
+}
+
+// BalancedAccuracy weights the groups equally, even if the record's own Accuracy does not.
+func (r Record) BalancedAccuracy() float64 {
+	if r.Balanced {
+		return r.Accuracy
+	}
+	return (r.Sensitivity + r.Specificity) / 2
+}
+
 // BeatsChance reports whether the record shows that the pack does better than guessing.
 func (r Record) BeatsChance() bool { return r.AUCInterval[0] > 0.5 }

@@ -99,7 +99,7 @@ func printAlone(ctx context.Context, c *cohort.Cohort, folds split.Plan, divide 
 		fmt.Println("\nNo client has enough subjects of its own to train and test alone in these folds.")
 	default:
 		s := trainer.Summarise(predictions)
-		fmt.Printf("\nEach client training alone: accuracy %.1f%%, AUC %.3f, on %d scans\n", 100*s.Accuracy.Value, s.AUC.Value, len(predictions))
+		fmt.Printf("\nEach client training alone: balanced accuracy %.1f%%, AUC %.3f, on %d scans\n", 100*s.BalancedAccuracy.Value, s.AUC.Value, len(predictions))
 	}
 	return nil
 }

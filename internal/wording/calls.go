@@ -26,19 +26,28 @@ func Groups(t modelpack.Target, cases, controls int) string {
 	return fmt.Sprintf("%d %s, %d control", cases, t, controls)
 }
 
+// Unproven is all the track record of a pack that may be guessing.
+const Unproven = "This pack is not shown to beat chance, so it makes no call."
+
 // TrackRecord says how a call fared on scans held out from the pack's training.
 func TrackRecord(p *modelpack.Pack, call modelpack.Call) string {
-	all := p.Record.Calls.All().Total()
-	right, total := p.Record.Right(call)
-	switch tally := p.Record.Calls.Of(call); {
-	case all == 0:
-		return "How often this call is right has not been measured."
+	r := p.Record
+	all := r.Calls.All()
+	right, total := r.Right(call)
+	switch tally := r.Calls.Of(call); {
+	case all.Total() == 0:
+		return "How often this pack is right has not been measured."
+	case !r.BeatsChance():
+		return Unproven
 	case total == 0:
 		return "No held-out scan received this call, so it is untested."
 	case call == modelpack.Inconclusive:
-		return fmt.Sprintf("Too close to call for %d of %s (%s).", total, Count(all, "held-out scan"), Groups(p.Target, tally.Cases, tally.Controls))
+		return fmt.Sprintf("Too close to call for %d of %s (%s).", total, Count(all.Total(), "held-out scan"), Groups(p.Target, tally.Cases, tally.Controls))
+	case r.Balanced:
+		return fmt.Sprintf("This call was right for %.0f%% of %s, with both groups weighted equally.", 100*r.Calls.ShareRight(call), Count(total, "held-out scan"))
 	}
-	return fmt.Sprintf("This call was right for %d of %s (%.0f%%).", right, Count(total, "held-out scan"), 100*float64(right)/float64(total))
+	return fmt.Sprintf("This call was right for %d of %s (%.0f%%), in a cohort of %s.",
+		right, Count(total, "held-out scan"), 100*float64(right)/float64(total), Groups(p.Target, all.Cases, all.Controls))
 }
 
 // A Summary counts calls for each target, in the order in which the targets first appear.

@@ -30,16 +30,31 @@ func Card(p *modelpack.Pack) (facts []Fact) {
 	add("Trained on", describeCohort(p.Target, p.Cohort)...)
 	r := p.Record
 	add("Tested by", r.Method)
-	add("Accuracy", fmt.Sprintf("%s%% (95%% interval %s to %s)", Percent(r.Accuracy), Percent(r.AccuracyInterval[0]), Percent(r.AccuracyInterval[1])),
-		fmt.Sprintf("sensitivity %s%%, specificity %s%%", Percent(r.Sensitivity), Percent(r.Specificity)))
-	add("AUC", fmt.Sprintf("%s (%s to %s)", Fraction(r.AUC), Fraction(r.AUCInterval[0]), Fraction(r.AUCInterval[1])))
+	add("Accuracy", accuracy(r), fmt.Sprintf("sensitivity %s%%, specificity %s%%", Percent(r.Sensitivity), Percent(r.Specificity)))
+	add("AUC", AUC(r))
 	add("Calibration", "error "+Fraction(r.CalibrationError)+"; "+Band(p.Calibration.Low, p.Calibration.High))
 	var calls []string
 	for _, call := range Calls {
 		calls = append(calls, Capital(p.Target.Label(call))+": "+TrackRecord(p, call))
 	}
+	if !r.BeatsChance() {
+		calls = []string{Unproven}
+	}
 	add("Calls", calls...)
 	return facts
+}
+
+func accuracy(r modelpack.Record) string {
+	text := fmt.Sprintf("%s%% (95%% interval %s to %s)", Percent(r.Accuracy), Percent(r.AccuracyInterval[0]), Percent(r.AccuracyInterval[1]))
+	if r.Balanced {
+		return text + ", with both groups weighted equally"
+	}
+	return text + " in that cohort's mix of groups, or " + Percent(r.BalancedAccuracy()) + "% with both weighted equally"
+}
+
+// AUC words a record's AUC with its interval.
+func AUC(r modelpack.Record) string {
+	return fmt.Sprintf("%s (%s to %s)", Fraction(r.AUC), Fraction(r.AUCInterval[0]), Fraction(r.AUCInterval[1]))
 }
 
 func describeCohort(t modelpack.Target, c modelpack.Cohort) []string {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestTrackRecord(t *testing.T) {
-	record := modelpack.Record{Calls: modelpack.Calls{
+	record := modelpack.Record{AUCInterval: [2]float64{0.6, 0.8}, Calls: modelpack.Calls{
 		Control: modelpack.Tally{Cases: 10, Controls: 30}, Inconclusive: modelpack.Tally{Cases: 4, Controls: 6},
 	}}
 	for call, want := range map[modelpack.Call]string{
@@ -23,6 +23,21 @@ func TestTrackRecord(t *testing.T) {
 		if got := TrackRecord(new(modelpack.Pack), call); !strings.Contains(got, "not been measured") {
 			t.Errorf("%v without a record: %q", call, got)
 		}
+	}
+}
+
+func TestTrackRecordIsForEqualGroups(t *testing.T) {
+	// One case in eight, and a pack that is right for 80% of either group.
+	pack := &modelpack.Pack{Record: modelpack.Record{Balanced: true, AUCInterval: [2]float64{0.6, 0.9}, Calls: modelpack.Calls{
+		Case: modelpack.Tally{Cases: 8, Controls: 14}, Control: modelpack.Tally{Cases: 2, Controls: 56},
+	}}}
+	for _, call := range []modelpack.Call{modelpack.Case, modelpack.Control} {
+		if got := TrackRecord(pack, call); !strings.Contains(got, "right for 80%") {
+			t.Errorf("%v: %q", call, got)
+		}
+	}
+	if pack.Record.AUCInterval[0] = 0.5; TrackRecord(pack, modelpack.Inconclusive) != Unproven {
+		t.Error("an unproven pack has a track record")
 	}
 }
 

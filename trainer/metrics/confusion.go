@@ -24,6 +24,13 @@ func confuse(outcomes []Outcome) (c Confusion) {
 	return c
 }
 
+// equalWeights returns the weight of a control and of a case. All add up to 1, and the groups that are present have equal shares.
+func (c Confusion) equalWeights() [2]float64 {
+	controls, cases := c.FP+c.TN, c.TP+c.FN
+	groups := min(controls, 1) + min(cases, 1)
+	return [2]float64{ratio(1, groups*max(controls, 1)), ratio(1, groups*max(cases, 1))}
+}
+
 func (c Confusion) f1() float64 { return ratio(2*c.TP, 2*c.TP+c.FP+c.FN) }
 
 func (c Confusion) mcc() float64 {

@@ -40,27 +40,30 @@ func sortedAUC(sorted []Outcome) float64 {
 
 // A Bin is a group of outcomes with neighbouring probabilities.
 type Bin struct {
-	Count     int
+	// Weight is its share of all outcomes.
+	Weight    float64
 	Predicted float64
 	Observed  Estimate
 }
 
-// Reliability returns the bins that are not empty, of ten of equal width.
+// Reliability returns the bins that are not empty, of ten of equal width, as
+// they would be if the two groups were equally large.
 func Reliability(outcomes []Outcome) []Bin {
 	const bins = 10
-	var counts, cases [bins]int
+	var counts [bins][2]int
 	var sums [bins]float64
+	weights, proportion := confuse(outcomes).equalWeights(), proportionsOf(outcomes)
 	for _, o := range outcomes {
 		bin := min(int(o.Probability*bins), bins-1)
-		counts[bin]++
-		cases[bin] += int(indicator(o.Case))
-		sums[bin] += o.Probability
+		counts[bin][o.group()]++
+		sums[bin] += weights[o.group()] * o.Probability
 	}
+	equalised := func(share float64) float64 { return weights[1] * share / (weights[1]*share + weights[0]*(1-share)) }
 	var filled []Bin
-	proportion := proportionsOf(outcomes)
 	for bin, count := range counts {
-		if count > 0 {
-			filled = append(filled, Bin{count, sums[bin] / float64(count), proportion(cases[bin], count-cases[bin])})
+		if weight := weights[0]*float64(count[0]) + weights[1]*float64(count[1]); weight > 0 {
+			seen := proportion(count[1], count[0])
+			filled = append(filled, Bin{weight, sums[bin] / weight, Estimate{equalised(seen.Value), equalised(seen.Low), equalised(seen.High)}})
 		}
 	}
 	return filled

@@ -7,10 +7,7 @@ package metrics
 import (
 	"cmp"
 	"math"
-	"math/rand/v2"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 )
 
 // An Outcome is one prediction beside the truth.
@@ -27,47 +24,59 @@ type Estimate struct{ Value, Low, High float64 }
 // Averages are over the two classes.
 type Averages struct{ Precision, Recall, F1 Estimate }
 
-// A Summary holds every figure for one set of outcomes. Proportions have Wilson
-// intervals, and the others bootstrap percentile intervals. Both count people
-// and not scans, since a second session tells little that is new.
+// A Summary holds every figure for one set of outcomes. Its intervals count
+// people and not scans, since a second session tells little that is new.
 type Summary struct {
 	Confusion
 	Accuracy, Sensitivity, Specificity, Precision, NPV, FPR, FDR, FNR Estimate
-	F1, MCC, AUC                                                      Estimate
+	// BalancedAccuracy is the mean of sensitivity and specificity.
+	BalancedAccuracy, F1, MCC, AUC Estimate
 	// Macro weights the classes equally, and Weighted by their size.
 	Macro, Weighted Averages
-	// Brier is the mean squared error of the probability.
-	Brier float64
-	// CalibrationError is the mean gap between predicted and observed over [Reliability]'s bins.
-	CalibrationError float64
+	// Brier is the mean squared error of the probability, and CalibrationError
+	// the mean gap between predicted and observed over [Reliability]'s bins.
+	// Both weight the groups equally, as a pack's probability does.
+	Brier, CalibrationError float64
 }
 
 // Summarise returns all figures. The same outcomes give the same intervals.
 func Summarise(outcomes []Outcome) Summary {
 	sorted := byProbability(outcomes)
 	c, proportion := confuse(sorted), proportionsOf(outcomes)
+	cases, controls := groupSizes(outcomes)
 	s := Summary{
 		Confusion:   c,
 		Accuracy:    proportion(c.TP+c.TN, c.FP+c.FN),
-		Sensitivity: proportion(c.TP, c.FN),
-		Specificity: proportion(c.TN, c.FP),
+		Sensitivity: wilson(ratio(c.TP, c.TP+c.FN), cases),
+		Specificity: wilson(ratio(c.TN, c.TN+c.FP), controls),
 		Precision:   proportion(c.TP, c.FP),
 		NPV:         proportion(c.TN, c.FN),
-		FPR:         proportion(c.FP, c.TN),
+		FPR:         wilson(ratio(c.FP, c.TN+c.FP), controls),
 		FDR:         proportion(c.FP, c.TP),
-		FNR:         proportion(c.FN, c.TP),
+		FNR:         wilson(ratio(c.FN, c.TP+c.FN), cases),
 	}
+	s.BalancedAccuracy = balancedAccuracy(s.Sensitivity.Value, cases, s.Specificity.Value, controls)
 	bootstrap(sorted, &s)
+	s.Macro.Recall, s.Weighted.Recall = s.BalancedAccuracy, s.Accuracy // the same figures by other names
+	// A bootstrap is too sure of a few people, and the score interval of groups that differ in spread.
+	score := aucInterval(s.AUC.Value, cases, controls)
+	s.AUC.Low, s.AUC.High = min(s.AUC.Low, score.Low), max(s.AUC.High, score.High)
+	if len(outcomes) == 0 {
+		s.Brier, s.CalibrationError = math.NaN(), math.NaN()
+	}
+	weights := c.equalWeights()
 	for _, o := range outcomes {
 		miss := o.Probability - indicator(o.Case)
-		s.Brier += miss * miss
+		s.Brier += weights[o.group()] * miss * miss
 	}
 	for _, bin := range Reliability(outcomes) {
-		s.CalibrationError += math.Abs(bin.Predicted-bin.Observed.Value) * float64(bin.Count)
+		s.CalibrationError += bin.Weight * math.Abs(bin.Predicted-bin.Observed.Value)
 	}
-	s.Brier, s.CalibrationError = s.Brier/float64(len(outcomes)), s.CalibrationError/float64(len(outcomes))
 	return s
 }
+
+// group is 0 for a control and 1 for a case.
+func (o Outcome) group() int { return int(indicator(o.Case)) }
 
 func byProbability(outcomes []Outcome) []Outcome {
 	return slices.SortedStableFunc(slices.Values(outcomes), func(a, b Outcome) int { return cmp.Compare(a.Probability, b.Probability) })
@@ -81,77 +90,3 @@ func indicator(b bool) float64 {
 }
 
 func ratio(part, whole int) float64 { return float64(part) / float64(whole) }
-
-// people gives each outcome its subject's number, from 0 to below count.
-func people(outcomes []Outcome) (numbers []int, count int) {
-	known := map[string]int{}
-	for _, o := range outcomes {
-		number, seen := known[o.Subject]
-		if !seen || o.Subject == "" {
-			number, known[o.Subject] = count, count
-			count++
-		}
-		numbers = append(numbers, number)
-	}
-	return numbers, count
-}
-
-// proportionsOf returns the way to estimate hits/(hits+misses) among the outcomes, with Wilson's interval.
-func proportionsOf(outcomes []Outcome) func(hits, misses int) Estimate {
-	const z = 1.959963984540054
-	_, subjects := people(outcomes)
-	return func(hits, misses int) Estimate {
-		n, p := ratio((hits+misses)*subjects, len(outcomes)), ratio(hits, hits+misses)
-		centre, reach := (p+z*z/(2*n))/(1+z*z/n), z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n))/(1+z*z/n)
-		return Estimate{p, max(0, centre-reach), min(1, centre+reach)}
-	}
-}
-
-// derived lists the figures that are not plain proportions.
-func (s *Summary) derived() []*Estimate {
-	return []*Estimate{
-		&s.AUC, &s.F1, &s.MCC,
-		&s.Macro.Precision, &s.Macro.Recall, &s.Macro.F1,
-		&s.Weighted.Precision, &s.Weighted.Recall, &s.Weighted.F1,
-	}
-}
-
-// derive computes those figures, in that order.
-func derive(sorted []Outcome) []float64 {
-	c := confuse(sorted)
-	macro, weighted := c.average(0.5), c.average(ratio(c.TP+c.FN, c.Total()))
-	return slices.Concat([]float64{sortedAUC(sorted), c.f1(), c.mcc()}, macro[:], weighted[:])
-}
-
-func bootstrap(sorted []Outcome, s *Summary) {
-	const draws = 1000
-	random := rand.New(rand.NewPCG(1, 4))
-	estimates := s.derived()
-	samples := make([][]float64, len(estimates))
-	person, subjects := people(sorted)
-	times, resampled := make([]int, subjects), make([]Outcome, 0, len(sorted))
-	for range draws {
-		clear(times)
-		for range subjects {
-			times[random.IntN(subjects)]++
-		}
-		resampled = resampled[:0]
-		for i, outcome := range sorted {
-			for range times[person[i]] {
-				resampled = append(resampled, outcome)
-			}
-		}
-		for i, value := range derive(resampled) {
-			if !math.IsNaN(value) {
-				samples[i] = append(samples[i], value)
-			}
-		}
-	}
-	for i, value := range derive(sorted) {
-		*estimates[i] = Estimate{value, math.NaN(), math.NaN()}
-		if slices.Sort(samples[i]); len(samples[i]) > 0 {
-			estimates[i].Low = stat.Quantile(0.025, stat.Empirical, samples[i], nil)
-			estimates[i].High = stat.Quantile(0.975, stat.Empirical, samples[i], nil)
-		}
-	}
-}

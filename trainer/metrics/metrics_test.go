@@ -92,8 +92,9 @@ func TestAWorkedExample(t *testing.T) {
 	for figure, want := range map[string]float64{
 		"TP": 3, "FN": 1, "FP": 2, "TN": 4,
 		"Accuracy": 0.7, "Sensitivity": 0.75, "Specificity": 4.0 / 6, "Precision": 0.6, "NPV": 0.8, "FPR": 2.0 / 6, "FDR": 0.4, "FNR": 0.25,
-		"F1": 6.0 / 9, "MCC": 10 / math.Sqrt(600), "AUC": 18.5 / 24, "Brier": 0.209, "CalibrationError": 0.35,
-		"macro precision": 0.7, "weighted precision": 0.72, "weighted recall": 0.7,
+		"F1": 6.0 / 9, "MCC": 10 / math.Sqrt(600), "AUC": 18.5 / 24, "Brier": 0.57/8 + 1.52/12,
+		"CalibrationError": (0.1+0.4+0.6)/8 + (0.7+0.5+0.3+0.2+0.1)/12 + 0.8/12 - 0.2/8,
+		"macro precision":  0.7, "weighted precision": 0.72, "weighted recall": 0.7,
 	} {
 		if !same(got[figure], want) {
 			t.Errorf("%s is %v, want %v", figure, got[figure], want)
@@ -167,5 +168,59 @@ func TestRepeatedSessionsDoNotNarrowTheIntervals(t *testing.T) {
 		if !scalar.EqualWithinAbs(pair[0].Low, pair[1].Low, 1e-9) || !scalar.EqualWithinAbs(pair[0].High, pair[1].High, 1e-9) {
 			t.Errorf("%s is %v with each scan four times, and %v with it once", name, pair[0], pair[1])
 		}
+	}
+}
+
+func TestNoIntervalHasZeroWidth(t *testing.T) {
+	high, low := slices.Repeat([]float64{0.9}, 40), slices.Repeat([]float64{0.1}, 40)
+	for i, outcomes := range [][]metrics.Outcome{
+		groups(high[:1:1], low[:1]), groups(low[:1:1], high[:1]), groups(high, low), groups(low, high), groups(high, high), groups(high[:1:1], nil),
+	} {
+		s := metrics.Summarise(outcomes)
+		for j, e := range []metrics.Estimate{
+			s.Accuracy, s.BalancedAccuracy, s.Sensitivity, s.Specificity, s.Precision, s.NPV, s.FPR, s.FDR, s.FNR, s.F1, s.MCC, s.AUC,
+			s.Macro.Precision, s.Macro.Recall, s.Macro.F1, s.Weighted.Precision, s.Weighted.Recall, s.Weighted.F1,
+		} {
+			if !math.IsNaN(e.Value) && !(e.High-e.Low > 0.01 && e.Low <= e.Value+1e-12 && e.Value <= e.High+1e-12) {
+				t.Errorf("set %d, figure %d: %+v", i, j, e)
+			}
+		}
+	}
+}
+
+func TestSmallAndLopsidedCohortsKeepTheirCoverage(t *testing.T) {
+	const trials = 300
+	random := rand.New(rand.NewPCG(5, 5))
+	for _, size := range [][2]int{{2, 2}, {3, 3}, {2, 30}, {5, 35}, {10, 10}} {
+		for _, gap := range []float64{0, 1.5} {
+			sample := func(count int, mean float64) (values []float64) {
+				for range count {
+					values = append(values, distuv.UnitNormal.CDF(mean+random.NormFloat64()))
+				}
+				return values
+			}
+			var aucTooHigh, accuracyMissed int
+			auc, accuracy := distuv.UnitNormal.CDF(gap/math.Sqrt2), distuv.UnitNormal.CDF(gap/2)
+			for range trials {
+				s := metrics.Summarise(groups(sample(size[0], gap/2), sample(size[1], -gap/2)))
+				if s.AUC.Low > auc {
+					aucTooHigh++
+				}
+				if s.BalancedAccuracy.Low > accuracy || s.BalancedAccuracy.High < accuracy {
+					accuracyMissed++
+				}
+			}
+			if aucTooHigh > 0.04*trials || accuracyMissed > 0.08*trials {
+				t.Errorf("%v, gap %v: of %d intervals, %d lie above the AUC and %d miss the accuracy", size, gap, trials, aucTooHigh, accuracyMissed)
+			}
+		}
+	}
+}
+
+func TestTheMixOfGroupsMovesNoBalancedFigure(t *testing.T) {
+	cases, controls := []float64{0.9, 0.75, 0.45}, []float64{0.7, 0.4, 0.2, 0.1}
+	even, lopsided := metrics.Summarise(groups(cases, controls)), metrics.Summarise(groups(cases, slices.Repeat(controls, 7)))
+	if !same(even.BalancedAccuracy.Value, lopsided.BalancedAccuracy.Value) || !same(even.Brier, lopsided.Brier) || !same(even.CalibrationError, lopsided.CalibrationError) {
+		t.Errorf("%+v became %+v", even, lopsided)
 	}
 }

@@ -84,8 +84,8 @@ func (r Report) calibrationFigure(s metrics.Summary) *figure {
 	}
 	c.line(solid(palette.Negative, 1.4), points...)
 	c.dots(palette.Negative, points...)
-	return c.half("Calibration", "Ten bins of equal width, with 95% intervals. Well-calibrated probabilities lie on the dashed line; "+
-		"the mean gap is "+fraction(s.CalibrationError)+".")
+	return c.half("Calibration", "Ten bins of equal width, with 95% intervals and both groups weighted equally. "+
+		"Well-calibrated probabilities lie on the dashed line; the mean gap is "+fraction(s.CalibrationError)+".")
 }
 
 func (r Report) probabilitiesFigure() *figure {
@@ -118,15 +118,15 @@ func (r Report) siteFigure(overall metrics.Summary) *figure {
 	if sites == nil {
 		return nil
 	}
-	c := newChart("Accuracy, %", "").grid()
+	c := newChart("Balanced accuracy, %", "").grid()
 	bottom, top := -0.6, float64(len(sites))-0.4
 	c.line(guide, xy(50, bottom), xy(50, top))
-	c.line(solid(palette.Positive, 1), xy(100*overall.Accuracy.Value, bottom), xy(100*overall.Accuracy.Value, top))
+	c.line(solid(palette.Positive, 1), xy(100*overall.BalancedAccuracy.Value, bottom), xy(100*overall.BalancedAccuracy.Value, top))
 	var names plot.ConstantTicks
 	for i, site := range sites {
 		y := float64(len(sites) - 1 - i)
-		c.line(solid(palette.Negative, 1.2), xy(100*site.Accuracy.Low, y), xy(100*site.Accuracy.High, y))
-		c.dots(palette.Negative, xy(100*site.Accuracy.Value, y))
+		c.line(solid(palette.Negative, 1.2), xy(100*site.BalancedAccuracy.Low, y), xy(100*site.BalancedAccuracy.High, y))
+		c.dots(palette.Negative, xy(100*site.BalancedAccuracy.Value, y))
 		names = append(names, plot.Tick{Value: y, Label: fmt.Sprintf("%.40s (%d)", wording.Printable(site.name), site.Total())})
 	}
 	span(&c.X, 100, decimals(0))

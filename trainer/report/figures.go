@@ -14,6 +14,7 @@ import (
 // cells lists all of a summary's figures, each as a row of one cell.
 func cells(s metrics.Summary) []row {
 	var t table
+	t.add("Balanced accuracy, %", percent.estimate(s.BalancedAccuracy))
 	t.add("Accuracy, %", percent.estimate(s.Accuracy))
 	t.add("Sensitivity (recall), %", percent.estimate(s.Sensitivity))
 	t.add("Specificity, %", percent.estimate(s.Specificity))
@@ -44,7 +45,8 @@ func cells(s metrics.Summary) []row {
 // metricsTable has a column for each precision.
 func (r Report) metricsTable() *table {
 	t := &table{Title: "All metrics", Head: []string{"Metric"}, Note: r.casesTitle() + " is the positive class, and is predicted above a probability of one half. " +
-		"Brackets hold 95% confidence intervals: Wilson’s for proportions, and bootstrap percentiles for the rest. They count subjects, not scans."}
+		"Balanced accuracy, the Brier score and the calibration error weight the two groups equally. " +
+		"Brackets hold 95% confidence intervals, which count subjects and not scans."}
 	variants := r.Evaluation.Variants
 	if len(variants) == 0 {
 		variants = []trainer.Variant{{}}
@@ -72,23 +74,24 @@ func (r Report) metricsTable() *table {
 func (r Report) callsTable() *table {
 	t := &table{
 		Title: "Calls", Head: []string{"Call", "Scans", r.casesTitle(), "Control", "Right, %"},
-		Note: "A pack words each probability as one of three calls. Every other figure here counts the inconclusive scans too.",
+		Note: "A pack words each probability as one of three calls. The share that is right weights the two groups equally. " +
+			"Every other figure here counts the inconclusive scans too.",
 	}
-	record := r.Evaluation.Record()
+	calls := trainer.CountCalls(r.Evaluation.Predictions)
 	for _, call := range []modelpack.Call{modelpack.Case, modelpack.Inconclusive, modelpack.Control} {
-		tally, share := record.Calls.Of(call), cell{Value: wording.Undefined}
-		if right, total := record.Right(call); call != modelpack.Inconclusive {
-			share = percent.plain(float64(right) / float64(total))
+		tally, share := calls.Of(call), cell{Value: wording.Undefined}
+		if call != modelpack.Inconclusive {
+			share = percent.plain(calls.ShareRight(call))
 		}
 		t.add(r.Cohort.Target.Label(call), count(tally.Total()), count(tally.Cases), count(tally.Controls), share)
 	}
 	return t
 }
 
-var headlineNames = []string{"Accuracy, %", "Sensitivity, %", "Specificity, %", "AUC"}
+var headlineNames = []string{"Balanced accuracy, %", "Sensitivity, %", "Specificity, %", "AUC"}
 
 func headlines(s metrics.Summary) []cell {
-	return []cell{percent.estimate(s.Accuracy), percent.estimate(s.Sensitivity), percent.estimate(s.Specificity), fraction.estimate(s.AUC)}
+	return []cell{percent.estimate(s.BalancedAccuracy), percent.estimate(s.Sensitivity), percent.estimate(s.Specificity), fraction.estimate(s.AUC)}
 }
 
 func (r Report) confoundsTable() *table {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/internal/trainer/nn"
-	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/trainer"
 )
 
@@ -39,10 +38,7 @@ func (r Report) WriteHTML(w io.Writer) error {
 
 	content := map[string]any{
 		"Method": r.method(), "Names": headlineNames, "Headlines": headlines(s),
-		"Cohort": r.cohortTable(), "LeftOut": r.leftOut(), "Sections": sections,
-	}
-	if r.Cohort.Simulated {
-		content["Warning"] = wording.Simulated
+		"Cohort": r.cohortTable(), "LeftOut": r.leftOut(), "Sections": sections, "Warnings": r.warnings(),
 	}
 	var body strings.Builder
 	if err := templates.ExecuteTemplate(&body, "report.html", content); err != nil {

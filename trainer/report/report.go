@@ -25,6 +25,20 @@ type Report struct {
 	Confounds  []trainer.Confound
 }
 
+// warnings are what a reader must know before any figure.
+func (r Report) warnings() (warnings []string) {
+	if r.Cohort.Simulated {
+		warnings = append(warnings, wording.Simulated)
+	}
+	if warning := trainer.SiteWarning(r.Cohort, r.Evaluation); warning != "" {
+		warnings = append(warnings, warning)
+	}
+	if !r.Evaluation.Comparable().Record().BeatsChance() {
+		warnings = append(warnings, "This model is not shown to beat chance. A pack with this record would call every scan inconclusive.")
+	}
+	return warnings
+}
+
 // cases names the case group in a sentence, and casesTitle at the start of one.
 func (r Report) cases() string      { return wording.Printable(r.Cohort.Target.String()) }
 func (r Report) casesTitle() string { return wording.Capital(r.cases()) }
@@ -41,8 +55,8 @@ func (r Report) method() string {
 // WriteText writes the tables of figures for a terminal.
 func (r Report) WriteText(w io.Writer) error {
 	parts := []string{r.title() + "\n" + r.method() + "\n" + r.casesTitle() + " is the positive class. Brackets hold 95% confidence intervals.\n"}
-	if r.Cohort.Simulated {
-		parts[0] += wording.Simulated + "\n"
+	for _, warning := range r.warnings() {
+		parts[0] += wording.Printable(warning) + "\n"
 	}
 	for _, t := range slices.Concat([]*table{r.metricsTable(), r.callsTable(), r.confoundsTable()}, r.subgroupTables()) {
 		if t != nil {

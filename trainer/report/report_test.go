@@ -113,7 +113,7 @@ func TestSubgroupsAreInOrder(t *testing.T) {
 	}
 	wantAll(t, written(t, r.WriteText),
 		`\n  9 +2 +1 +50\.0.*\n  10 +2 +1 +100\.0.*\n  Mean \(SD\) +75\.0 +\(35\.4\)`,
-		`under 12 +1 +1 +0\.0.*\n  12 to 17 +1 +1 +100\.0.*\n  30 and over .*\n  not recorded `)
+		`under 12 +1 +1 +– +0\.0.*\n  12 to 17 +1 +1 +– +100\.0.*\n  30 and over .*\n  not recorded `)
 }
 
 func TestUndefinedFiguresAreDashes(t *testing.T) {

@@ -77,7 +77,7 @@ func (r Report) subgroupTables() []*table {
 			foldTable, siteTable = siteTable, nil // the folds are the sites
 		}
 		foldTable.add("Mean (SD)", cell{}, cell{},
-			spread(percent, folds, func(s subgroup) float64 { return s.Accuracy.Value }),
+			spread(percent, folds, func(s subgroup) float64 { return s.BalancedAccuracy.Value }),
 			spread(percent, folds, func(s subgroup) float64 { return s.Sensitivity.Value }),
 			spread(percent, folds, func(s subgroup) float64 { return s.Specificity.Value }),
 			spread(fraction, folds, func(s subgroup) float64 { return s.AUC.Value }))

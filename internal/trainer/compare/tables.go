@@ -78,8 +78,12 @@ func (r row) figures() []figure {
 		{"macro_precision", r.Macro.Precision.Value}, {"macro_recall", r.Macro.Recall.Value}, {"macro_f1", r.Macro.F1.Value},
 		{"weighted_precision", r.Weighted.Precision.Value}, {"weighted_recall", r.Weighted.Recall.Value}, {"weighted_f1", r.Weighted.F1.Value},
 		{"bytes", size}, {"training_s", training}, {"inference_ms", 1000 * r.Inference.Seconds()},
+		{"balanced_accuracy", r.BalancedAccuracy.Value}, {"balanced_accuracy_low", r.BalancedAccuracy.Low}, {"balanced_accuracy_high", r.BalancedAccuracy.High},
 	}
 }
+
+// noteColumn is where scripts expect the note. Later figures follow it.
+const noteColumn = 24
 
 // status never begins its note with a user's text, which a spreadsheet might run.
 func (r row) status() (status, note string) {
@@ -100,7 +104,7 @@ func (c *Comparison) WriteCSV(w io.Writer) error {
 	for _, f := range (row{Cell: new(Cell)}).figures() {
 		header = append(header, f.name)
 	}
-	records := [][]string{append(header, "note")}
+	records := [][]string{slices.Insert(header, noteColumn, "note")}
 	for _, r := range c.rows() {
 		status, note := r.status()
 		record := []string{r.Set.Pipeline, r.Set.Strategy, r.Set.Atlas, r.Model.Name, string(r.Precision), status}
@@ -111,7 +115,7 @@ func (c *Comparison) WriteCSV(w io.Writer) error {
 			}
 			record = append(record, text)
 		}
-		records = append(records, append(record, note))
+		records = append(records, slices.Insert(record, noteColumn, note))
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 from sklearn import metrics
-from sklearn.calibration import calibration_curve
+from sklearn.utils.class_weight import compute_sample_weight
 
 
 def figures(outcomes: list[dict[str, Any]]) -> dict[str, float]:
@@ -53,18 +53,15 @@ def figures(outcomes: list[dict[str, Any]]) -> dict[str, float]:
             found[f"{average} {name}"] = np.nan if undefined else mean
     # scikit-learn gives an MCC of zero where its denominator is zero.
     defined = np.ptp(y) and np.ptp(called)
-    # Its bins hold their upper edge, and ours their lower.
-    nudged = np.minimum(p + 1e-12, 1)
-    observed, predicted = calibration_curve(y, nudged, n_bins=10, pos_label=1)
-    counts = np.histogram(nudged, 10, (0, 1))[0]
+    bins = np.minimum(p * 10, 9).astype(int)
+    weights = compute_sample_weight("balanced", y)
+    gaps = np.bincount(bins, weights * (y - p))
     return found | {
         "F1": f1[1],
         "MCC": metrics.matthews_corrcoef(y, called) if defined else np.nan,
         "AUC": metrics.roc_auc_score(y, p),
-        "Brier": metrics.brier_score_loss(y, p, pos_label=1),
-        "CalibrationError": np.average(
-            abs(observed - predicted), weights=counts[counts > 0]
-        ),
+        "Brier": metrics.brier_score_loss(y, p, pos_label=1, sample_weight=weights),
+        "CalibrationError": abs(gaps).sum() / weights.sum(),
     }
 
 

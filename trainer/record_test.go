@@ -1,0 +1,56 @@
+package trainer_test
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/trainer"
+)
+
+// guess cross-validates the nearest group mean on noise.
+func guess(random *rand.Rand, cases, controls int) *trainer.Evaluation {
+	const folds, features = 5, 100
+	scans, e := make([][features]float64, cases+controls), new(trainer.Evaluation)
+	for i := range scans {
+		for j := range features {
+			scans[i][j] = random.NormFloat64()
+		}
+	}
+	for i := range scans {
+		var margin float64
+		for j := range scans {
+			if likeness := floats.Dot(scans[i][:], scans[j][:]); j%folds != i%folds && j < cases {
+				margin += likeness / float64(cases)
+			} else if j%folds != i%folds {
+				margin -= likeness / float64(controls)
+			}
+		}
+		calibration := modelpack.Calibration{Slope: 0.2, Low: 0.35, High: 0.65}
+		p := trainer.Prediction{Fold: strconv.Itoa(i % folds), Probability: calibration.Probability(margin)}
+		p.Case, p.Call = i < cases, calibration.Call(p.Probability)
+		e.Predictions = append(e.Predictions, p)
+	}
+	return e
+}
+
+func TestCrossValidatedGuessesSeldomBeatChance(t *testing.T) {
+	const trials = 300
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, size := range [][2]int{{10, 10}, {5, 35}, {25, 25}} {
+		lucky := 0
+		for range trials {
+			if r := guess(random, size[0], size[1]).Record(); r.BeatsChance() {
+				lucky++
+			} else if r.Calls.Inconclusive != (modelpack.Tally{Cases: size[0], Controls: size[1]}) || r.Calls.All() != r.Calls.Inconclusive {
+				t.Fatalf("an unproven record has the calls %+v", r.Calls)
+			}
+		}
+		if lucky > 0.04*trials {
+			t.Errorf("%v: %d of %d useless models beat chance", size, lucky, trials)
+		}
+	}
+}

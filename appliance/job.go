@@ -48,6 +48,9 @@ func (j *job) run(ctx context.Context) {
 	}
 
 	rows := j.score(ctx, volumes, alone)
+	for _, volume := range volumes {
+		j.validate(ctx, volume)
+	}
 	j.startTraining(ctx)
 
 	o.Unmounted = true
@@ -69,7 +72,7 @@ func releaseBy(ctx context.Context, release func()) func() {
 // finish saves a volume's results beside its scans, and closes it.
 func (j *job) finish(ctx context.Context, volume *stick.Volume, rows []batch.Row) {
 	if len(rows) == 0 || ctx.Err() != nil {
-		// Only a maintenance task can have written to it.
+		// Only a maintenance task or a validation can have written to it.
 		if err := volume.Close(); err != nil && len(j.outcome.Notices()) > 0 {
 			j.outcome.Unmounted = false
 		}

@@ -24,7 +24,7 @@ type Outcome struct {
 	crashed                    bool // it was in during a crash, so it was not read
 	mountErr, taskErr, saveErr error
 	trainingErrs, reportErrs   []error          // by folder, and by volume
-	taskNotices                []display.Notice // from the maintenance tasks
+	taskNotices                []display.Notice // from the maintenance tasks and validations
 }
 
 // Err is nil if there are rows and all were saved with their report. Without

@@ -13,11 +13,12 @@ import (
 
 var errNotEnrolled = errors.New("this device is not enrolled in a federation: to have these scans scored instead, rename their folder")
 
-// findScans returns a volume's scans, but not those in its training folder.
+// findScans returns a volume's scans, but not those in its training or validation folder.
 func (j *job) findScans(volume fs.FS) []source.Run {
 	inputs, _ := source.Find(volume)
-	for _, folder := range training.Find(volume) {
-		j.trainingFolders = append(j.trainingFolders, folder)
+	forTraining := training.Find(volume)
+	j.trainingFolders = append(j.trainingFolders, forTraining...)
+	for _, folder := range slices.Concat(forTraining, training.FindValidation(volume)) {
 		inputs = slices.DeleteFunc(inputs, func(input source.Run) bool { return folder.Holds(input.Name) })
 	}
 	return inputs

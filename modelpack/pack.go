@@ -32,6 +32,8 @@ type Pack struct {
 	Preparation connectome.Preparation `json:",omitzero"`
 	Cohort      Cohort
 	Record      Record
+	// Validation is set if the calibration and the record are from a later cohort.
+	Validation *Validation `json:",omitempty"`
 
 	id     string
 	format uint32

@@ -36,7 +36,7 @@ func (f tableFlags) load(ctx context.Context, scans string, o cohort.Options) (*
 	for _, note := range c.Notes {
 		notify("%s", printable(note.Text))
 	}
-	if c.Method == connectome.Given {
+	if c.Method == connectome.Given && o.Pack == nil {
 		notify("these vectors were made elsewhere: whatever was fitted to make them was fitted outside the folds")
 	}
 	who := trainer.Describe(c)

@@ -40,7 +40,7 @@ func (f foldFlags) plan(members []cohort.Member, seed uint64) (split.Plan, error
 
 // resultFlags name the files that an evaluation is written to.
 type resultFlags struct {
-	Predictions string `placeholder:"CSV" help:"Write each scan's out-of-fold probability here."`
+	Predictions string `placeholder:"CSV" help:"Write each tested scan's probability here."`
 	Report      string `placeholder:"HTML" help:"Write a self-contained report here."`
 }
 

@@ -32,7 +32,7 @@ func (c inspectCmd) Run(h *home) error {
 		"Model": p.Model, "Parameters": p.Network.Parameters(), "Pruned": p.Network.Pruned(),
 		"Atlas": p.Atlas.Name, "Regions": len(p.Atlas.Regions),
 		"Features": p.Recipe.Method, "Fingerprint": p.Recipe.Fingerprint(),
-		"Calibration": p.Calibration, "Cohort": p.Cohort, "Record": p.Record,
+		"Calibration": p.Calibration, "Cohort": p.Cohort, "Record": p.Record, "Validation": p.Validation,
 	})
 }
 

@@ -23,6 +23,7 @@ type commands struct {
 	Fetch      fetchCmd      `cmd:"" help:"Download ABIDE I, with its table and atlases."`
 	Train      trainCmd      `cmd:"" help:"Train a network and write a signed pack."`
 	Evaluate   evaluateCmd   `cmd:"" help:"Cross-validate a model."`
+	Validate   validateCmd   `cmd:"" help:"Test a finished pack on a labelled cohort."`
 	Compare    compareCmd    `cmd:"" help:"Cross-validate every model on every atlas, pipeline and strategy."`
 	Features   featuresCmd   `cmd:"" help:"Write scans' feature vectors for a pack."`
 	Score      scoreCmd      `cmd:"" help:"Score scans with a pack, as CSV on standard output."`

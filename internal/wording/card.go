@@ -1,6 +1,7 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,13 +13,17 @@ import (
 // A Fact is a line of a two-column list. Without a label, it continues the one before.
 type Fact struct{ Label, Value string }
 
+// Facts gives several lines one label.
+func Facts(label string, values ...string) (facts []Fact) {
+	for _, value := range values {
+		facts, label = append(facts, Fact{label, value}), ""
+	}
+	return facts
+}
+
 // Card says what a pack is, whom it was trained on, and how well it does.
 func Card(p *modelpack.Pack) (facts []Fact) {
-	add := func(label string, values ...string) {
-		for _, value := range values {
-			facts, label = append(facts, Fact{label, value}), ""
-		}
-	}
+	add := func(label string, values ...string) { facts = append(facts, Facts(label, values...)...) }
 	add("Pack", fmt.Sprintf("%s (id %s, serial %d, format %d)", p.Name, p.ID(), p.Serial, p.Format()))
 	add("Signed with", "key "+signed.KeyID(p.Signer()))
 	add("Network", fmt.Sprintf("%s, %d int8 parameters", p.Model, p.Network.Parameters()))
@@ -27,7 +32,8 @@ func Card(p *modelpack.Pack) (facts []Fact) {
 	}
 	add("Atlas", fmt.Sprintf("%s, %d regions", p.Atlas.Name, len(p.Atlas.Regions)))
 	add("Features", fmt.Sprintf("%s (recipe %s)", p.Recipe.Method.Describe(), p.Recipe.Fingerprint()))
-	add("Trained on", describeCohort(p.Target, p.Cohort)...)
+	add("Trained on", Cohort(p.Target, p.Cohort)...)
+	facts = append(facts, validation(p)...)
 	r := p.Record
 	add("Tested by", r.Method)
 	add("Accuracy", accuracy(r), fmt.Sprintf("sensitivity %s%%, specificity %s%%", Percent(r.Sensitivity), Percent(r.Specificity)))
@@ -44,6 +50,18 @@ func Card(p *modelpack.Pack) (facts []Fact) {
 	return facts
 }
 
+// validation says whom a validated pack's record is from, and what its record was before.
+func validation(p *modelpack.Pack) []Fact {
+	v := p.Validation
+	if v == nil {
+		return nil
+	}
+	preparation := cmp.Or(strings.TrimSpace(v.Preparation.Pipeline+" "+v.Preparation.Strategy), "not known")
+	return slices.Concat(
+		Facts("Training record", v.TrainingRecord.Method, "accuracy "+accuracy(v.TrainingRecord), "AUC "+AUC(v.TrainingRecord)),
+		Facts("Validated on", append(Cohort(p.Target, v.Cohort), "preparation: "+preparation, "The calibration and the record below are for this cohort.")...))
+}
+
 func accuracy(r modelpack.Record) string {
 	text := fmt.Sprintf("%s%% (95%% interval %s to %s)", Percent(r.Accuracy), Percent(r.AccuracyInterval[0]), Percent(r.AccuracyInterval[1]))
 	if r.Balanced {
@@ -57,7 +75,8 @@ func AUC(r modelpack.Record) string {
 	return fmt.Sprintf("%s (%s to %s)", Fraction(r.AUC), Fraction(r.AUCInterval[0]), Fraction(r.AUCInterval[1]))
 }
 
-func describeCohort(t modelpack.Target, c modelpack.Cohort) []string {
+// Cohort says who is in a cohort, in a few lines.
+func Cohort(t modelpack.Target, c modelpack.Cohort) []string {
 	noun := "subject"
 	if c.Simulated {
 		noun = "SIMULATED subject"

@@ -34,22 +34,25 @@ type Member struct {
 	// Connectivity is nil if the input was a finished feature Vector.
 	Connectivity *connectome.Connectivity
 	Vector       []float32
-	TimePoints   int // zero for a matrix or a vector
+	Score        *Score // nil without [Options.Pack]
+	TimePoints   int    // zero for a matrix or a vector
 }
 
 // A Cohort is a set of labelled scans on one atlas.
 type Cohort struct {
-	Target  modelpack.Target
-	Atlas   *connectome.Atlas
-	Method  connectome.Method
+	Target modelpack.Target
+	Atlas  *connectome.Atlas
+	Method connectome.Method
 	// Preparation is what all the members have in common.
 	Preparation connectome.Preparation
-	Members []Member // sorted by ID, then file
+	Members     []Member // sorted by ID, then file
 	// Fingerprint names the recipe behind the members' vectors, if they say.
 	Fingerprint string
 	Simulated   bool
 	// Notes lists everything unmatched, refused or copied, a line each.
 	Notes []Note
+	// Refused counts the scans that were unreadable or unsound.
+	Refused int
 }
 
 // With returns a cohort like c, of those members.

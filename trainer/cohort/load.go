@@ -10,9 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/source"
+	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/labels"
 )
 
@@ -34,6 +36,8 @@ type Options struct {
 	Progress func(done, total int)
 	// MaxScans, if set, refuses a larger cohort before it has taken the memory.
 	MaxScans int
+	// Pack, if set, scores each scan. It decides the atlas, and which scans are refused.
+	Pack *modelpack.Pack
 }
 
 // A loader carries one call of Load through its steps.
@@ -46,6 +50,7 @@ type loader struct {
 	table   *labels.Table  // nil if the scans carry their labels
 	rowOf   map[string]int // of each file that is named by an id
 	refused []string
+	scorers sync.Pool // of the Pack
 }
 
 // Load reads the scans in a folder, or in one file, and joins them to their labels.
@@ -72,6 +77,9 @@ func LoadFS(ctx context.Context, fsys fs.FS, dir string, runs []source.Run, atla
 }
 
 func (l *loader) load(ctx context.Context, runs []source.Run) (*Cohort, error) {
+	if l.Pack != nil {
+		runs = l.adoptPack(runs)
+	}
 	l.Method = cmp.Or(l.Method, connectome.Tangent)
 	if !slices.Contains(connectome.Methods(), l.Method) {
 		return nil, fmt.Errorf("unknown features %q: choose from %q", l.Method, connectome.Methods())
@@ -169,7 +177,7 @@ func (l *loader) gather(entries []entry) error {
 }
 
 func (l *loader) oneGroup(group string) error {
-	return fmt.Errorf("training needs both the %s group and the control group, but all %d usable scans are of the %s group: check the other group's ids%s%s",
+	return fmt.Errorf("a cohort needs both the %s group and the control group, but all %d usable scans are of the %s group: check the other group's ids%s%s",
 		l.Cohort.Target, len(l.Cohort.Members), group, l.Table.Advise(", and --autism and --control", ""), l.firstCause())
 }
 

@@ -1,6 +1,7 @@
 package cohort
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -31,5 +32,10 @@ func (l *loader) leaveOutAll(cause string, names []string) {
 
 func (l *loader) refuse(file string, cause error) {
 	l.refused = append(l.refused, fmt.Sprintf("%s: %v", file, cause))
-	l.leaveOut("unreadable or of too poor a quality", 1, "refused %s: %v", file, cause)
+	l.Cohort.Refused++
+	shared := "unreadable or of too poor a quality"
+	if refusal, ok := errors.AsType[packRefusal](cause); ok {
+		shared = refusal.cause()
+	}
+	l.leaveOut(shared, 1, "refused %s: %v", file, cause)
 }

@@ -3,6 +3,7 @@ package cohort
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"math"
@@ -87,6 +88,9 @@ func (l *loader) readFile(file string, scans source.Scans, more func() bool) []e
 		}
 		e := entry{run: file, refusal: err}
 		e.File = file
+		if errors.Is(err, source.ErrIncomplete) {
+			return []entry{e} // what was read before cannot be trusted
+		}
 		if scan != nil && scan.Name != "" {
 			e.File = file + ": " + scan.Name
 			if scan.Name != fmt.Sprint("row ", len(entries)+1) {
@@ -110,6 +114,9 @@ const largestFeature = 1e9
 
 // reduce keeps what training needs of a scan, whose buffers are soon reused.
 func (l *loader) reduce(e *entry, scan *connectome.Scan) (err error) {
+	if err := l.score(e, scan); err != nil {
+		return err
+	}
 	if !l.KeepPoor {
 		if err := connectome.CheckScan(scan); err != nil {
 			return err

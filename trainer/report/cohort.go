@@ -50,19 +50,9 @@ func timePoints(m cohort.Member) float64 {
 	return float64(m.TimePoints)
 }
 
-// leftOut counts the cohort's notes by cause. It repeats no name of a file or
-// subject, since a report is made to be shared.
 func (r Report) leftOut() (lines []string) {
-	var causes []string
-	counts := map[string]int{}
-	for _, note := range r.Cohort.Notes {
-		if counts[note.Cause] == 0 {
-			causes = append(causes, note.Cause)
-		}
-		counts[note.Cause] += note.Count
-	}
-	for _, cause := range causes {
-		lines = append(lines, fmt.Sprintf("%s (%d)", cause, counts[cause]))
+	for _, omission := range r.Cohort.Omissions() {
+		lines = append(lines, fmt.Sprintf("%s (%d)", omission.Cause, omission.Count))
 	}
 	return lines
 }

@@ -100,7 +100,7 @@ func (r Report) confoundsTable() *table {
 	}
 	t := &table{
 		Title: "Confounds alone, without the scan", Head: slices.Concat([]string{"Predictor"}, headlineNames),
-		Note: "Logistic regressions on the same folds. The nearer one comes to the model, the more of the model’s result it might explain.",
+		Note: "Cross-validated logistic regressions on the same scans. The nearer one comes to the model, the more of the model’s result it might explain.",
 	}
 	t.add("The scan ("+r.Model+")", headlines(trainer.Summarise(r.Evaluation.Predictions))...)
 	for _, confound := range r.Confounds {

@@ -38,7 +38,7 @@ func (r Report) WriteHTML(w io.Writer) error {
 
 	content := map[string]any{
 		"Method": r.method(), "Names": headlineNames, "Headlines": headlines(s),
-		"Cohort": r.cohortTable(), "LeftOut": r.leftOut(), "Sections": sections, "Warnings": r.warnings(),
+		"Cohort": r.cohortTable(), "LeftOut": r.leftOut(), "Sections": sections, "Warnings": r.warnings(), "Verdict": r.verdict(),
 	}
 	var body strings.Builder
 	if err := templates.ExecuteTemplate(&body, "report.html", content); err != nil {

@@ -23,12 +23,17 @@ type Report struct {
 	// Evaluation needs only its Method and Predictions. What it lacks is left out.
 	Evaluation *trainer.Evaluation
 	Confounds  []trainer.Confound
+
+	validation *trainer.Validation // nil for a cross-validation
 }
 
 // warnings are what a reader must know before any figure.
 func (r Report) warnings() (warnings []string) {
 	if r.Cohort.Simulated {
 		warnings = append(warnings, wording.Simulated)
+	}
+	if r.validation != nil {
+		return append(warnings, r.validation.Cautions()...)
 	}
 	if warning := trainer.SiteWarning(r.Cohort, r.Evaluation); warning != "" {
 		warnings = append(warnings, warning)
@@ -44,10 +49,16 @@ func (r Report) cases() string      { return wording.Printable(r.Cohort.Target.S
 func (r Report) casesTitle() string { return wording.Capital(r.cases()) }
 
 func (r Report) title() string {
+	if r.validation != nil {
+		return wording.Printable("Validation of " + r.validation.Pack.Name)
+	}
 	return wording.Printable(fmt.Sprintf("Evaluation of %s on the %s atlas", r.Model, r.Cohort.Atlas.Name))
 }
 
 func (r Report) method() string {
+	if r.validation != nil {
+		return r.validationMethod()
+	}
 	return fmt.Sprintf("%d scans tested by %s. Features: %s, over %d regions. Seed %d.",
 		len(r.Evaluation.Predictions), r.Evaluation.Method, r.Cohort.Method.Describe(), len(r.Cohort.Atlas.Regions), r.Seed)
 }
@@ -55,6 +66,9 @@ func (r Report) method() string {
 // WriteText writes the tables of figures for a terminal.
 func (r Report) WriteText(w io.Writer) error {
 	parts := []string{r.title() + "\n" + r.method() + "\n" + r.casesTitle() + " is the positive class. Brackets hold 95% confidence intervals.\n"}
+	if verdict := r.verdict(); verdict != "" {
+		parts[0] += "\n" + wording.Printable(verdict) + "\n"
+	}
 	for _, warning := range r.warnings() {
 		parts[0] += wording.Printable(warning) + "\n"
 	}

@@ -18,15 +18,13 @@ import (
 )
 
 const (
-	folderName = "training"
-
 	maxScans      = 2000
 	maxTableBytes = 8 << 20
 	// bytesPerEdge is a scan's correlations, its features, and one working copy of those.
 	bytesPerEdge = 3 * 4
 )
 
-// A Folder is a volume's folder of training scans.
+// A Folder is a volume's folder of labelled scans, for training or for validation.
 type Folder struct {
 	volume fs.FS
 	name   string
@@ -37,7 +35,9 @@ type Folder struct {
 
 // Find returns the training folders at the top of a volume. Only a volume that
 // tells upper case from lower can have two.
-func Find(volume fs.FS) (folders []*Folder) {
+func Find(volume fs.FS) []*Folder { return find(volume, "training") }
+
+func find(volume fs.FS, folderName string) (folders []*Folder) {
 	entries, _ := fs.ReadDir(volume, ".") // the search for scans reports a failure
 	for _, entry := range entries {
 		if entry.IsDir() && strings.EqualFold(entry.Name(), folderName) {
@@ -49,7 +49,7 @@ func Find(volume fs.FS) (folders []*Folder) {
 	return folders
 }
 
-// Holds reports whether a file of the volume is for training, and so is not to be scored.
+// Holds reports whether a file of the volume belongs to the folder, and so is not to be scored.
 func (f *Folder) Holds(name string) bool {
 	return name == f.table || strings.HasPrefix(name+"/", f.name+"/")
 }
@@ -141,14 +141,17 @@ func (f *Folder) load(ctx context.Context, packs []*modelpack.Pack, memory int64
 	if err != nil {
 		return nil, err
 	}
-	room := memory / int64(bytesPerEdge*connectome.Edges(len(atlas.Regions)))
-	c, err := cohort.LoadFS(ctx, f.volume, f.name, f.scans, atlas, cohort.Options{
-		Labels: f.table, Table: noFlags, Progress: progress, MaxScans: int(min(max(room, 1), maxScans)),
-	})
+	c, err := f.read(ctx, atlas, memory, cohort.Options{Table: noFlags, Progress: progress})
 	if err == nil && c.Method == connectome.Given {
 		return nil, errors.New("these are feature vectors, and training needs the time series themselves")
 	}
 	return c, err
+}
+
+func (f *Folder) read(ctx context.Context, atlas *connectome.Atlas, memory int64, o cohort.Options) (*cohort.Cohort, error) {
+	room := memory / int64(bytesPerEdge*connectome.Edges(len(atlas.Regions)))
+	o.Labels, o.Table.NoFlags, o.MaxScans = f.table, true, int(min(max(room, 1), maxScans))
+	return cohort.LoadFS(ctx, f.volume, f.name, f.scans, atlas, o)
 }
 
 // atlas returns that of the pack which reads most of a few scans, so that one odd file cannot decide.

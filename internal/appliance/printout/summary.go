@@ -53,9 +53,7 @@ func (r *report) summaryBlocks() []block {
 	blocks = append(blocks, r.factBlocks(run)...)
 	blocks = append(blocks, section("How to read a result"))
 	for _, text := range howToRead {
-		blocks = append(blocks, block{height: r.height(body, text, width) + 1.5, draw: func(d *document, y float64) {
-			d.paragraph(left, y, width, body, text, mostLines)
-		}})
+		blocks = append(blocks, r.prose(body, text))
 	}
 	for _, pack := range r.packs {
 		blocks = append(append(blocks, section("Pack "+pack.Name)), r.factBlocks(append(wording.Card(pack), r.packEnergy(pack)...))...)

@@ -1,0 +1,70 @@
+package cohort
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/source"
+	"github.com/boldbox/boldbox/modelpack"
+)
+
+// A Score is what [Options.Pack] made of a member's scan.
+type Score struct {
+	Margin   float64
+	Features []float32
+}
+
+// adoptPack takes the atlas and the target from the pack, and leaves it to the
+// pack to refuse scans. Of a tree with several atlases it keeps the pack's runs.
+func (l *loader) adoptPack(runs []source.Run) []source.Run {
+	l.Cohort.Atlas, l.Cohort.Target = l.Pack.Atlas, l.Pack.Target
+	l.Method, l.KeepPoor = connectome.Pearson, true // correlations are enough to find twins and to draw groups
+	l.scorers.New = func() any { return l.Pack.NewScorer() }
+	if slices.ContainsFunc(runs, func(run source.Run) bool { return strings.EqualFold(atlasFacet.in(run.Name), l.Pack.Atlas.Name) }) {
+		l.Atlas = l.Pack.Atlas.Name
+	}
+	runs, _ = l.onAtlas(runs) // fails only if no run is named for the atlas
+	return runs
+}
+
+// score gives an entry the pack's result, if there is a pack.
+func (l *loader) score(e *entry, scan *connectome.Scan) error {
+	if l.Pack == nil {
+		return nil
+	}
+	scorer, _ := l.scorers.Get().(*modelpack.Scorer)
+	defer l.scorers.Put(scorer)
+	result, err := scorer.Score(scan)
+	if err != nil {
+		return packRefusal{err}
+	}
+	e.Score = &Score{l.Pack.Network.Margin(result.Outputs), slices.Clone(scorer.LastFeatures())}
+	return nil
+}
+
+// A packRefusal is in the pack's own words, which quote nothing from a file's name.
+type packRefusal struct{ error }
+
+var (
+	particulars = regexp.MustCompile(` \([^)]*\)|"[^"]*"`)
+	numbers     = regexp.MustCompile(`\b\d+(\.\d+)?`)
+)
+
+// cause is the refusal without one scan's figures, so that like refusals are counted together.
+func (r packRefusal) cause() string {
+	return "refused by the pack: " + numbers.ReplaceAllString(particulars.ReplaceAllString(r.Error(), ""), "N")
+}
+
+// Omissions counts the notes by cause. It repeats no name of a file or subject, so it can be shared.
+func (c *Cohort) Omissions() (totals []Note) {
+	for _, note := range c.Notes {
+		i := slices.IndexFunc(totals, func(total Note) bool { return total.Cause == note.Cause })
+		if i < 0 {
+			i, totals = len(totals), append(totals, Note{Cause: note.Cause, LeftOut: note.LeftOut})
+		}
+		totals[i].Count += note.Count
+	}
+	return totals
+}

@@ -18,6 +18,9 @@ const (
 	maxCoarseRows      = 400
 )
 
+// MaxSeriesBytes is the most memory that a [Connectivity] takes for its series.
+func MaxSeriesBytes(regions int) int { return (maxCoarseRows + 4) * regions }
+
 // coarsen keeps the start of the series that e has just measured.
 func (e *estimator) coarsen(s *Scan) (c coarseSeries) {
 	c.levels = make([]int8, min(s.TimePoints, maxCoarseRows)*s.Regions)

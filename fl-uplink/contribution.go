@@ -32,9 +32,9 @@ type answer struct {
 }
 
 type answerKey struct {
-	site   *learn.Site
-	task   [sha256.Size]byte
-	quorum int
+	site         *learn.Site
+	task         [sha256.Size]byte
+	quorum, fold int
 }
 
 // join leaves the sum that the site is in, if it is no longer invited, and starts on the new one.
@@ -113,9 +113,10 @@ func (p *contribution) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	task.Fold = p.Fold
 	sharing, joules := task.Question.Describe(), 0.0
 	p.session.change(func(state *State) { state.Step, state.Sharing = p.Step, sharing })
-	if asked := (answerKey{p.site, sha256.Sum256(encoded), p.Quorum}); asked != p.answer.key {
+	if asked := (answerKey{p.site, sha256.Sum256(encoded), p.Quorum, p.Fold}); asked != p.answer.key {
 		p.answer = answer{}
 		if p.answer.values, joules, err = p.compute(ctx, task); err != nil {
 			return err

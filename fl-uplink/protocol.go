@@ -78,6 +78,8 @@ type Invitation struct {
 	ID, Step string
 	// Quorum is the fewest sites whose sum will be revealed.
 	Quorum int
+	// Fold is the site's, in a task that leaves whole sites out.
+	Fold int `cbor:",omitempty"`
 }
 
 // A Status says what a site runs.

@@ -104,7 +104,7 @@ func printAlone(ctx context.Context, c *cohort.Cohort, folds split.Plan, divide 
 	return nil
 }
 
-// simulateWhole federates everyone, and gives the pack the cross-validated record.
+// simulateWhole federates everyone, and gives a deep network's pack the cross-validated record.
 func (c federateCmd) simulateWhole(ctx context.Context, h *home, cohort *cohort.Cohort, o simulation.Options, evaluation *trainer.Evaluation) error {
 	bar := startProgress("Federating all subjects")
 	o.Progress = bar.share
@@ -113,8 +113,9 @@ func (c federateCmd) simulateWhole(ctx context.Context, h *home, cohort *cohort.
 	if err != nil {
 		return err
 	}
-	if o.Plan.Privacy == nil { // exact figures are not covered by the budget
-		outcome.Pack.Record = evaluation.Record()
+	// The linear network has its own, or else a budget that exact figures are not covered by.
+	if model, _ := trainer.FindModel(c.Model); !model.Linear() {
+		outcome.Pack.Record = evaluation.Comparable().Record()
 	}
 	if err := h.writePack(c.Output, outcome.Pack); err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
 )
 
-// Sums is a [learn.Summer] over the sites of a serving coordinator.
+// Sums is a [learn.FoldSummer] over the sites of a serving coordinator.
 type Sums struct {
 	// Step names the next sum on the sites' screens. The default is its question.
 	Step string
@@ -31,6 +31,9 @@ type Sums struct {
 func (c *Coordinator) Sums(quorum int) *Sums {
 	return &Sums{c: c, quorum: max(quorum, secagg.MinSites)}
 }
+
+// Quorum returns that of the latest sum, which a cautious site may have raised.
+func (s *Sums) Quorum() int { return max(s.quorum, s.Last.Quorum) }
 
 // A retryable error is a failure that may pass if the step is tried again.
 type retryable struct{ error }
@@ -55,7 +58,7 @@ func (s *Sums) Sum(ctx context.Context, t *learn.Task) (total []float64, sites [
 	}
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	m := &sum{ctx: ctx, task: task, length: t.Length(), phase: uplink.PhaseKeys, participants: map[*site]*participant{}}
+	m := &sum{ctx: ctx, task: task, asked: t, length: t.Length(), phase: uplink.PhaseKeys, participants: map[*site]*participant{}}
 	m.ID, m.Step = rand.Text(), cmp.Or(s.Step, string(t.Question))
 	defer c.edit(func() { c.sum, c.waiting = nil, "" })
 	if !c.until(ctx, func() bool { return c.invite(m, s.quorum) }) {
@@ -80,6 +83,7 @@ func causes(dropped []DropOut) (text string) {
 type sum struct {
 	uplink.Invitation
 	ctx    context.Context
+	asked  *learn.Task
 	task   []byte
 	length int
 	began  time.Time
@@ -175,7 +179,9 @@ func (m *sum) invitation(s *site) uplink.Invitation {
 	if m == nil || m.participants[s] == nil || m.participants[s].out {
 		return uplink.Invitation{}
 	}
-	return m.Invitation
+	invitation := m.Invitation
+	invitation.Fold = m.asked.SiteFolds[s.Name]
+	return invitation
 }
 
 func (m *sum) drop(s *site, cause string) {
@@ -197,6 +203,10 @@ func (c *Coordinator) gather(m *sum) ([]float64, error) {
 		return nil, err
 	}
 	if err := c.runPhase(m, need, uplink.PhaseUnmask, func() (err error) {
+		// This comes before any site is asked to take the masks off.
+		if err := m.asked.CheckFolds(m.summedSites(), m.Quorum); err != nil {
+			return err
+		}
 		m.survivors, err = m.server.Survivors()
 		return err
 	}); err != nil {
@@ -206,6 +216,15 @@ func (c *Coordinator) gather(m *sum) ([]float64, error) {
 		return nil, err
 	}
 	return m.server.Sum()
+}
+
+func (m *sum) summedSites() (names []string) {
+	for s, t := range m.participants {
+		if t.summed() {
+			names = append(names, s.Name)
+		}
+	}
+	return names
 }
 
 func (m *sum) makeRoster() (err error) {

@@ -67,8 +67,11 @@ func (c *Coordinator) train(ctx context.Context, r *run, stored *storedRun) erro
 	}
 	sums := c.Sums(stored.Run.Quorum)
 	for !learning.Done() {
-		sums.Step, stored.Learning = stored.Run.Next, nil
-		retries, err := c.retry(ctx, r, func() error { return learning.Step(ctx, sums) })
+		stored.Learning = nil
+		retries, err := c.retry(ctx, r, func() error {
+			_, sums.Step = learning.Progress()
+			return learning.Step(ctx, sums)
+		})
 		if err != nil {
 			return err
 		}

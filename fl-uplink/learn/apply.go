@@ -10,6 +10,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
+	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer"
 )
@@ -19,10 +20,15 @@ import (
 
 func whole(count float64) int { return int(math.Round(count)) }
 
-func (r *Run) applyCounts(_ *Task, sum []float64) error {
+func (r *Run) applyCounts(t *Task, sum []float64) error {
 	c := &r.Cohort
 	c.Subjects, c.Cases, c.Female, c.Male = whole(sum[subjectCount]), whole(sum[caseCount]), whole(sum[femaleCount]), whole(sum[maleCount])
 	c.Simulated = c.Simulated || whole(sum[simulatedCount]) > 0
+	if t.Version > 0 && sum[seriesCount] >= 1 {
+		// The mean stands for the range, whose ends would each be one site's own.
+		usual := whole(sum[volumeCount] / sum[seriesCount])
+		c.TimePoints = modelpack.Range{Min: usual, Max: usual}
+	}
 	if min(c.Cases, c.Subjects-c.Cases) < trainer.MinGroupSize {
 		return fmt.Errorf("%d cases and %d controls are %w", c.Cases, c.Subjects-c.Cases, trainer.ErrTooFew)
 	}
@@ -33,7 +39,7 @@ func (r *Run) applyReference(t *Task, sum []float64) (err error) {
 	if err := r.applyCounts(t, sum); err != nil {
 		return err
 	}
-	mean := sum[referenceHeader:]
+	mean := sum[t.countsLength():]
 	floats.Scale(1/sum[scanCount], mean)
 	if r.Plan.Features == connectome.Pearson {
 		r.Recipe = &connectome.Recipe{Method: connectome.Pearson, Regions: t.Regions}
@@ -67,42 +73,54 @@ func (r *Run) applyScale(t *Task, sum []float64) error {
 const penalty = 0.2 * 0.5
 
 func (r *Run) applyUpdate(t *Task, sum []float64) error {
-	count := sum[trainedCount]
-	if count < 1 {
-		return errors.New("the sites trained on nobody")
+	model, err := r.advance(t, Model{r.State, r.Velocity}, sum[updateHeader:], sum[trainedCount])
+	if err != nil {
+		return err
 	}
-	change := sum[updateHeader:]
+	r.State, r.Velocity = model.State, model.Velocity
+	if t.Noise != 0 {
+		r.Cohort.Subjects = whole(sum[trainedCount] * holdOutShare / (holdOutShare - 1))
+	} else if t.HoldOut {
+		r.extendCurve(sum)
+	}
+	return nil
+}
+
+func (r *Run) extendCurve(sum []float64) {
+	r.Curve = append(r.Curve, trainer.Epoch{Training: score(sum[trainedCount:]), Validation: score(sum[heldCount:])})
+}
+
+// advance returns a model after one round, given the change summed over count scans.
+func (r *Run) advance(t *Task, m Model, change []float64, count float64) (Model, error) {
+	if count < 1 {
+		return m, errors.New("the sites trained on nobody")
+	}
 	floats.Scale(1/count, change)
 	if t.Local.Epochs == 0 {
-		r.gradientStep(change, count)
+		r.gradientStep(change, m.State, count)
 	}
-	state := nn.State{Parameters: slices.Clone(r.State.Parameters), Ranges: slices.Clone(r.State.Ranges)}
-	velocity := make([]float32, len(r.Velocity))
+	state := nn.State{Parameters: slices.Clone(m.State.Parameters), Ranges: slices.Clone(m.State.Ranges)}
+	velocity := make([]float32, len(m.Velocity))
 	for i := range velocity {
-		velocity[i] = float32(*r.Plan.Momentum*float64(r.Velocity[i]) + change[i])
+		velocity[i] = float32(*r.Plan.Momentum*float64(m.Velocity[i]) + change[i])
 		state.Parameters[i] += velocity[i]
 	}
 	for i := range state.Ranges {
 		state.Ranges[i] += float32(change[len(velocity)+i])
 	}
 	if !finite(state.Parameters, state.Ranges) {
-		return nn.ErrDiverged
+		return m, nn.ErrDiverged
 	}
-	r.State, r.Velocity = state, velocity
-	if t.Noise != 0 {
-		r.Cohort.Subjects = whole(count * holdOutShare / (holdOutShare - 1))
-	} else if t.HoldOut {
-		r.Curve = append(r.Curve, trainer.Epoch{Training: score(sum[trainedCount:]), Validation: score(sum[heldCount:])})
-	}
-	return nil
+	return Model{state, velocity}, nil
 }
 
 // gradientStep turns the linear network's mean descent into a step that is
 // stable at the greatest curvature, and adds the weight decay.
-func (r *Run) gradientStep(descent []float64, subjects float64) {
+func (r *Run) gradientStep(descent []float64, from nn.State, subjects float64) {
+	r.Directions.removeFrom(descent)
 	// A margin is the difference of two outputs, which doubles both curvatures.
 	decay, rate := 2*penalty*squaredLength(r.Input)/subjects, 2/(0.5*max(r.Curvature, 1))
-	for i, weight := range r.State.Parameters[:2*len(r.Input.Centre)] {
+	for i, weight := range from.Parameters[:2*len(r.Input.Centre)] {
 		descent[i] -= decay * float64(weight)
 	}
 	floats.Scale(min(rate, 1/decay), descent)
@@ -113,7 +131,7 @@ func score(sums []float64) nn.Score {
 }
 
 func (r *Run) applyMargins(t *Task, sum []float64) (err error) {
-	method := heldOutMethod
+	method := r.validationMethod()
 	if r.Plan.Privacy != nil {
 		method += fmt.Sprintf(" and counted with noise (%v)", r.Plan.Privacy)
 	}

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/packed"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
@@ -22,7 +24,8 @@ import (
 // Resume returns a run that goes on from a pack's weights, with no momentum.
 func Resume(pack *modelpack.Pack, plan Plan) (*Run, error) {
 	plan.Model, plan.Target, plan.Public, plan.Momentum = pack.Model, pack.Target, pack, new(0.0)
-	r, err := NewRun(plan)
+	plan.Preparation = cmp.Or(plan.Preparation, pack.Preparation)
+	r, err := newRun(plan, false)
 	if err != nil {
 		return nil, err
 	}
@@ -45,9 +48,10 @@ func (r *Run) Weights() []float32 { return slices.Concat(r.State.Parameters, r.S
 
 // A template is what stays the same from round to round.
 type template struct {
-	Task      Task
-	Curvature float64
-	Ranges    uint16 // how many of the weights are ranges
+	Task       Task
+	Curvature  float64
+	Directions Directions `cbor:",omitempty"`
+	Ranges     uint16     // how many of the weights are ranges
 }
 
 // Template returns all that a site needs besides the weights.
@@ -55,7 +59,7 @@ func (r *Run) Template() ([]byte, error) {
 	steps := r.steps()
 	task := r.complete(steps[slices.IndexFunc(steps, func(s step) bool { return s.task.Question == AskUpdate })].task)
 	task.State = nn.State{}
-	return cbor.Marshal(template{*task, r.Curvature, uint16(len(r.State.Ranges))})
+	return cbor.Marshal(&template{*task, r.Curvature, r.Directions, uint16(len(r.State.Ranges))})
 }
 
 // decodeTemplate reads a template, and puts the weights into its task.
@@ -96,7 +100,7 @@ func (s *Site) prepare(request Request, question Question) (*template, error) {
 		return nil, err
 	}
 	t := &filled.Task
-	t.Question, t.Histogram, t.Noise = question, fineHistogram, 0
+	t.Question, t.Histogram, t.Noise, t.Folds, t.CaseShare = question, fineHistogram, 0, nil, 0
 	t.Local.Round, t.Local.Proximal, t.Local.Quantised = request.Round, request.Proximal, request.Round > 0
 	if ledger := s.policy.Ledger; ledger != nil {
 		t.Noise = ledger.Budget.Noise(request.Replies)
@@ -110,7 +114,8 @@ func (s *Site) prepare(request Request, question Question) (*template, error) {
 	switch {
 	case t.Noise != 0 && (!linear(t.Model) || t.Local.Epochs > 0):
 		return nil, errors.New("it adds noise, which needs the compact network and one step a round: the noise would drown a deep network")
-	case !linear(t.Model) && t.Local.Epochs == 0:
+	case !linear(t.Model) && t.Local.Epochs == 0,
+		slices.ContainsFunc(filled.Directions, func(d packed.Slice[float32]) bool { return len(d) != t.edges() || !finite(d) }):
 		return nil, errMalformed
 	}
 	return filled, nil
@@ -132,8 +137,8 @@ func (s *Site) Improve(ctx context.Context, request Request) (weights []float32,
 	examples, change := max(whole(answer[trainedCount]), 1), answer[updateHeader:]
 	floats.Scale(1/float64(examples), change)
 	if t.Local.Epochs == 0 {
-		own := Run{Input: t.Input, State: t.State, Curvature: filled.Curvature}
-		own.gradientStep(change, float64(examples)*float64(max(request.Sites, 1)))
+		own := Run{Input: t.Input, Curvature: filled.Curvature, Directions: filled.Directions}
+		own.gradientStep(change, t.State, float64(examples)*float64(max(request.Sites, 1)))
 	}
 	weights = slices.Clone(request.Weights)
 	for i := range weights {

@@ -1,13 +1,17 @@
 package learn
 
 import (
+	"cmp"
 	"errors"
 	"math"
+	"math/rand/v2"
+	"slices"
 
 	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/split"
 )
 
 // A Histogram bins margins of any size, most finely within Scale of zero.
@@ -33,7 +37,7 @@ func (h Histogram) middle(bin int) float64 {
 	return h.Scale * math.Tan(math.Pi*((float64(bin)+0.5)/float64(h.Bins)-0.5))
 }
 
-const heldOutMethod = "a fifth of each site's subjects, held out"
+const heldOutMethod = "a fifth of each site's subjects, held out, so not tested at a new site"
 
 // maxValidated bounds the work that a sum can ask for.
 const maxValidated = 1 << 20
@@ -52,11 +56,31 @@ func (h Histogram) calibrate(counts []float64, method string) (modelpack.Calibra
 	if min(groups[0], groups[1]) == 0 {
 		return modelpack.Calibration{}, modelpack.Record{}, errors.New("the sites have too few subjects to validate on both groups")
 	}
-	calibration, evaluation := trainer.Calibrate(margins, targets), trainer.Evaluation{Method: method}
-	for i, margin := range margins {
-		p := trainer.Prediction{Probability: calibration.Probability(margin)}
-		p.Case, p.Call = targets[i] == 1, calibration.Call(p.Probability)
-		evaluation.Predictions = append(evaluation.Predictions, p)
+	evaluation := trainer.Evaluation{Method: method, Predictions: crossCalibrated(margins, targets)}
+	return trainer.Calibrate(margins, targets), evaluation.Record(), nil
+}
+
+// crossCalibrated scores each tenth of the subjects with a calibration that is
+// fitted to the rest. One fitted to them all would flatter even random labels.
+func crossCalibrated(margins, targets []float64) (predictions []trainer.Prediction) {
+	const parts = 10
+	order := rand.New(rand.NewPCG(1, 1)).Perm(len(margins))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(targets[a], targets[b]) })
+	for part := range parts {
+		var fitted, scored []int
+		for turn, i := range order {
+			if turn%parts == part {
+				scored = append(scored, i)
+			} else {
+				fitted = append(fitted, i)
+			}
+		}
+		calibration := trainer.Calibrate(split.Pick(margins, fitted), split.Pick(targets, fitted))
+		for _, i := range scored {
+			p := trainer.Prediction{Probability: calibration.Probability(margins[i])}
+			p.Case, p.Call = targets[i] == 1, calibration.Call(p.Probability)
+			predictions = append(predictions, p)
+		}
 	}
-	return calibration, evaluation.Record(), nil
+	return predictions
 }

@@ -155,7 +155,7 @@ func taskAt(t *testing.T, plan learn.Plan, question learn.Question) (task *learn
 	t.Helper()
 	all := sites(pooled(), learn.Policy{})
 	_, _ = federate(t, plan, summer(func(asked *learn.Task) ([]float64, []string, error) {
-		if task = asked; asked.Question == question {
+		if task = asked; asked.Question.Describe() == question.Describe() {
 			return nil, nil, errors.ErrUnsupported
 		}
 		return all.Sum(t.Context(), asked)
@@ -183,6 +183,8 @@ func TestASiteDeclinesWithTheCause(t *testing.T) {
 		"wrong shape":          {usual, func(t *learn.Task) { t.State.Parameters = t.State.Parameters[1:] }},
 		"the run is on":        {usual, func(t *learn.Task) { t.Atlas = "aal" }},
 		"knows no network":     {usual, func(t *learn.Task) { t.Model = "ridge" }},
+		"update this site":     {usual, func(t *learn.Task) { t.Version++ }},
+		"one for each fold":    {site: learn.NewSite(c.With(append(controls[:3:3], c.Members[slices.IndexFunc(c.Members, func(m cohort.Member) bool { return m.Case })])), learn.Policy{})},
 		"malformed":            {usual, func(t *learn.Task) { t.Question = "scans" }},
 	} {
 		task := must(learn.DecodeTask(sound))
@@ -282,7 +284,7 @@ func TestAReferencePackSparesTheSitesTheirAverages(t *testing.T) {
 			return all.Sum(t.Context(), task)
 		})))
 	}
-	want := []string{"counts: counts", "round 1 of 2: update", "round 2 of 2: update", "validation: margins", "extra round 1 of 1: update"}
+	want := []string{"counts: counts", "round 1 of 2: gradients", "round 2 of 2: gradients", "validation: margins"}
 	if !slices.Equal(asked, want) || run.Cohort.Subjects != subjects {
 		t.Errorf("the run asked %q of %d subjects", asked, run.Cohort.Subjects)
 	}

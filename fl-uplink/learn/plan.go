@@ -20,6 +20,8 @@ type Plan struct {
 	Features connectome.Method
 	Atlas    *connectome.Atlas
 	Seed     uint64
+	// Preparation is that of the sites' scans, for the pack to record.
+	Preparation connectome.Preparation
 
 	Rounds int
 	// Epochs, Rate and Proximal are for the deep networks' local training.

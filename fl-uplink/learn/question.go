@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/boldbox/boldbox/internal/trainer/nuisance"
 	"github.com/boldbox/boldbox/modelpack/profile"
 )
 
@@ -12,12 +13,14 @@ type Question string
 
 // The questions, in the order of a run.
 const (
-	AskCounts    Question = "counts" // in place of the next three, given a public pack
-	AskReference Question = "reference"
-	AskProfile   Question = "profile"
-	AskScale     Question = "scale"
-	AskUpdate    Question = "update"
-	AskMargins   Question = "margins"
+	AskCounts       Question = "counts" // in place of the next three, given a public pack
+	AskReference    Question = "reference"
+	AskProfile      Question = "profile"
+	AskScale        Question = "scale"
+	AskDisturbances Question = "disturbances"
+	AskGradients    Question = "gradients" // in place of the next, for a network that is cross-validated
+	AskUpdate       Question = "update"
+	AskMargins      Question = "margins"
 )
 
 // A definition is all that differs between questions.
@@ -38,11 +41,11 @@ type definition struct {
 var questions = map[Question]definition{
 	AskCounts: {
 		shares: "subject counts", answer: (*Site).counts, apply: (*Run).applyCounts,
-		length: func(*Task) int { return referenceHeader },
+		length: func(t *Task) int { return t.countsLength() },
 	},
 	AskReference: {
 		shares: "subject counts and average correlations", answer: (*Site).reference, apply: (*Run).applyReference,
-		length: func(t *Task) int { return referenceHeader + t.edges() },
+		length: func(t *Task) int { return t.countsLength() + t.edges() },
 	},
 	AskProfile: {
 		shares: "averages of the features", answer: (*Site).profile, apply: (*Run).applyProfile,
@@ -59,6 +62,18 @@ var questions = map[Question]definition{
 		length: func(*Task) int { return 3 },
 		valid:  func(t *Task) bool { return len(t.Input.Centre) == t.edges() },
 	},
+	AskDisturbances: {
+		shares: "averages of disturbed features", answer: (*Site).disturbances, apply: (*Run).applyDisturbances,
+		fill:   (*Run).fillSample,
+		length: func(t *Task) int { return nuisance.Directions * t.edges() },
+		valid:  func(t *Task) bool { return t.Sample > 0 && t.Sample <= nuisance.SampleSize },
+	},
+	AskGradients: {
+		shares: "a model update", answer: (*Site).gradients, apply: (*Run).applyGradients,
+		fill:   (*Run).fillNetwork,
+		length: func(t *Task) int { return updateHeader + (1+len(t.Folds))*gradientLength(t) },
+		valid:  func(t *Task) bool { return t.hasInput() && t.hasFolds() },
+	},
 	AskUpdate: {
 		shares: "a model update", answer: (*Site).update, apply: (*Run).applyUpdate,
 		fill: (*Run).fillNetwork, length: updateLength, sensitivity: updateSensitivity,
@@ -73,7 +88,8 @@ var questions = map[Question]definition{
 		length:      func(t *Task) int { return 2 * t.Histogram.Bins },
 		sensitivity: func(*Task) float64 { return 1 },
 		valid: func(t *Task) bool {
-			return t.hasInput() && t.Histogram.Bins > 0 && t.Histogram.Bins <= maxBins && t.Histogram.Scale > 0
+			return t.hasInput() && t.Histogram.Bins > 0 && t.Histogram.Bins <= maxBins && t.Histogram.Scale > 0 &&
+				(len(t.Folds) == 0 || t.hasFolds()) && (t.CaseShare == 0 || t.Noise == 0 && t.CaseShare > 0 && t.CaseShare < 1)
 		},
 	},
 }
@@ -101,5 +117,14 @@ const (
 	femaleCount
 	maleCount
 	simulatedCount
+	seriesCount // the scans whose length is known
+	volumeCount
 	referenceHeader
 )
+
+func (t *Task) countsLength() int {
+	if t.Version == 0 {
+		return seriesCount
+	}
+	return referenceHeader
+}

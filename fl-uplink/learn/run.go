@@ -12,6 +12,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
+	"github.com/boldbox/boldbox/internal/trainer/nuisance"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer"
@@ -27,6 +28,8 @@ type Summer interface {
 // [Run.Encode] can store it; only [Run.Step] should change them.
 type Run struct {
 	Plan Plan
+	// Version is that of its tasks. A stored run ends as it began.
+	Version int
 	// Steps counts those that are finished.
 	Steps int
 	// Curve has the scores of the model that each training round began with.
@@ -37,9 +40,18 @@ type Run struct {
 	Profile *profile.Profile
 	Input   nn.Input
 	// Curvature bounds the features' variance along any one direction.
-	Curvature float64
-	State     nn.State
-	Velocity  []float32
+	Curvature  float64
+	State      nn.State
+	Velocity   []float32
+	Directions Directions
+
+	// CrossValidated runs train Folds beside the network. The others hold a fifth of the subjects out.
+	CrossValidated bool
+	Folds          []Model
+	// SiteFolds gives each site's fold, if the folds leave whole sites out.
+	SiteFolds map[string]int
+	// Abandoned counts the rounds that were done before [ErrThinFold].
+	Abandoned int
 
 	Cohort      modelpack.Cohort
 	Calibration modelpack.Calibration
@@ -47,7 +59,10 @@ type Run struct {
 }
 
 // NewRun checks a plan and starts a run of it.
-func NewRun(plan Plan) (*Run, error) {
+func NewRun(plan Plan) (*Run, error) { return newRun(plan, true) }
+
+// newRun is told whether the sites' answers will be summed, or only their weights averaged.
+func newRun(plan Plan, summed bool) (*Run, error) {
 	model, err := trainer.FindModel(cmp.Or(plan.Model, defaultModel))
 	if err := cmp.Or(err, model.Packable()); err != nil {
 		return nil, err
@@ -57,14 +72,18 @@ func NewRun(plan Plan) (*Run, error) {
 	if err := plan.validate(); err != nil {
 		return nil, err
 	}
-	r := &Run{Plan: plan, Profile: new(profile.Profile)}
+	r := &Run{Plan: plan, Version: version, Profile: new(profile.Profile)}
+	r.CrossValidated = summed && linear(plan.Model) && plan.Epochs == 0 && plan.Privacy == nil
 	if public := plan.Public; public != nil {
 		r.Recipe, r.Profile, r.Cohort.Simulated = public.Recipe, public.Profile, public.Cohort.Simulated
 		input := nn.NewInput(r.Recipe.Regions, r.Profile.Features.Mean, r.Profile.Spread())
 		// A site's offset from the mean, and chance among its few subjects, stay below this share.
 		r.start(input, 0.1*squaredLength(input))
+		if linear(plan.Model) && (!summed || plan.Privacy != nil) {
+			err = r.usePublicDirections()
+		}
 	}
-	return r, nil
+	return r, err
 }
 
 // start sets up the network, once its input is known.
@@ -86,11 +105,8 @@ type step struct {
 	task Task
 }
 
-// steps lays out the whole run. Training holds some subjects out, to calibrate
-// and validate on. The linear network then goes on with everyone: its optimum
-// moves little, so the calibration still holds.
-func (r *Run) steps() []step {
-	var steps []step
+// firstSteps are those before the rounds.
+func (r *Run) firstSteps() (steps []step) {
 	if r.Plan.Public == nil {
 		steps = append(steps, step{"reference", Task{Question: AskReference}})
 		for pass := range profile.Passes {
@@ -103,8 +119,17 @@ func (r *Run) steps() []step {
 	} else if r.Plan.Privacy == nil {
 		steps = append(steps, step{"counts", Task{Question: AskCounts}})
 	}
-	rounds := r.Plan.Rounds
-	if linear(r.Plan.Model) && r.Plan.Privacy == nil {
+	if r.CrossValidated && nuisance.Applies(connectome.Edges(len(r.Plan.Atlas.Regions))) {
+		steps = append(steps, step{"disturbances", Task{Question: AskDisturbances, HoldOut: true}})
+	}
+	return steps
+}
+
+// steps lays out the whole run. If it holds subjects out to calibrate and validate
+// on, the linear network then goes on with everyone: its optimum moves little.
+func (r *Run) steps() []step {
+	steps, rounds := append(r.firstSteps(), make([]step, r.Abandoned)...), r.Plan.Rounds
+	if linear(r.Plan.Model) && r.Plan.Privacy == nil && !r.CrossValidated {
 		rounds += rounds / 2
 	}
 	for round := range rounds {
@@ -112,7 +137,10 @@ func (r *Run) steps() []step {
 		local := Local{round, r.Plan.Epochs, 16, r.Plan.Rate, r.Plan.Proximal, round >= min(max(r.Plan.Rounds/10, 1), r.Plan.Rounds-1)}
 		task := Task{Question: AskUpdate, Local: local, HoldOut: round < r.Plan.Rounds}
 		name := fmt.Sprintf("round %d of %d", round+1, r.Plan.Rounds)
-		if !task.HoldOut {
+		if r.CrossValidated {
+			// The first rounds go without a fifth that the seed chooses, so that no sum is another run's.
+			task.Question, task.HoldOut = AskGradients, 3*round < rounds
+		} else if !task.HoldOut {
 			name = fmt.Sprintf("extra round %d of %d", round+1-r.Plan.Rounds, rounds-r.Plan.Rounds)
 		}
 		steps = append(steps, step{name, task})
@@ -137,11 +165,14 @@ func (r *Run) Progress() (total int, next string) {
 func (r *Run) Done() bool { return r.Steps >= len(r.steps()) }
 
 // Step does the next step. After an error the run is as it was, with its last
-// good model, and the step can be tried again.
+// good model, and the step can be tried again. [ErrThinFold] is the exception.
 func (r *Run) Step(ctx context.Context, sites Summer) error {
 	next := r.steps()[r.Steps]
 	task := r.complete(next.task)
 	sum, names, err := sites.Sum(ctx, task)
+	if errors.Is(err, ErrThinFold) {
+		r.restartByPeople()
+	}
 	if err == nil && (len(sum) != task.Length() || slices.ContainsFunc(sum, math.IsNaN)) {
 		err = errors.New("the sum is malformed")
 	}
@@ -157,7 +188,13 @@ func (r *Run) Step(ctx context.Context, sites Summer) error {
 			after.Cohort.Sites = append(after.Cohort.Sites, site)
 		}
 	}
-	after.Steps++
+	if after.Steps++; after.CrossValidated && after.Steps == len(after.firstSteps()) {
+		quorum := 0
+		if summer, can := sites.(FoldSummer); can {
+			quorum = summer.Quorum()
+		}
+		after.startFolds(names, quorum)
+	}
 	*r = after
 	return nil
 }
@@ -165,7 +202,7 @@ func (r *Run) Step(ctx context.Context, sites Summer) error {
 // complete gives a task what its question needs of the run so far.
 func (r *Run) complete(t Task) *Task {
 	t.Target, t.Atlas, t.Regions = r.Plan.Target, r.Plan.Atlas.Name, len(r.Plan.Atlas.Regions)
-	t.Model, t.Seed, t.Recipe = r.Plan.Model, r.Plan.Seed, r.Recipe
+	t.Version, t.Model, t.Seed, t.Recipe = r.Version, r.Plan.Model, r.Plan.Seed, r.Recipe
 	if fill := questions[t.Question].fill; fill != nil {
 		fill(r, &t)
 	}
@@ -176,7 +213,16 @@ func (r *Run) complete(t Task) *Task {
 	return &t
 }
 
-func (r *Run) fillNetwork(t *Task) { t.Input, t.State, t.Histogram = r.Input, r.State, fineHistogram }
+func (r *Run) fillNetwork(t *Task) {
+	t.Input, t.State, t.Histogram = r.Input, r.State, fineHistogram
+	t.BySite, t.SiteFolds = r.SiteFolds != nil, r.SiteFolds
+	for _, fold := range r.Folds {
+		t.Folds = append(t.Folds, fold.State)
+	}
+	if r.Version > 0 && r.Plan.Privacy == nil && r.Cohort.Subjects > 0 {
+		t.CaseShare = float64(r.Cohort.Cases) / float64(r.Cohort.Subjects)
+	}
+}
 
 func (r *Run) network() (*nn.Net, error) { return r.complete(Task{Question: AskUpdate}).network() }
 
@@ -193,7 +239,7 @@ func (r *Run) Pack() (*modelpack.Pack, error) {
 	return &modelpack.Pack{
 		Name:  cmp.Or(r.Plan.Name, r.Plan.Model+"-"+r.Plan.Atlas.Name+"-federated"),
 		Model: r.Plan.Model, Target: r.Plan.Target, Atlas: r.Plan.Atlas, Recipe: r.Recipe, Network: quantised,
-		Calibration: r.Calibration, Profile: r.Profile, Cohort: r.Cohort, Record: r.Record,
+		Calibration: r.Calibration, Profile: r.Profile, Cohort: r.Cohort, Record: r.Record, Preparation: r.Plan.Preparation,
 	}, err
 }
 
@@ -205,6 +251,9 @@ func DecodeRun(data []byte) (*Run, error) {
 	r := new(Run)
 	if err := decoding.Unmarshal(data, r); err != nil {
 		return nil, fmt.Errorf("the run cannot be read: %w", err)
+	}
+	if r.Version > version {
+		return nil, errors.New("the run was started by a newer boldbox")
 	}
 	r.Plan.fillDefaults()
 	return r, r.Plan.validate()

@@ -3,6 +3,7 @@ package learn
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -81,10 +82,14 @@ func (s *Site) Answer(ctx context.Context, t *Task, peers int) (answer []float64
 func (s *Site) admit(t *Task) error {
 	who, atlas := trainer.Describe(s.cohort), s.cohort.Atlas
 	switch {
+	case t.Version > version:
+		return errors.New("the run is on " + updateNotice)
 	case who.Subjects == 0:
 		return errors.New("it has no scans to train on")
 	case who.Cases == 0 || who.Cases == who.Subjects:
 		return errors.New("its scans are all of one group")
+	case who.Subjects < len(t.Folds) && !t.BySite:
+		return fmt.Errorf("it has fewer than %d subjects, one for each fold", len(t.Folds))
 	case s.cohort.Members[0].Connectivity == nil:
 		return errors.New("it has feature vectors, and needs the scans themselves")
 	case len(atlas.Regions) != t.Regions || !strings.EqualFold(atlas.Name, t.Atlas):
@@ -116,7 +121,7 @@ func (s *Site) reference(ctx context.Context, t *Task) ([]float64, error) {
 	return append(counts, sum...), err
 }
 
-func (s *Site) counts(context.Context, *Task) ([]float64, error) {
+func (s *Site) counts(_ context.Context, t *Task) ([]float64, error) {
 	who := trainer.Describe(s.cohort)
 	counts := [referenceHeader]float64{
 		scanCount: float64(s.Scans()), subjectCount: float64(who.Subjects), caseCount: float64(who.Cases),
@@ -125,7 +130,13 @@ func (s *Site) counts(context.Context, *Task) ([]float64, error) {
 	if who.Simulated {
 		counts[simulatedCount] = 1
 	}
-	return counts[:], nil
+	for _, member := range s.cohort.Members {
+		if member.TimePoints > 0 {
+			counts[seriesCount]++
+			counts[volumeCount] += float64(member.TimePoints)
+		}
+	}
+	return counts[:t.countsLength()], nil
 }
 
 // profile never sums the correlations a second time: if a site had dropped out
@@ -162,17 +173,28 @@ func (s *Site) embed(ctx context.Context, recipe *connectome.Recipe) error {
 // One person in holdOutShare is held out of training.
 const holdOutShare = 5
 
-// examples holds people out by a hash of their id, so that the choice does not
-// depend on who else is there. Under noise only a person's first scan counts.
+func personHash(seed uint64, person string) uint64 {
+	hash := sha256.Sum256(fmt.Appendf(nil, "%d %s", seed, person))
+	return binary.LittleEndian.Uint64(hash[:])
+}
+
+// holdsOut goes by a hash of the person's id, so that the choice does not depend on who else is there.
+func (t *Task) holdsOut(person string) bool {
+	return t.HoldOut && byte(personHash(t.Seed, person))%holdOutShare == 0
+}
+
+func (s *Site) allExamples() []nn.Example { return trainer.Examples(s.features, s.cohort.Members) }
+
+// examples counts only a person's first scan under noise.
 func (s *Site) examples(t *Task) (training, held []nn.Example) {
 	seen := map[string]bool{}
-	for i, example := range trainer.Examples(s.features, s.cohort.Members) {
+	for i, example := range s.allExamples() {
 		person := s.cohort.Members[i].Group
 		if t.Noise != 0 && seen[person] {
 			continue
 		}
 		seen[person] = true
-		if hash := sha256.Sum256(fmt.Appendf(nil, "%d %s", t.Seed, person)); t.HoldOut && hash[0]%holdOutShare == 0 {
+		if t.holdsOut(person) {
 			held = append(held, example)
 		} else {
 			training = append(training, example)

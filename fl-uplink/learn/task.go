@@ -23,6 +23,8 @@ import (
 
 // A Task is one question, with all that a site needs to answer it.
 type Task struct {
+	// Version is that of the run. At 0, a site weights all its subjects alike, and does not count their volumes.
+	Version  int `cbor:",omitempty"`
 	Question Question
 	Target   modelpack.Target `cbor:",omitempty"`
 	Atlas    string
@@ -41,8 +43,19 @@ type Task struct {
 	HoldOut bool
 	Seed    uint64
 	Local   Local
-	// Histogram is for AskMargins.
+	// Sample is how many scans AskDisturbances takes.
+	Sample int `cbor:",omitempty"`
+	// Histogram is for AskMargins. If CaseShare is set, it counts a mix with about that share of cases.
 	Histogram Histogram
+	CaseShare float64 `cbor:",omitempty"`
+
+	// Folds holds the model that leaves each fold out.
+	Folds []nn.State `cbor:",omitempty"`
+	// BySite puts all of a site's subjects in its Fold, which a [FoldSummer] looks up
+	// in SiteFolds and tells it alone. A site that joins late is thus in the first.
+	BySite    bool           `cbor:",omitempty"`
+	SiteFolds map[string]int `cbor:"-"`
+	Fold      int            `cbor:"-"`
 
 	// Noise, if not zero, asks for differential privacy. It is the standard
 	// deviation of the sum's noise, as a multiple of what one subject can change.
@@ -67,6 +80,39 @@ const (
 )
 
 var decoding, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32}.DecMode()
+
+// version is that of new runs. It goes up when an older site would misread their tasks.
+const version = 1
+
+// A wireTask hides the atlas of a task that has a version. The first release
+// knows of no versions, but it declines another atlas, and quotes the name.
+type wireTask struct {
+	taskFields
+	TrueAtlas string `cbor:",omitempty"`
+}
+
+type taskFields Task
+
+const updateNotice = "a newer boldbox: update this site"
+
+// MarshalCBOR implements [cbor.Marshaler].
+func (t *Task) MarshalCBOR() ([]byte, error) {
+	wire := wireTask{taskFields: taskFields(*t)}
+	if t.Version > 0 {
+		wire.Atlas, wire.TrueAtlas = updateNotice, t.Atlas
+	}
+	return cbor.Marshal(wire)
+}
+
+// UnmarshalCBOR implements [cbor.Unmarshaler].
+func (t *Task) UnmarshalCBOR(data []byte) error {
+	var wire wireTask
+	err := decoding.Unmarshal(data, &wire)
+	if *t = Task(wire.taskFields); t.Version > 0 {
+		t.Atlas = wire.TrueAtlas
+	}
+	return err
+}
 
 // Encode returns a task as it travels.
 func (t *Task) Encode() ([]byte, error) { return cbor.Marshal(t) }

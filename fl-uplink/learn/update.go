@@ -15,12 +15,14 @@ import (
 )
 
 // network builds the task's network in the task's state.
-func (t *Task) network() (*nn.Net, error) {
+func (t *Task) network() (*nn.Net, error) { return t.networkIn(t.State) }
+
+func (t *Task) networkIn(state nn.State) (*nn.Net, error) {
 	model, err := trainer.FindModel(t.Model)
 	if err != nil || model.Network == nil {
 		return nil, fmt.Errorf("it knows no network called %.40q", t.Model)
 	}
-	return nn.FromState(*model.Network, t.Input, t.State)
+	return nn.FromState(*model.Network, t.Input, state)
 }
 
 func (t *Task) arithmetic() nn.Arithmetic { return nn.Arithmetic(t.Local.Quantised) }
@@ -52,17 +54,20 @@ func (s *Site) update(ctx context.Context, t *Task) ([]float64, error) {
 	switch {
 	case len(training) == 0:
 	case t.Local.Epochs == 0:
-		err = s.descent(ctx, answer[updateHeader:], net, t, training)
+		err = s.balancedDescent(ctx, answer[updateHeader:], net, t, training)
 	default:
 		err = s.localEpochs(ctx, answer[updateHeader:], net, t, training)
 	}
 	return answer, err
 }
 
-// addScore writes the count, loss and hits of the model as it arrived.
+// addScore adds the count, loss and hits of the model as it arrived.
 func addScore(sums []float64, net *nn.Net, t *Task, examples []nn.Example) {
+	if len(examples) == 0 {
+		return
+	}
 	count, score := float64(len(examples)), nn.ScoreMargins(net.Margins(examples, t.arithmetic()), examples)
-	copy(sums, []float64{count, count * score.Loss, count * score.Accuracy})
+	floats.Add(sums[:3], []float64{count, count * score.Loss, count * score.Accuracy})
 }
 
 // localEpochs is FedAvg's local training: the change, times the number of examples.
@@ -70,6 +75,11 @@ func (s *Site) localEpochs(ctx context.Context, change []float64, net *nn.Net, t
 	local := nn.NewTrainer(net, float32(t.Local.Rate), t.Local.BatchSize, t.Seed+uint64(t.Local.Round))
 	if t.Local.Proximal > 0 {
 		local.Pull, local.Anchor = float32(t.Local.Proximal), t.State.Parameters
+	}
+	if t.Version > 0 {
+		if examples = withShare(examples, 0.5, t.Seed+uint64(t.Local.Round)); len(examples) == 0 {
+			return nil
+		}
 	}
 	for range t.Local.Epochs {
 		if err := s.yield(ctx); err != nil {
@@ -91,7 +101,7 @@ func (s *Site) localEpochs(ctx context.Context, change []float64, net *nn.Net, t
 
 // descent is FedAvg with one step over all of a site's subjects. The average
 // of those is the pooled step, however much the sites differ.
-func (s *Site) descent(ctx context.Context, change []float64, net *nn.Net, t *Task, examples []nn.Example) error {
+func (s *Site) descent(ctx context.Context, change []float64, net *nn.Net, t *Task, examples []nn.Example, weight float64) error {
 	gradient := make([]float32, len(net.Parameters))
 	for batch := range slices.Chunk(examples, 64) {
 		if err := s.yield(ctx); err != nil {
@@ -99,18 +109,19 @@ func (s *Site) descent(ctx context.Context, change []float64, net *nn.Net, t *Ta
 		}
 		net.Gradient(gradient, batch, t.arithmetic())
 		for i, slope := range gradient {
-			change[i] -= float64(len(batch)) * float64(slope)
+			change[i] -= weight * float64(len(batch)) * float64(slope)
 		}
 	}
 	return nil
 }
 
 // clippedDescent bounds each subject's share of the step, and shares no scores.
+// It cannot balance the groups, since one subject would then change everyone's weight.
 func (s *Site) clippedDescent(ctx context.Context, answer []float64, net *nn.Net, t *Task, examples []nn.Example) error {
 	own := make([]float64, len(net.Parameters))
 	for i := range examples {
 		clear(own)
-		if err := s.descent(ctx, own, net, t, examples[i:i+1]); err != nil {
+		if err := s.descent(ctx, own, net, t, examples[i:i+1], 1); err != nil {
 			return err
 		}
 		privacy.Clip(own, clipLength(t))
@@ -127,18 +138,26 @@ func squaredLength(input nn.Input) float64 {
 
 // margins counts the held-out controls and then the cases in each bin.
 func (s *Site) margins(_ context.Context, t *Task) ([]float64, error) {
-	net, err := t.network()
-	if err != nil {
-		return nil, err
+	var tested []nn.Example // each with its margin as its only feature
+	for _, p := range s.parts(t) {
+		net, err := t.networkIn(p.state)
+		if err != nil {
+			return nil, err
+		}
+		quantised, err := net.Export()
+		if err != nil {
+			return nil, err
+		}
+		for i, margin := range trainer.Int8Margins(quantised, p.held) {
+			tested = append(tested, nn.Example{Features: []float32{float32(margin)}, Target: p.held[i].Target})
+		}
 	}
-	quantised, err := net.Export()
-	if err != nil {
-		return nil, err
+	if t.CaseShare > 0 {
+		tested = withShare(tested, t.CaseShare, t.Seed)
 	}
-	_, held := s.examples(t)
 	counts := make([]float64, 2*t.Histogram.Bins)
-	for i, margin := range trainer.Int8Margins(quantised, held) {
-		counts[int(held[i].Target)*t.Histogram.Bins+t.Histogram.bin(margin)]++
+	for _, example := range tested {
+		counts[int(example.Target)*t.Histogram.Bins+t.Histogram.bin(float64(example.Features[0]))]++
 	}
 	return counts, nil
 }

@@ -149,7 +149,7 @@ func (f *Folder) load(ctx context.Context, packs []*modelpack.Pack, memory int64
 }
 
 func (f *Folder) read(ctx context.Context, atlas *connectome.Atlas, memory int64, o cohort.Options) (*cohort.Cohort, error) {
-	room := memory / int64(bytesPerEdge*connectome.Edges(len(atlas.Regions)))
+	room := memory / int64(bytesPerEdge*connectome.Edges(len(atlas.Regions))+connectome.MaxSeriesBytes(len(atlas.Regions)))
 	o.Labels, o.Table.NoFlags, o.MaxScans = f.table, true, int(min(max(room, 1), maxScans))
 	return cohort.LoadFS(ctx, f.volume, f.name, f.scans, atlas, o)
 }

@@ -112,7 +112,7 @@ func TestARefusalSaysWhatToDoWithoutFlags(t *testing.T) {
 func TestWhatADeviceCannotHoldIsRefused(t *testing.T) {
 	files := volume(t, map[string]string{"labels.csv": table})
 	for want, change := range map[string]func(*training.Host){
-		"more scans than the limit of 4": func(h *training.Host) { h.Memory = int64(4 * 12 * connectome.Edges(regions)) },
+		"more scans than the limit of 4": func(h *training.Host) { h.Memory = int64(4 * (12*connectome.Edges(regions) + 404*regions)) },
 		"fit no pack":                    func(h *training.Host) { first := h.Packs()[:1]; h.Packs = func() []*modelpack.Pack { return first } },
 		"cannot keep count": func(h *training.Host) {
 			h.Ledger, h.CardFault = new(privacy.Ledger), func() error { return io.ErrShortWrite }

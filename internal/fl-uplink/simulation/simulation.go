@@ -4,6 +4,7 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ import (
 type Options struct {
 	Plan   learn.Plan
 	Divide Division
-	// Quorum defaults to every client that has both groups.
+	// Quorum defaults to 3 or, under differential privacy, to every client that has both groups.
 	Quorum int
 	// Progress, if set, is told the share of the work that is done.
 	Progress func(share float64)
@@ -43,6 +44,7 @@ type Outcome struct {
 // Train federates a cohort's clients once.
 func Train(ctx context.Context, c *cohort.Cohort, o Options) (*Outcome, error) {
 	o.Plan.Atlas, o.Plan.Target = c.Atlas, c.Target
+	o.Plan.Preparation = cmp.Or(o.Plan.Preparation, c.Preparation)
 	run, err := learn.NewRun(o.Plan)
 	if err != nil {
 		return nil, err
@@ -56,7 +58,7 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*Outcome, error) {
 	if needed := max(secagg.MinSites, o.Quorum); eligible < needed {
 		return nil, fmt.Errorf("%d sites have scans of both groups, and a federation needs %d: name the sites in the label table, or use --clients", eligible, needed)
 	}
-	if o.Quorum == 0 {
+	if o.Quorum == 0 && o.Plan.Privacy != nil {
 		o.Quorum = eligible
 	}
 	outcome := new(Outcome)

@@ -93,10 +93,12 @@ func Sums(ctx context.Context, atlas *connectome.Atlas, recipe *connectome.Recip
 // A Basis has orthonormal rows that span the directions.
 type Basis [][]float32
 
-// NewBasis takes what [Sums] returns, at any scale. It is empty for an atlas so
-// small that the directions would take much of what a model can use.
+// Applies is false for an atlas with so few edges that the directions would take much of what a model can use.
+func Applies(edges int) bool { return edges >= 20*Directions }
+
+// NewBasis takes what [Sums] returns, at any scale. It is empty unless [Applies].
 func NewBasis(sums kernel.Matrix) (b Basis) {
-	if sums.Cols < 20*Directions {
+	if !Applies(sums.Cols) {
 		return nil
 	}
 	for k := range sums.Rows {

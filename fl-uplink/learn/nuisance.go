@@ -45,12 +45,14 @@ func (r *Run) fillSample(t *Task) {
 }
 
 // disturbances sums what each disturbance does to a sample of the site's scans.
-// The seed chooses the sample, so that the sum is not another run's.
+// The seed chooses the sample, so that the sum is not another run's. It is never
+// the whole site, or the sum of everyone's features less this one could be another site's own.
 func (s *Site) disturbances(ctx context.Context, t *Task) ([]float64, error) {
 	const piece = 4
-	members := slices.DeleteFunc(slices.Clone(s.cohort.Members), func(m cohort.Member) bool { return t.holdsOut(m.Group) })
+	members := slices.Clone(s.cohort.Members)
 	random := rand.New(rand.NewPCG(t.Seed, 4))
 	random.Shuffle(len(members), func(a, b int) { members[a], members[b] = members[b], members[a] })
+	members = members[:len(members)*(holdOutShare-1)/holdOutShare]
 	answer := make([]float64, nuisance.Directions*t.edges())
 	for some := range slices.Chunk(nuisance.Sample(members, t.Sample), piece) {
 		// Sites share the seed, and noise that they also shared would not average out.

@@ -120,7 +120,7 @@ func (r *Run) firstSteps() (steps []step) {
 		steps = append(steps, step{"counts", Task{Question: AskCounts}})
 	}
 	if r.CrossValidated && nuisance.Applies(connectome.Edges(len(r.Plan.Atlas.Regions))) {
-		steps = append(steps, step{"disturbances", Task{Question: AskDisturbances, HoldOut: true}})
+		steps = append(steps, step{"disturbances", Task{Question: AskDisturbances}})
 	}
 	return steps
 }

@@ -81,7 +81,8 @@ const (
 
 var decoding, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32}.DecMode()
 
-// version is that of new runs. It goes up when an older site would misread their tasks.
+// version is that of new runs. It goes up when an older site would misread
+// their tasks, as it would if the disturbances changed.
 const version = 1
 
 // A wireTask hides the atlas of a task that has a version. The first release

@@ -11,8 +11,16 @@ type Cohort struct {
 	Female, Male int
 	// Ages and TimePoints are zero where unknown. Ages are in whole years.
 	Ages, TimePoints Range
-	Sites            []Site
-	Simulated        bool
+	// Usual is the median length of a scan.
+	Usual     Length `json:",omitzero"`
+	Sites     []Site
+	Simulated bool
+}
+
+// A Length is that of a scan. Either part is zero if unknown.
+type Length struct {
+	TimePoints int
+	Minutes    float64 `json:",omitempty"`
 }
 
 // A Range is inclusive.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
-	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer"
 )
@@ -25,9 +24,8 @@ func (r *Run) applyCounts(t *Task, sum []float64) error {
 	c.Subjects, c.Cases, c.Female, c.Male = whole(sum[subjectCount]), whole(sum[caseCount]), whole(sum[femaleCount]), whole(sum[maleCount])
 	c.Simulated = c.Simulated || whole(sum[simulatedCount]) > 0
 	if t.Version > 0 && sum[seriesCount] >= 1 {
-		// The mean stands for the range, whose ends would each be one site's own.
-		usual := whole(sum[volumeCount] / sum[seriesCount])
-		c.TimePoints = modelpack.Range{Min: usual, Max: usual}
+		// The mean stands for the median, which would take counts by length, and those would be single sites' own.
+		c.Usual.TimePoints = whole(sum[volumeCount] / sum[seriesCount])
 	}
 	if min(c.Cases, c.Subjects-c.Cases) < trainer.MinGroupSize {
 		return fmt.Errorf("%d cases and %d controls are %w", c.Cases, c.Subjects-c.Cases, trainer.ErrTooFew)

@@ -116,7 +116,8 @@ func TestFederatedComesCloseToPooled(t *testing.T) {
 	if math.Abs(want.Profile.Correlations.Typical-got.Profile.Correlations.Typical) > 1e-4 || math.Abs(want.Profile.Size-got.Profile.Size) > 1e-4 {
 		t.Error("the profiles differ")
 	}
-	if who := got.Cohort; who.Subjects != subjects || who.Cases != subjects/2 || !who.Simulated || len(who.Sites) != 4 {
+	if who := got.Cohort; who.Subjects != subjects || who.Cases != subjects/2 || !who.Simulated || len(who.Sites) != 4 ||
+		who.Usual.TimePoints < want.Cohort.TimePoints.Min || who.Usual.TimePoints > want.Cohort.TimePoints.Max {
 		t.Errorf("the pack's cohort is %+v", who)
 	}
 }

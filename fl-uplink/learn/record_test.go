@@ -116,7 +116,7 @@ func TestEveryKindOfRunIsDeafToPreparation(t *testing.T) {
 	for name, run := range map[string]*learn.Run{
 		"plain":     must(learn.NewRun(learn.Plan{Atlas: c.Atlas, Preparation: preparation})),
 		"reference": must(learn.NewRun(learn.Plan{Public: public, Preparation: preparation})),
-		"private":   must(learn.NewRun(learn.Plan{Public: public, Preparation: preparation, Privacy: &privacy.Budget{Epsilon: 1000, Delta: 1e-5}})),
+		"private":   must(learn.NewRun(learn.Plan{Public: public, Preparation: preparation, Privacy: &privacy.Budget{Epsilon: 50, Delta: 1e-5}})),
 		"resumed":   must(learn.Resume(public, learn.Plan{Preparation: preparation})),
 	} {
 		for !run.Done() {

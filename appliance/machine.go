@@ -7,6 +7,7 @@ import (
 
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/version"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
@@ -68,6 +69,7 @@ func (v *stickState) deriveRun(installed int) {
 func describePack(p *modelpack.Pack) display.Pack {
 	return display.Pack{
 		Name: p.Name, Atlas: p.Atlas.Name, Subjects: p.Cohort.Subjects,
+		Target: p.Target, Preparation: wording.TrainingScans(p), Unproven: !p.Record.BeatsChance(),
 		Accuracy: p.Record.BalancedAccuracy(), AUC: p.Record.AUC, Simulated: p.Cohort.Simulated,
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/appliance/results"
+	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
@@ -46,7 +47,7 @@ func (o Outcome) Err() error {
 // Counts returns how many scans were scored, and how many files and partitions were refused.
 func (o Outcome) Counts() (scored, refused int) {
 	run := o.run()
-	return len(run.Scans), len(run.Refused)
+	return len(slices.DeleteFunc(run.Scans, func(s display.Scan) bool { return s.Further })), len(run.Refused)
 }
 
 // fault says why there is nothing else to show, or is nil.
@@ -75,6 +76,12 @@ func (o Outcome) Notices() []display.Notice {
 			notices = append(notices, display.Notice{Health: display.Failing, Title: fault.Title, Detail: fault.Detail})
 		}
 	}
+	var told []*modelpack.Pack
+	for _, row := range o.Rows {
+		if !row.Refused && !row.Pack.Record.BeatsChance() && !slices.Contains(told, row.Pack) {
+			told, notices = append(told, row.Pack), append(notices, unprovenNotice(row.Pack))
+		}
+	}
 	for _, err := range o.reportErrs {
 		notices = append(notices, noReportNotice(err))
 	}
@@ -91,7 +98,7 @@ func (o Outcome) run() display.Run {
 			continue
 		}
 		run.Scans = append(run.Scans, display.Scan{
-			Name: row.File, Note: row.Note, Pack: describePack(row.Pack),
+			Name: row.File, Further: row.Further, Note: row.Note, Pack: describePack(row.Pack),
 			Probability: row.Result.Probability, Call: row.Result.Call, Target: row.Pack.Target,
 			Low: row.Pack.Calibration.Low, High: row.Pack.Calibration.High,
 		})

@@ -7,6 +7,8 @@ import (
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/appliance/results"
+	"github.com/boldbox/boldbox/internal/wording"
+	"github.com/boldbox/boldbox/modelpack"
 )
 
 const (
@@ -69,4 +71,9 @@ func noReportNotice(err error) display.Notice {
 		Title:  "The printable report was not saved",
 		Detail: "The table, " + results.Table + ", is complete. The report is missing because " + results.WhyNotSaved(err) + ".",
 	}
+}
+
+func unprovenNotice(p *modelpack.Pack) display.Notice {
+	return display.Notice{Health: display.Failing, Title: "Every call for " + p.Target.Name() + " is inconclusive",
+		Detail: "Pack " + p.Name + " is not shown to beat chance: " + wording.WhyUnproven(p.Record) + "."}
 }

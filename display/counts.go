@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/boldbox/boldbox/internal/wording"
@@ -54,12 +55,12 @@ func (c *canvas) countRows(area *box, summary wording.Summary) {
 		row.cutBottom(4)
 		c.panel(row, corner, surface)
 		row = row.inset(14, 0)
-		c.fitted(row.cutLeft(row.w*0.3), caption.Strong().In(bright), wording.Capital(count.Target.String()))
+		c.fitted(row.cutLeft(row.w*0.3), caption.Strong().In(bright), wording.Question(count.Target))
 		for i, call := range wording.Calls {
 			mark, _ := look(count.Target, call)
 			cell := row.column(i, len(wording.Calls))
 			c.count(&cell, mark, caption.Strong().In(bright), count.Calls[call])
-			c.fitted(cell, small, [...]string{"closer to controls", "inconclusive", "closer to cases"}[i])
+			c.fitted(cell, small, cmp.Or(count.Target.Group(call), count.Target.Label(call)))
 		}
 	}
 }

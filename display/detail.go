@@ -145,7 +145,7 @@ func (c *canvas) regions(b box, target modelpack.Target, d *Detail) {
 	for _, entry := range []struct {
 		mark  symbol
 		words string
-	}{{towardsControl, "Towards control group"}, {towardsCase, "Towards " + target.String() + " group"}} {
+	}{{towardsControl, "Towards " + target.Controls() + " group"}, {towardsCase, "Towards " + target.String() + " group"}} {
 		c.bullet(&key, 6, entry.mark)
 		c.text(key.cutLeft(c.measure(small, entry.words)+2*gap), small, entry.words)
 	}

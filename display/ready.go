@@ -11,7 +11,7 @@ import (
 const (
 	invitationHeight = 130 // at least
 	cardHeight       = 28
-	packHeight       = 66
+	packHeight       = 84
 	statusHeight     = 62
 )
 
@@ -63,8 +63,16 @@ func (c *canvas) invitation(b box) {
 func (c *canvas) pack(b box, p Pack) {
 	c.panel(b, corner, surface)
 	b = b.inset(16, 8)
+	if p.Preparation != "" {
+		c.text(b.cutBottom(18), small, "Training scans: "+p.Preparation)
+	} else {
+		b = b.inset(0, 9)
+	}
 	record := b.cutRight(270)
-	if p.Accuracy > 0 {
+	if p.Unproven {
+		c.text(record.cutTop(28), body.Strong().Right().In(yellow), "Not shown to beat chance")
+		c.text(record, caption.Right(), "Calls every scan inconclusive")
+	} else if p.Accuracy > 0 {
 		c.text(record.cutTop(28), body.Strong().Right(), wording.Percent(p.Accuracy)+"% accurate")
 		method := "on held-out scans"
 		if p.AUC > 0 {
@@ -74,7 +82,10 @@ func (c *canvas) pack(b box, p Pack) {
 	} else {
 		c.text(record, body.Right().In(muted), "Accuracy not measured")
 	}
-	c.text(b.cutTop(28), body.Strong(), p.Name)
+	title := b.cutTop(28)
+	question := wording.Question(p.Target)
+	c.fitted(title.cutLeft(min(c.measure(body.Strong(), question)+gap, title.w*0.7)), body.Strong(), question)
+	c.text(title, caption, p.Name)
 	about := caption
 	if p.Simulated {
 		about = about.In(yellow)

@@ -100,6 +100,9 @@ type Energy struct{ Joules, Uncertainty float64 }
 // Pack describes an installed model pack.
 type Pack struct {
 	Name, Atlas   string
+	Target        modelpack.Target
+	Preparation   string  // of its training scans, if known
+	Unproven      bool    // not shown to beat chance
 	Subjects      int     // in its training cohort
 	Accuracy, AUC float64 // on held-out scans, 0 to 1; 0 if not measured
 	Simulated     bool    // trained on simulated data
@@ -150,7 +153,16 @@ type Run struct {
 	NamePacks bool
 }
 
-func (r Run) files() int { return len(r.Scans) + len(r.Refused) }
+// files counts a scan once, however many targets it has results for.
+func (r Run) files() int {
+	n := len(r.Refused)
+	for _, scan := range r.Scans {
+		if !scan.Further {
+			n++
+		}
+	}
+	return n
+}
 
 // perScan is the mean time to read and score a file.
 func (r Run) perScan() time.Duration { return r.Duration / time.Duration(r.files()) }
@@ -162,6 +174,7 @@ type Scan struct {
 	Probability float64 // of belonging to the target's group
 	Low, High   float64 // the inconclusive band of the pack that scored it
 	Call        modelpack.Call
+	Further     bool   // an earlier Scan is of the same scan, for another target
 	Note        string // a caution about the data, if any
 	Pack        Pack   // that scored it
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
+	"github.com/boldbox/boldbox/modelpack"
 )
 
 // Limits in bytes. A masked vector has exactly the size that its task implies.
@@ -94,6 +95,7 @@ type Status struct {
 // A PackStatus names an installed pack.
 type PackStatus struct {
 	Name, ID, Atlas string
+	Target          modelpack.Target `json:",omitempty"`
 	Serial          uint64
 }
 
@@ -111,8 +113,9 @@ type Release struct {
 	Kind Kind
 	// Name is the pack's name or the firmware's version.
 	Name string
-	// ID and Atlas are the pack's.
+	// ID, Atlas and Target are the pack's.
 	ID, Atlas string
+	Target    modelpack.Target `json:",omitempty"`
 	// Serial is, for a roll-back, that of the order.
 	Serial   uint64
 	RollBack bool
@@ -123,13 +126,18 @@ type Release struct {
 	SHA256 string
 }
 
+// Replaces reports whether two releases take the same place on a device.
+func (r Release) Replaces(other Release) bool {
+	return r.Kind == other.Kind && strings.EqualFold(r.Atlas, other.Atlas) && r.Target.Is(other.Target)
+}
+
 // Has reports whether the site runs the release, or something newer in its place.
 func (s Status) Has(r Release) bool {
 	if r.Kind == KindFirmware {
 		return s.FirmwareSerial >= r.Serial
 	}
 	return slices.ContainsFunc(s.Packs, func(p PackStatus) bool {
-		return strings.EqualFold(p.Atlas, r.Atlas) && (p.ID == r.ID || p.Serial >= r.Serial)
+		return strings.EqualFold(p.Atlas, r.Atlas) && p.Target.Is(r.Target) && (p.ID == r.ID || p.Serial >= r.Serial)
 	})
 }
 

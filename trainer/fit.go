@@ -81,8 +81,8 @@ type fittedModel struct {
 // room for the features, which the result keeps, and their Gram matrix if that is known.
 func fit(ctx context.Context, c *cohort.Cohort, o Options, features, gram kernel.Matrix) (*fittedModel, error) {
 	if who := Describe(c); min(who.Cases, who.Subjects-who.Cases) < MinGroupSize {
-		return nil, fmt.Errorf("%d %s and %d control subjects are %w: each fold needs %d of each",
-			who.Cases, c.Target, who.Subjects-who.Cases, ErrTooFew, MinGroupSize)
+		return nil, fmt.Errorf("%d %s and %d %s subjects are %w: each fold needs %d of each",
+			who.Cases, c.Target, who.Subjects-who.Cases, c.Target.Controls(), ErrTooFew, MinGroupSize)
 	}
 	recipe, err := fitRecipe(c)
 	if err != nil {

@@ -65,8 +65,8 @@ func CheckSites(c *cohort.Cohort) error {
 		outcomes[i] = metrics.Outcome{Probability: mix.caseShare(member.Site), Case: member.Case}
 	}
 	if auc := metrics.AUC(outcomes); mix.uneven() && auc >= confoundedAUC {
-		return fmt.Errorf("%w: the site alone tells %s from control with an AUC of %.2f, so a model would learn scanners and not people; "+
-			"include both groups at each site", ErrConfounded, c.Target, auc)
+		return fmt.Errorf("%w: the site alone tells %s from %s with an AUC of %.2f, so a model would learn scanners and not people; "+
+			"include both groups at each site", ErrConfounded, c.Target, c.Target.Controls(), auc)
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*modelpack.Pack, *
 		fitted.Calibration = recalibrate(fitted.Calibration, measured.Predictions)
 	}
 	return &modelpack.Pack{
-		Name:        o.Model.Name + "-" + c.Atlas.Name,
+		Name:        c.Target.PackName(o.Model.Name, c.Atlas.Name),
 		Model:       o.Model.Name,
 		Target:      c.Target,
 		Atlas:       c.Atlas,
@@ -62,7 +62,7 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*modelpack.Pack, *
 
 // Describe says who is in a cohort. It counts each person once.
 func Describe(c *cohort.Cohort) modelpack.Cohort {
-	who := modelpack.Cohort{Simulated: c.Simulated}
+	who := modelpack.Cohort{Simulated: c.Simulated, Usual: c.UsualLength()}
 	var ages, lengths []int
 	sites, seen := map[string]int{}, map[string]bool{}
 	for _, member := range c.Members {

@@ -15,7 +15,7 @@ import (
 )
 
 type applianceCmd struct {
-	Pack   []string `required:"" sep:"none" placeholder:"PACK" help:"A model pack. Repeat it for several atlases."`
+	Pack   []string `required:"" sep:"none" placeholder:"PACK" help:"A model pack. Repeat it for each target and atlas."`
 	Stick  string   `required:"" placeholder:"DIR" help:"A folder that stands in for a USB stick. Move it away and back to plug it in again."`
 	Screen string   `placeholder:"PNG" help:"A picture that stands in for the screen."`
 	Site   string   `default:"Workstation" help:"The site's name on the screen."`

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/labels"
@@ -15,19 +16,45 @@ import (
 
 // tableFlags say how to read a label table.
 type tableFlags struct {
-	Labels      string   `placeholder:"TABLE" help:"The table of diagnoses: CSV, TSV or xlsx."`
-	IDColumn    string   `placeholder:"NAME" help:"Its column of subject ids, if that is uncertain."`
-	LabelColumn string   `placeholder:"NAME" help:"Its column of diagnoses, if that is uncertain."`
-	Autism      []string `placeholder:"VALUE" help:"The cells that mean autism, such as 1."`
-	Control     []string `placeholder:"VALUE" help:"The cells that mean control, such as 0."`
-	KeepPoor    bool     `help:"Keep scans that a pack would refuse as too short or too empty, and vectors far larger than the rest."`
+	Labels      string `placeholder:"TABLE" help:"The table of diagnoses: CSV, TSV or xlsx."`
+	IDColumn    string `placeholder:"NAME" help:"Its column of subject ids, if that is uncertain."`
+	LabelColumn string `placeholder:"NAME" help:"Its column of diagnoses, if that is uncertain."`
+	groupFlags
+	Pipeline string `placeholder:"NAME" help:"The software that prepared the scans, if their paths do not tell."`
+	Strategy string `placeholder:"NAME" help:"Its way of denoising them, likewise."`
+	KeepPoor bool   `help:"Keep scans that a pack would refuse as too short or too empty, and vectors far larger than the rest."`
+}
+
+// groupFlags name the two groups, and say which cells mean each.
+type groupFlags struct {
+	Case         string   `placeholder:"NAME" help:"The group to tell from the controls, as the table writes it. The default is autism."`
+	CaseValue    []string `placeholder:"VALUE" help:"The cells that mean a case, if they are not its name, such as 1."`
+	Autism       []string `placeholder:"VALUE" help:"The same as --case-value."`
+	Control      []string `placeholder:"VALUE" help:"The cells that mean control, such as 0. Beside --case, a word such as male also names that group."`
+	ControlValue []string `placeholder:"VALUE" help:"The cells that mean control, where --control gives the group's name."`
+}
+
+// settle adds to o what the flags say of the groups and the preparation.
+func (f tableFlags) settle(o cohort.Options) (_ cohort.Options, err error) {
+	if o.Preparation, err = connectome.NewPreparation(f.Pipeline, f.Strategy); err != nil {
+		return o, err
+	}
+	o.Table, err = labels.Groups(f.groupFlags).Options(labels.Options{IDColumn: f.IDColumn, LabelColumn: f.LabelColumn, Target: o.Table.Target})
+	return o, err
 }
 
 // load reads a cohort, and tells the user what was left out.
 func (f tableFlags) load(ctx context.Context, scans string, o cohort.Options) (*cohort.Cohort, error) {
+	expected := o.Table.Target
+	o, err := f.settle(o)
+	if err != nil {
+		return nil, err
+	}
+	if target := o.Table.Target; f.Case == "" && target.String() != expected.String() {
+		notify("the cases are named %s, as in the table: if that means autism, add --case autism", target)
+	}
 	bar := startProgress("Reading scans")
 	o.Labels, o.KeepPoor, o.Progress = f.Labels, f.KeepPoor, bar.count
-	o.Table = labels.Options{IDColumn: f.IDColumn, LabelColumn: f.LabelColumn, Case: f.Autism, Control: f.Control}
 	c, err := cohort.Load(ctx, scans, o)
 	bar.finish()
 	if err != nil {
@@ -40,7 +67,7 @@ func (f tableFlags) load(ctx context.Context, scans string, o cohort.Options) (*
 		notify("these vectors were made elsewhere: whatever was fitted to make them was fitted outside the folds")
 	}
 	who := trainer.Describe(c)
-	notify("%d scans of %d subjects (%d autism, %d control) on the %s atlas", len(c.Members), who.Subjects, who.Cases, who.Subjects-who.Cases, c.Atlas.Name)
+	notify("%d scans of %d subjects (%s) on the %s atlas", len(c.Members), who.Subjects, wording.Groups(c.Target, who.Cases, who.Subjects-who.Cases), c.Atlas.Name)
 	return c, nil
 }
 

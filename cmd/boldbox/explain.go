@@ -58,7 +58,7 @@ func (c explainCmd) Run(ctx context.Context, h *home) error {
 		return err
 	}
 	fmt.Printf("\nSaliency is how much the result depends on a region, as a multiple of the mean region's.\n"+
-		"Contribution is how far it moved this scan's log-odds: + towards the %s group, - towards the control group.\n\n%s\n", printable(pack.Target.String()), warning)
+		"Contribution is how far it moved this scan's log-odds: + towards the %s group, - towards the %s group.\n\n%s\n", printable(pack.Target.String()), printable(pack.Target.Controls()), warning)
 	return writeOutput(c.Output, func(w io.Writer) error { return c.draw(w, pack, strongest, verdict, warning) })
 }
 
@@ -86,7 +86,7 @@ func (c explainCmd) draw(w io.Writer, pack *modelpack.Pack, strongest []picture.
 	if brain == nil {
 		return errors.New("the pack has no atlas image to draw on: train it with --atlas IMAGE")
 	}
-	lines := []string{verdict, "Orange regions moved the result towards the " + pack.Target.String() + " group, and blue ones towards the control group."}
+	lines := []string{verdict, "Orange regions moved the result towards the " + pack.Target.String() + " group, and blue ones towards the " + pack.Target.Controls() + " group."}
 	if c.By == "saliency" {
 		lines[1] = "The result depends most on these regions."
 	}

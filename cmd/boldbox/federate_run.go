@@ -16,16 +16,19 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/atlasfile"
+	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
 	"github.com/boldbox/boldbox/internal/appliance/packstore"
 	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/internal/fl-uplink/dashboard"
 	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/trainer/cohort"
 )
 
 // runFlags apply to a run with the enrolled sites.
 type runFlags struct {
 	Push   bool   `help:"Push the finished pack to the sites."`
+	Force  bool   `help:"With --push, push the pack even if it is not shown to beat chance."`
 	Follow string `xor:"mode" placeholder:"RUN" help:"Follow a run that has begun, or fetch its pack, instead of starting one."`
 	Cancel string `xor:"mode" placeholder:"RUN" help:"Cancel a run."`
 }
@@ -40,7 +43,7 @@ func (c federateCmd) Run(ctx context.Context, h *home, line *kong.Context) error
 		return errors.New("--push, --follow and --cancel are for the enrolled sites, not for --simulate")
 	case c.Simulate:
 		return c.simulate(ctx, h)
-	case c.Scans != "" || slices.Contains(given, "folds") || !reflect.ValueOf(c.tableFlags).IsZero() || c.resultFlags != resultFlags{} || c.simulateFlags != simulateFlags{}:
+	case c.Scans != "" || slices.Contains(given, "folds") || c.readsTable() || c.resultFlags != resultFlags{} || c.simulateFlags != simulateFlags{}:
 		return errors.New("scans, --labels, --folds, --predictions, --report, --clients and --alone need --simulate: in a real run, each site reads its own scans")
 	case c.Follow != "" && c.Push:
 		return errors.New("--push is chosen when a run starts: write this run's pack with -o, and give it to `boldbox push`")
@@ -52,6 +55,13 @@ func (c federateCmd) Run(ctx context.Context, h *home, line *kong.Context) error
 		err = fmt.Errorf("%w\nStart `boldbox serve`, or try a federation on this machine alone with --simulate", err)
 	}
 	return err
+}
+
+// readsTable reports whether a flag is about a label table, and not about what a run trains.
+func (c federateCmd) readsTable() bool {
+	rest := c.tableFlags
+	rest.Case, rest.Control, rest.Pipeline, rest.Strategy = "", nil, "", ""
+	return !reflect.ValueOf(rest).IsZero() || c.Case == "" && c.Control != nil
 }
 
 // givenFlags names the flags on the command line, without those left at their defaults.
@@ -104,11 +114,16 @@ func (c federateCmd) start(ctx context.Context, h *home, now coordinator.Snapsho
 	if err != nil {
 		return "", err
 	}
-	// An interrupt must not hide a run that has begun.
-	if id, err = h.console().Start(context.WithoutCancel(ctx), plan, coordinator.RunOptions{Quorum: int(c.Quorum), Push: c.Push}); err != nil {
+	stated, err := c.settle(cohort.Options{})
+	if err != nil {
 		return "", err
 	}
-	notify("started run %s, on the %s atlas, with seed %d", id, printable(plan.Atlas.Name), plan.Seed)
+	plan.Target = stated.Table.Target
+	// An interrupt must not hide a run that has begun.
+	if id, err = h.console().Start(context.WithoutCancel(ctx), plan, coordinator.RunOptions{Quorum: int(c.Quorum), Push: c.Push, Force: c.Force}); err != nil {
+		return "", err
+	}
+	notify("started run %s, on the %s atlas, with seed %d, for %s", id, printable(plan.Atlas.Name), plan.Seed, plan.Target.Name())
 	for _, site := range now.Sites {
 		switch {
 		case site.Revoked:
@@ -127,7 +142,7 @@ func (h *home) findAtlas(name string) (*connectome.Atlas, error) {
 	if err != nil {
 		return nil, err
 	}
-	release, found, err := lastPushed(registry, name)
+	release, found, err := lastPushed(registry, func(r uplink.Release) bool { return name == "" || strings.EqualFold(r.Atlas, name) })
 	switch {
 	case err != nil:
 		return nil, err

@@ -13,9 +13,10 @@ import (
 )
 
 type imageCmd struct {
-	Pack          []string `required:"" sep:"none" placeholder:"PACK" help:"A model pack. Repeat it for each atlas."`
+	Pack          []string `required:"" sep:"none" placeholder:"PACK" help:"A model pack. Repeat it for each target and atlas."`
 	Site          string   `required:"" placeholder:"NAME" help:"The clinic's name on the screen."`
 	Output        string   `short:"o" required:"" placeholder:"IMG" help:"The image to write: .img, .img.gz or .img.xz."`
+	Force         bool     `help:"Take a pack even if it is not shown to beat chance."`
 	SensorAddress uint16   `default:"0x40" help:"The I2C address of the INA219 power sensor, if one is fitted."`
 	ShuntOhms     float64  `default:"0.1" help:"The resistance of its shunt."`
 
@@ -32,11 +33,14 @@ func (c imageCmd) Run(ctx context.Context, h *home) (err error) {
 		return err
 	}
 	for _, path := range c.Pack {
-		pack, err := h.ownPack(path)
+		pack, data, err := h.testedPack(path)
 		if err != nil {
 			return err
 		}
-		card.Packs = append(card.Packs, pack)
+		if err := checkProven(path, pack, c.Force); err != nil {
+			return err
+		}
+		card.Packs = append(card.Packs, data)
 	}
 	confirm, err := c.Uplink.enrol(h, &card.Settings)
 	if err != nil {

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/boldbox/boldbox/internal/signed"
@@ -25,6 +27,12 @@ func (c inspectCmd) Run(h *home) error {
 	if !c.JSON {
 		return writeCard(os.Stdout, p)
 	}
+	cohort, cohortErr := withTargetKeys(p.Cohort, p.Target)
+	record, recordErr := withTargetKeys(p.Record, p.Target)
+	validation, validationErr := withTargetKeys(p.Validation, p.Target)
+	if err := cmp.Or(cohortErr, recordErr, validationErr); err != nil {
+		return err
+	}
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(map[string]any{
@@ -32,8 +40,21 @@ func (c inspectCmd) Run(h *home) error {
 		"Model": p.Model, "Parameters": p.Network.Parameters(), "Pruned": p.Network.Pruned(),
 		"Atlas": p.Atlas.Name, "Regions": len(p.Atlas.Regions),
 		"Features": p.Recipe.Method, "Fingerprint": p.Recipe.Fingerprint(),
-		"Calibration": p.Calibration, "Cohort": p.Cohort, "Record": p.Record, "Validation": p.Validation,
+		"Calibration": p.Calibration, "Cohort": cohort, "Record": record, "Validation": validation,
+		"Case": p.Target.String(), "Control": p.Target.Controls(), "Preparation": p.Preparation, "BeatsChance": p.Record.BeatsChance(),
 	})
+}
+
+// withTargetKeys returns a part of a pack as JSON. Its stored keys say
+// autism, which is right only for that target.
+func withTargetKeys(value any, t modelpack.Target) (json.RawMessage, error) {
+	data, err := json.Marshal(value)
+	if err != nil || t.Key() == "" {
+		return data, err
+	}
+	// Within a string a quote is escaped, so these match only keys.
+	keys := strings.NewReplacer(`"Autism":`, `"Cases":`, `"closer to autism group":`, `"closer to case group":`)
+	return json.RawMessage(keys.Replace(string(data))), nil
 }
 
 // writeCard prints a pack's model card.

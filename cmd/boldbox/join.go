@@ -35,14 +35,17 @@ func (c joinCmd) Run(ctx context.Context, h *home) error {
 	terms.Enrolment = settings.Enrolment(enrolment.Enrolment)
 	site := c.site(h, c.Scans, *terms, enrolment.Address+" as "+enrolment.Site)
 	dir := cmp.Or(c.Packs, filepath.Join(site.Dir, "packs"))
-	return site.Join(ctx, enrolment.Owner, func(pack *modelpack.Pack) error { return h.exportPushed(dir, *pack) })
+	return site.Join(ctx, enrolment.Owner, func(pack *modelpack.Pack, data []byte) error { return h.exportPushed(dir, pack, data) })
 }
 
 // exportPushed writes a pack under this user's signature, so that score opens it.
-// It takes a copy, because Encode changes the pack.
-func (h *home) exportPushed(dir string, pack modelpack.Pack) error {
-	path := filepath.Join(dir, "pushed-"+url.QueryEscape(strings.ToLower(pack.Atlas.Name))+".pack")
-	data, err := pack.Encode(h.keys.Owner)
+func (h *home) exportPushed(dir string, pack *modelpack.Pack, data []byte) error {
+	name := "pushed-" + url.QueryEscape(strings.ToLower(pack.Atlas.Name))
+	if target := pack.Target.Key(); target != "" {
+		name += "@" + url.QueryEscape(target) // no escaped atlas holds an @
+	}
+	path := filepath.Join(dir, name+".pack")
+	data, err := modelpack.Resign(data, h.keys.Owner, pack.Signer())
 	if err := cmp.Or(err, checkOutput(path)); err != nil {
 		return err
 	}

@@ -13,12 +13,14 @@ import (
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
 	"github.com/boldbox/boldbox/internal/appliance/firmware"
 	"github.com/boldbox/boldbox/internal/appliance/packstore"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
 type pushCmd struct {
 	File     string `arg:"" help:"A pack, or a .firmware file."`
 	Rollback bool   `help:"Send the sites back to this pack, although they have a newer one."`
+	Force    bool   `help:"Push a pack even if it is not shown to beat chance."`
 	Wait     bool   `help:"Wait until every site has it, and fail if any does not take it."`
 }
 
@@ -57,6 +59,9 @@ func (c pushCmd) pack(h *home) (release uplink.Release, data []byte, err error) 
 	if err != nil {
 		return release, nil, err
 	}
+	if err := checkProven(c.File, pack, c.Force); err != nil {
+		return release, nil, err
+	}
 	if pack.Cohort.Simulated {
 		notify("%s was trained on SIMULATED data; only a roll-back lets it replace a real pack", printable(pack.Name))
 	}
@@ -66,6 +71,19 @@ func (c pushCmd) pack(h *home) (release uplink.Release, data []byte, err error) 
 		data = packstore.RollBack(data, release.Serial, h.keys.Owner)
 	}
 	return release, data, err
+}
+
+// checkProven holds back a pack that would give a clinic no calls, unless it is forced.
+func checkProven(path string, pack *modelpack.Pack, force bool) error {
+	switch {
+	case pack.Record.BeatsChance():
+	case force:
+		notify("%s: %s", path, wording.Unproven)
+	default:
+		return fmt.Errorf("%s is not shown to beat chance, and would call every scan inconclusive: %s\nTrain it on more subjects, or add --force to send it all the same",
+			path, wording.WhyUnproven(pack.Record))
+	}
+	return nil
 }
 
 // testedPack returns a pack as the user's devices will get it, once it has passed its self-test.
@@ -103,18 +121,18 @@ func checkNewest(registry *coordinator.Registry, release uplink.Release) error {
 	if release.Kind != uplink.KindPack {
 		return nil
 	}
-	last, found, err := lastPushed(registry, release.Atlas)
+	last, found, err := lastPushed(registry, release.Replaces)
 	if found && (last.Serial > release.Serial || last.Serial == release.Serial && last.ID != release.ID) {
 		return fmt.Errorf("%s is older than the last push, of %s: to send the sites to it all the same, add --rollback", printable(release.Name), printable(last.Name))
 	}
 	return err
 }
 
-// lastPushed finds the latest pack for an atlas, or for any if the name is empty.
-func lastPushed(registry *coordinator.Registry, atlas string) (last uplink.Release, found bool, err error) {
+// lastPushed finds the latest pack that is wanted.
+func lastPushed(registry *coordinator.Registry, wanted func(uplink.Release) bool) (last uplink.Release, found bool, err error) {
 	releases, err := registry.Releases()
 	for _, release := range slices.Backward(releases) {
-		if release.Kind == uplink.KindPack && (atlas == "" || strings.EqualFold(release.Atlas, atlas)) {
+		if release.Kind == uplink.KindPack && wanted(release) {
 			return release, true, err
 		}
 	}

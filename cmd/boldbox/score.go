@@ -35,6 +35,9 @@ func (c scoreCmd) Run(ctx context.Context, h *home) error {
 	if pack.Cohort.Simulated {
 		notify("%s", wording.Simulated)
 	}
+	if !pack.Record.BeatsChance() {
+		notify("%s %s.", wording.Unproven, wording.Capital(wording.WhyUnproven(pack.Record)))
+	}
 	notify("%s", wording.Disclaimer)
 	if refused > 0 {
 		return fmt.Errorf("%d of %d scans were refused: the note column says why", refused, scans)

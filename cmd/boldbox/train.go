@@ -14,7 +14,7 @@ import (
 type trainCmd struct {
 	modelFlags
 
-	Name   string `help:"The pack's name on screens and reports. The default is the model and the atlas."`
+	Name   string `help:"The pack's name on screens and reports. The default is the model and the atlas, after the target if that is not autism."`
 	Force  bool   `help:"Train even if the diagnosis follows the sites."`
 	Output string `short:"o" required:"" placeholder:"PACK" help:"The pack to write."`
 }

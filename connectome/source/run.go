@@ -21,6 +21,10 @@ type Run struct {
 	Open func() (io.ReadCloser, error)
 	// Folder holds the file and its side files. It may be nil.
 	Folder fs.FS
+
+	// top holds the file at fullPath, which has every folder above it that can be seen.
+	top      fs.FS
+	fullPath string
 }
 
 func (r Run) base() string { return path.Base(filepath.ToSlash(r.Name)) }

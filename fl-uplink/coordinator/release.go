@@ -19,10 +19,10 @@ import (
 
 // Describe returns the release of a signed pack. For a roll-back to it, set Serial and RollBack.
 func Describe(pack *modelpack.Pack) uplink.Release {
-	return uplink.Release{Kind: uplink.KindPack, Name: pack.Name, ID: pack.ID(), Atlas: pack.Atlas.Name, Serial: pack.Serial}
+	return uplink.Release{Kind: uplink.KindPack, Name: pack.Name, ID: pack.ID(), Atlas: pack.Atlas.Name, Target: pack.Target, Serial: pack.Serial}
 }
 
-// Push makes a signed file the newest release for its atlas, or the newest
+// Push makes a signed file the newest release for its target and atlas, or the newest
 // firmware. To push the same file again offers it afresh to sites that refused it.
 func (r *Registry) Push(release uplink.Release, data []byte) (uplink.Release, error) {
 	switch {
@@ -35,7 +35,7 @@ func (r *Registry) Push(release uplink.Release, data []byte) (uplink.Release, er
 	err := r.update(func(state *registryState) (string, error) {
 		release.Number = 1
 		for _, earlier := range state.Releases {
-			if replaces(release, earlier) && earlier.Serial >= release.Serial && earlier.SHA256 != release.SHA256 {
+			if release.Replaces(earlier) && earlier.Serial >= release.Serial && earlier.SHA256 != release.SHA256 {
 				return "", fmt.Errorf("%s has serial %d and is no newer than %s, which was pushed with serial %d", release.Name, release.Serial, earlier.Name, earlier.Serial)
 			}
 			release.Number = earlier.Number + 1
@@ -73,14 +73,10 @@ func title(r uplink.Release) string {
 	return uplink.Line(fmt.Sprintf("%s %s, serial %d", kind, r.Name, r.Serial))
 }
 
-func replaces(a, b uplink.Release) bool {
-	return a.Kind == b.Kind && strings.EqualFold(a.Atlas, b.Atlas)
-}
-
 // current returns the releases that nothing has replaced. Packs come first, since firmware restarts a site.
 func (state *registryState) current() (releases []uplink.Release) {
 	for _, release := range state.Releases {
-		releases = append(slices.DeleteFunc(releases, func(earlier uplink.Release) bool { return replaces(release, earlier) }), release)
+		releases = append(slices.DeleteFunc(releases, func(earlier uplink.Release) bool { return release.Replaces(earlier) }), release)
 	}
 	slices.SortStableFunc(releases, func(a, b uplink.Release) int { return strings.Compare(string(b.Kind), string(a.Kind)) })
 	return releases

@@ -25,6 +25,8 @@ type RunOptions struct {
 	Quorum int
 	// Push rolls the finished pack out to the sites.
 	Push bool
+	// Force pushes it even if it is not shown to beat chance.
+	Force bool `json:",omitempty"`
 }
 
 // A run's file is replaced whole after each step, so its progress and its model always agree.
@@ -126,7 +128,7 @@ func (c *Coordinator) Start(plan learn.Plan, o RunOptions) (id string, err error
 	}
 	plan = learning.Plan
 	stored := &storedRun{Format: stateFormat, Run: Run{
-		ID: "1", Name: plan.Name, Model: plan.Model, Atlas: plan.Atlas.Name, RunOptions: o, State: Running, Started: time.Now().UTC(),
+		ID: "1", Name: plan.Name, Model: plan.Model, Atlas: plan.Atlas.Name, Target: plan.Target, RunOptions: o, State: Running, Started: time.Now().UTC(),
 	}}
 	if plan.Privacy != nil {
 		stored.Run.Privacy = fmt.Sprint(plan.Privacy)

@@ -15,6 +15,7 @@ import (
 
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/internal/durable"
+	"github.com/boldbox/boldbox/modelpack"
 )
 
 // A site is what the coordinator knows of a member. The exported fields outlast a restart.
@@ -213,7 +214,10 @@ func (c *Coordinator) recordPoll(s *site, poll uplink.Poll) {
 	s.Status = poll.Status
 	s.Status.Firmware = uplink.Line(s.Status.Firmware)
 	for i, pack := range s.Status.Packs {
-		s.Status.Packs[i] = uplink.PackStatus{Name: uplink.Line(pack.Name), ID: uplink.Line(pack.ID), Atlas: uplink.Line(pack.Atlas), Serial: pack.Serial}
+		s.Status.Packs[i] = uplink.PackStatus{
+			Name: uplink.Line(pack.Name), ID: uplink.Line(pack.ID), Atlas: uplink.Line(pack.Atlas),
+			Target: modelpack.Target(uplink.Line(string(pack.Target))), Serial: pack.Serial,
+		}
 	}
 	if c.sum != nil && poll.Left == c.sum.ID {
 		c.sum.drop(s, uplink.Line(poll.Cause))

@@ -81,6 +81,7 @@ func (s RunState) Ended() bool { return s != Running && s != Waiting }
 // A Run reports one federated training.
 type Run struct {
 	ID, Name, Model, Atlas string
+	Target                 modelpack.Target `json:",omitempty"`
 	// Privacy describes the budget, if there is one.
 	Privacy string
 	RunOptions

@@ -11,6 +11,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/boldbox/boldbox/fl-uplink/learn"
+	"github.com/boldbox/boldbox/internal/wording"
 )
 
 // work carries out the runs as they come, until ctx ends.
@@ -47,7 +48,9 @@ func (c *Coordinator) execute(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	if stored.Run.Push {
+	if run := &stored.Run; run.Push && !run.Force && !run.Record.BeatsChance() {
+		run.Problem = "its pack was not pushed, as it is not shown to beat chance: " + wording.WhyUnproven(run.Record) + "; `boldbox push --force` sends it all the same"
+	} else if run.Push {
 		if _, err := c.Push(stored.Release, stored.Pack); err != nil {
 			stored.Run.Problem = "its pack was not pushed: " + err.Error()
 		}

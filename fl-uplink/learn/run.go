@@ -237,7 +237,7 @@ func (r *Run) Pack() (*modelpack.Pack, error) {
 	}
 	quantised, err := net.Export()
 	return &modelpack.Pack{
-		Name:  cmp.Or(r.Plan.Name, r.Plan.Model+"-"+r.Plan.Atlas.Name+"-federated"),
+		Name:  cmp.Or(r.Plan.Name, r.Plan.Target.PackName(r.Plan.Model, r.Plan.Atlas.Name)+"-federated"),
 		Model: r.Plan.Model, Target: r.Plan.Target, Atlas: r.Plan.Atlas, Recipe: r.Recipe, Network: quantised,
 		Calibration: r.Calibration, Profile: r.Profile, Cohort: r.Cohort, Record: r.Record, Preparation: r.Plan.Preparation,
 	}, err

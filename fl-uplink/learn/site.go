@@ -94,8 +94,8 @@ func (s *Site) admit(t *Task) error {
 		return errors.New("it has feature vectors, and needs the scans themselves")
 	case len(atlas.Regions) != t.Regions || !strings.EqualFold(atlas.Name, t.Atlas):
 		return fmt.Errorf("its scans are on %s with %d regions, and the run is on %.40q with %d", atlas.Name, len(atlas.Regions), t.Atlas, t.Regions)
-	case !strings.EqualFold(s.cohort.Target.String(), t.Target.String()):
-		return fmt.Errorf("its cases are %s, and the run is for %.40q", s.cohort.Target, t.Target)
+	case !s.cohort.Target.Is(t.Target):
+		return fmt.Errorf("its cases are %s, and the run is for %.40q", s.cohort.Target.Name(), t.Target.Name())
 	case len(s.policy.Models) > 0 && !slices.Contains(s.policy.Models, t.Model):
 		return fmt.Errorf("its policy allows only %s", strings.Join(s.policy.Models, ", "))
 	case s.policy.Ledger != nil && t.Noise == 0:

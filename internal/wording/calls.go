@@ -11,7 +11,7 @@ import (
 var Calls = [...]modelpack.Call{modelpack.Control, modelpack.Inconclusive, modelpack.Case}
 
 // Question names the two groups that a pack tells apart, as in "Autism or control".
-func Question(t modelpack.Target) string { return Capital(t.String()) + " or control" }
+func Question(t modelpack.Target) string { return Capital(t.String()) + " or " + t.Controls() }
 
 // ProbabilityOf is the heading for a scan's probability.
 func ProbabilityOf(t modelpack.Target) string { return "Probability of the " + t.String() + " group" }
@@ -23,11 +23,8 @@ func Band(low, high float64) string {
 
 // Groups counts cases and controls, as in "39 autism, 45 control".
 func Groups(t modelpack.Target, cases, controls int) string {
-	return fmt.Sprintf("%d %s, %d control", cases, t, controls)
+	return fmt.Sprintf("%d %s, %d %s", cases, t, controls, t.Controls())
 }
-
-// Unproven is all the track record of a pack that may be guessing.
-const Unproven = "This pack is not shown to beat chance, so it makes no call."
 
 // TrackRecord says how a call fared on scans held out from the pack's training.
 func TrackRecord(p *modelpack.Pack, call modelpack.Call) string {
@@ -61,7 +58,7 @@ type TargetCount struct {
 
 // Add counts one result.
 func (s *Summary) Add(t modelpack.Target, call modelpack.Call) {
-	i := slices.IndexFunc(*s, func(c TargetCount) bool { return c.Target.String() == t.String() })
+	i := slices.IndexFunc(*s, func(c TargetCount) bool { return c.Target.Is(t) })
 	if i < 0 {
 		i, *s = len(*s), append(*s, TargetCount{Target: t})
 	}

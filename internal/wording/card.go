@@ -30,15 +30,21 @@ func Card(p *modelpack.Pack) (facts []Fact) {
 	if pruned := p.Network.Pruned(); pruned > 0 {
 		add("", fmt.Sprintf("%d of them are pruned to zero and skipped, which leaves %d", pruned, p.Network.Parameters()-pruned))
 	}
+	add("Groups", Question(p.Target))
 	add("Atlas", fmt.Sprintf("%s, %d regions", p.Atlas.Name, len(p.Atlas.Regions)))
 	add("Features", fmt.Sprintf("%s (recipe %s)", p.Recipe.Method.Describe(), p.Recipe.Fingerprint()))
 	add("Trained on", Cohort(p.Target, p.Cohort)...)
+	add("Preparation", TrainingScans(p))
 	facts = append(facts, validation(p)...)
 	r := p.Record
 	add("Tested by", r.Method)
 	add("Accuracy", accuracy(r), fmt.Sprintf("sensitivity %s%%, specificity %s%%", Percent(r.Sensitivity), Percent(r.Specificity)))
 	add("AUC", AUC(r))
 	add("Calibration", "error "+Fraction(r.CalibrationError)+"; "+Band(p.Calibration.Low, p.Calibration.High))
+	if !r.BeatsChance() {
+		add("Calls", Unproven, Capital(WhyUnproven(r))+".")
+		return facts
+	}
 	var calls []string
 	for _, call := range Calls {
 		calls = append(calls, Capital(p.Target.Label(call))+": "+TrackRecord(p, call))

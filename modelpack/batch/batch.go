@@ -13,7 +13,7 @@ import (
 	"github.com/boldbox/boldbox/modelpack"
 )
 
-// A Row is the outcome for one scan.
+// A Row is the outcome for one scan and one target.
 type Row struct {
 	// Run is the index of the scan's run.
 	Run int
@@ -24,6 +24,8 @@ type Row struct {
 	// Pack scored or refused the scan. It is nil if the file suits none of several.
 	Pack    *modelpack.Pack
 	Refused bool
+	// Further is set if an earlier row has this scan's result for another target.
+	Further bool
 	// Note is the cause of a refusal, or a remark on a result.
 	Note   string
 	Result modelpack.Result
@@ -38,7 +40,7 @@ type Row struct {
 const readAhead = 8
 
 // Score yields at least one row for each run, in order, working on all cores.
-// A file goes to the pack that accepts most of its scans, the earlier on a tie.
+// For each target, a file goes to the pack that accepts most of its scans, the earlier on a tie.
 // If detailed is set, each result has its Detail.
 // When ctx ends the rows stop at once, even if a read is blocked.
 func Score(ctx context.Context, packs []*modelpack.Pack, runs []source.Run, detailed bool) iter.Seq[Row] {

@@ -3,6 +3,7 @@ package batch
 import (
 	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -10,10 +11,10 @@ import (
 	"github.com/boldbox/boldbox/internal/version"
 )
 
-var columns = append([]string{
+var columns = slices.Concat([]string{
 	"file", "status", "probability", "call", "note", "output_0", "output_1",
 	"pack", "pack_id", "software", "sha256", "simulated",
-}, energyColumns()...)
+}, energyColumns(), []string{"target"})
 
 // A CSV writes rows as UTF-8 under a header.
 type CSV struct{ w *csv.Writer }
@@ -28,7 +29,7 @@ func NewCSV(w io.Writer) *CSV {
 // Write adds a row.
 func (c *CSV) Write(row Row) error {
 	status := "refused"
-	var probability, call, pack, packID, simulated string
+	var probability, call, pack, packID, simulated, target string
 	var outputs [2]string
 	if !row.Refused {
 		status, call = "ok", row.Pack.Target.Label(row.Result.Call)
@@ -38,12 +39,13 @@ func (c *CSV) Write(row Row) error {
 		}
 	}
 	if row.Pack != nil {
+		target = row.Pack.Target.Name()
 		pack, packID, simulated = row.Pack.Name, row.Pack.ID(), strconv.FormatBool(row.Pack.Cohort.Simulated)
 	}
-	return c.w.Write(append([]string{
+	return c.w.Write(slices.Concat([]string{
 		Text(row.File), status, probability, call, Text(row.Note), outputs[0], outputs[1],
 		Text(pack), packID, version.String(), row.SHA256, simulated,
-	}, row.energyCells()...))
+	}, row.energyCells(), []string{Text(target)}))
 }
 
 // Flush writes out what is buffered, and reports any earlier failure.

@@ -35,24 +35,48 @@ func newWorker(packs []*modelpack.Pack, spareCore, detailed bool) *worker {
 	return &worker{packs: packs, scorers: map[*modelpack.Pack]*modelpack.Scorer{}, spareCore: spareCore, detailed: detailed}
 }
 
+// score gives a result for each target that has a pack on the run's atlas. A
+// file that no pack accepts is refused once.
 func (w *worker) score(ctx context.Context, run source.Run) []Row {
-	var best attempt
 	var refusals []Row
+	var best []attempt // one for each target
 	checksum := &source.Checksum{Background: w.spareCore}
-	for i, pack := range w.packs {
+	for _, pack := range w.packs {
+		i := slices.IndexFunc(best, func(a attempt) bool { return a.rows[0].Pack.Target.Is(pack.Target) })
+		if i >= 0 && best[i].accepted == len(best[i].rows) {
+			continue
+		}
 		a := w.try(ctx, pack, run, checksum)
-		if a.accepted == len(a.rows) {
-			return a.rows
+		if refusals = append(refusals, a.rows[0]); i < 0 {
+			best = append(best, a)
+		} else if a.beats(best[i]) {
+			best[i] = a
 		}
-		if i == 0 || a.beats(best) {
-			best = a
+	}
+	best = slices.DeleteFunc(best, func(a attempt) bool { return a.read == 0 && len(refusals) > 1 })
+	switch {
+	case len(best) == 0:
+		return []Row{refusedByAll(run, refusals)}
+	case len(best) == 1 || !slices.ContainsFunc(best, func(a attempt) bool { return a.accepted > 0 }):
+		return best[0].rows
+	}
+	return joinTargets(best)
+}
+
+// joinTargets lists the rows of several targets, and makes each refusal say which it is for.
+func joinTargets(attempts []attempt) (rows []Row) {
+	scored := map[string]bool{}
+	for _, a := range attempts {
+		for _, row := range a.rows {
+			if row.Refused {
+				row.Note = "for " + row.Pack.Target.Name() + ": " + row.Note
+			} else {
+				row.Further, scored[row.File] = scored[row.File], true
+			}
+			rows = append(rows, row)
 		}
-		refusals = append(refusals, a.rows[0])
 	}
-	if best.read > 0 || len(refusals) == 1 {
-		return best.rows
-	}
-	return []Row{refusedByAll(run, refusals)}
+	return rows
 }
 
 // refusedByAll gives the cause once if the packs agree on it, else each pack's.

@@ -20,38 +20,31 @@ import (
 // A facet is a step of preprocessing that shows in the paths of scans. One
 // model cannot learn from scans that differ in any.
 type facet struct {
-	plural  string
-	pattern *regexp.Regexp
-	flag    string // that chooses among its values, if any
+	plural string
+	of     func(source.Run) string
+	flag   string // that chooses among its values, if any
 }
 
 var (
-	atlasFacet = facet{"atlases", regexp.MustCompile(`(?i)(?:^|[/_])(?:rois_|seg-|atlas-)([a-z0-9]+)`), "--atlas NAME"}
-	facets     = []facet{
-		atlasFacet,
-		{"pipelines", regexp.MustCompile(`(?i)(?:^|[/_])(ccs|cpac|dparsf|niak)[/_]`), ""},
-		{"strategies", regexp.MustCompile(`(?i)(?:^|[/_])((?:no)?filt_(?:no)?global)[/_.]`), ""},
-		{"spaces", regexp.MustCompile(`(?i)_space-([a-z0-9]+)`), ""},
-		{"denoising strategies", regexp.MustCompile(`(?i)_feature-([a-z0-9]+)`), ""},
-		{"kinds of derivative", regexp.MustCompile(`(?i)_desc-([a-z0-9]+)`), ""},
+	atlasPattern  = regexp.MustCompile(`(?i)(?:^|[/_])(?:rois_|seg-|atlas-)([a-z0-9]+)`)
+	atlasFacet    = facet{"atlases", func(run source.Run) string { return atlasIn(run.Name) }, "--atlas NAME"}
+	pipelineFacet = facet{"pipelines", func(run source.Run) string { return run.Preparation().Pipeline }, ""}
+	strategyFacet = facet{"strategies", func(run source.Run) string { return run.Preparation().Strategy }, ""}
+	facets        = []facet{
+		atlasFacet, pipelineFacet, strategyFacet,
+		{"spaces", func(run source.Run) string { return run.Entity("space") }, ""},
+		{"kinds of derivative", func(run source.Run) string { return run.Entity("desc") }, ""},
 	}
 )
 
-// in returns the facet's innermost value in a path, or nothing.
-func (f facet) in(path string) string {
-	matches := f.pattern.FindAllStringSubmatch(path, -1)
-	if matches == nil {
-		return ""
-	}
-	return strings.ToLower(matches[len(matches)-1][1])
-}
+func atlasIn(path string) string { return source.Innermost(atlasPattern, path) }
 
 // only returns the one value that the files have, if they have any.
 func (l *loader) only(f facet, runs []source.Run) (string, error) {
 	example := map[string]string{}
-	for _, file := range namesOf(runs) {
-		if value := f.in(file); value != "" {
-			example[value] = cmp.Or(example[value], file)
+	for _, run := range runs {
+		if value := strings.ToLower(f.of(run)); value != "" {
+			example[value] = cmp.Or(example[value], run.Name)
 		}
 	}
 	values := slices.Sorted(maps.Keys(example))
@@ -74,12 +67,12 @@ func (l *loader) onAtlas(runs []source.Run) ([]source.Run, error) {
 		return runs, nil
 	}
 	chosen := slices.DeleteFunc(slices.Clone(runs), func(run source.Run) bool {
-		name := atlasFacet.in(run.Name)
+		name := atlasIn(run.Name)
 		return name != "" && !strings.EqualFold(name, l.Atlas)
 	})
-	named := func(run source.Run) bool { return atlasFacet.in(run.Name) != "" }
+	named := func(run source.Run) bool { return atlasIn(run.Name) != "" }
 	if i := slices.IndexFunc(runs, named); i >= 0 && !slices.ContainsFunc(chosen, named) {
-		return nil, fmt.Errorf("--atlas is %s, but the scans are named for others, such as %s", l.Atlas, atlasFacet.in(runs[i].Name))
+		return nil, fmt.Errorf("--atlas is %s, but the scans are named for others, such as %s", l.Atlas, atlasIn(runs[i].Name))
 	}
 	if others := len(runs) - len(chosen); others > 0 {
 		l.leaveOut("of another atlas", others, "left out, of another atlas than %s (%d)", l.Atlas, others)
@@ -101,7 +94,7 @@ func (l *loader) atlas(ctx context.Context, runs []source.Run) (*connectome.Atla
 		return atlasfile.Load(l.Atlas)
 	}
 	name, _ := l.only(atlasFacet, runs)
-	name = cmp.Or(strings.ToLower(l.Atlas), name, atlasFacet.in(filepath.Base(l.root)))
+	name = cmp.Or(strings.ToLower(l.Atlas), name, atlasIn(filepath.Base(l.root)))
 	if name != "" {
 		if atlas, err := atlasfile.Find(name, l.root); !errors.Is(err, fs.ErrNotExist) {
 			return atlas, err

@@ -36,6 +36,8 @@ type Member struct {
 	Vector       []float32
 	Score        *Score // nil without [Options.Pack]
 	TimePoints   int    // zero for a matrix or a vector
+	// RepetitionTime is in seconds, and zero if unknown.
+	RepetitionTime float64
 }
 
 // A Cohort is a set of labelled scans on one atlas.

@@ -185,6 +185,6 @@ func (l *loader) inEitherGroup(entries []entry) []entry {
 		}
 	}
 	l.leaveOutAll("without a diagnosis", undiagnosed)
-	l.leaveOutAll("neither "+l.Cohort.Target.String()+" nor control"+l.Table.Advise(" unless --autism or --control says so", ""), other)
+	l.leaveOutAll("neither "+l.Cohort.Target.String()+" nor "+l.Cohort.Target.Controls()+l.Table.Advise(" unless "+l.Table.CaseFlag()+" or --control says so", ""), other)
 	return kept
 }

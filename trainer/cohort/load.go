@@ -27,6 +27,8 @@ type Options struct {
 	Table labels.Options
 	// Atlas is a name or the path of a label image. If empty, the scans' names tell.
 	Atlas string
+	// Preparation overrides what the scans' paths and side files say, field by field.
+	Preparation connectome.Preparation
 	// Method defaults to [connectome.Tangent].
 	Method connectome.Method
 	// KeepPoor keeps scans that are too short, too empty or unlike all the
@@ -84,7 +86,7 @@ func (l *loader) load(ctx context.Context, runs []source.Run) (*Cohort, error) {
 	if !slices.Contains(connectome.Methods(), l.Method) {
 		return nil, fmt.Errorf("unknown features %q: choose from %q", l.Method, connectome.Methods())
 	}
-	l.Cohort.Method = l.Method
+	l.Cohort.Method, l.Cohort.Target = l.Method, l.Table.Target
 	runs, err := l.match(ctx, runs)
 	if err != nil {
 		return nil, err
@@ -92,10 +94,12 @@ func (l *loader) load(ctx context.Context, runs []source.Run) (*Cohort, error) {
 	if l.Cohort.Atlas, err = l.atlas(ctx, runs); err != nil {
 		return nil, err
 	}
+	l.Cohort.Preparation = l.preparation(runs)
 	entries, err := l.read(ctx, runs)
 	if err != nil {
 		return nil, err
 	}
+	addRepetitionTimes(entries, runs)
 	if entries, err = l.label(entries); err != nil {
 		return nil, err
 	}
@@ -117,7 +121,7 @@ func (l *loader) list(scans string) ([]source.Run, error) {
 		if sameFile(scans, l.Labels) {
 			l.Labels = ""
 		}
-		return []source.Run{source.In(os.DirFS(l.root), filepath.Base(scans))}, nil
+		return []source.Run{source.In(os.DirFS(l.root), filepath.Base(scans)).At(scans)}, nil
 	}
 	l.root = scans
 	runs, err := source.Find(os.DirFS(scans))
@@ -127,6 +131,9 @@ func (l *loader) list(scans string) ([]source.Run, error) {
 	runs = slices.DeleteFunc(runs, func(run source.Run) bool { return sameFile(l.Labels, filepath.Join(scans, run.Name)) })
 	if len(runs) == 0 {
 		return nil, fmt.Errorf("%s holds no scans: give the folder of the regions' time series, such as .1D or .tsv files", scans)
+	}
+	for i, run := range runs {
+		runs[i] = run.At(filepath.Join(scans, run.Name))
 	}
 	return l.onAtlas(runs)
 }
@@ -169,7 +176,7 @@ func (l *loader) gather(entries []entry) error {
 	case len(entries) == 0:
 		return fmt.Errorf("no scan in %s can be used%s", l.root, l.firstCause())
 	case cases == 0:
-		return l.oneGroup("control")
+		return l.oneGroup(c.Target.Controls())
 	case cases == len(entries):
 		return l.oneGroup(c.Target.String())
 	}
@@ -177,8 +184,8 @@ func (l *loader) gather(entries []entry) error {
 }
 
 func (l *loader) oneGroup(group string) error {
-	return fmt.Errorf("a cohort needs both the %s group and the control group, but all %d usable scans are of the %s group: check the other group's ids%s%s",
-		l.Cohort.Target, len(l.Cohort.Members), group, l.Table.Advise(", and --autism and --control", ""), l.firstCause())
+	return fmt.Errorf("a cohort needs both the %s group and the %s group, but all %d usable scans are of the %s group: check the other group's ids%s%s",
+		l.Cohort.Target, l.Cohort.Target.Controls(), len(l.Cohort.Members), group, l.Table.Advise(", and "+l.Table.CaseFlag()+" and --control", ""), l.firstCause())
 }
 
 // firstCause gives an error the gist of the notes, which its reader will not see.

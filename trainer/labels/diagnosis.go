@@ -19,10 +19,7 @@ const (
 	Control
 )
 
-const (
-	abideLabel = "dxgroup"
-	inWords    = `write "autism" or "control" for each subject`
-)
+const abideLabel = "dxgroup"
 
 // Words for each group, as canonical returns them. "Patient", "case" and
 // "non-autistic" are absent because they may stand for another diagnosis.
@@ -70,15 +67,20 @@ func (o Options) Decode(column string, cells []string) ([]Diagnosis, error) {
 	var flags []string
 	unexplained := slices.ContainsFunc(others, isNumber)
 	if !slices.Contains(diagnoses, Case) || unexplained && len(o.Case) == 0 {
-		flags = append(flags, "--autism VALUE")
+		flags = append(flags, o.CaseFlag()+" VALUE")
 	}
 	if !slices.Contains(diagnoses, Control) || unexplained && len(o.Control) == 0 {
 		flags = append(flags, "--control VALUE")
 	}
+	inWords := fmt.Sprintf("write %q or %q for each subject", o.Target, o.Target.Controls())
 	switch {
 	case len(others) > 0 && len(flags) > 0:
+		advice := "say which is which with " + strings.Join(flags, " and ")
+		if o.Target.IsAutism() && !slices.Contains(diagnoses, Case) {
+			advice += "; if the cases are not autistic, name them with --case NAME"
+		}
 		return nil, fmt.Errorf("the column %q holds %s, whose meaning is not certain: %s",
-			column, quoted(others), o.Advise("say which is which with "+strings.Join(flags, " and "), inWords))
+			column, quoted(others), o.Advise(advice, inWords))
 	case len(flags) == 2:
 		return nil, fmt.Errorf("the column %q holds no diagnoses: %s", column, o.Advise("name another with --label-column", inWords))
 	}
@@ -92,27 +94,16 @@ func isNumber(cell string) bool {
 
 // coding maps canonical cells to their group.
 func (o Options) coding(column string, cells []string) (map[string]Diagnosis, error) {
-	known := map[Diagnosis][]string{Case: autismWords, Control: controlWords}
-	switch heading(column) {
-	case "autism", "asd":
-		known[Case] = slices.Concat(autismWords, []string{"yes", "y", "true"})
-		known[Control] = slices.Concat(controlWords, []string{"no", "n", "false"})
-	case abideLabel:
-		// Any other cell shows that the column has been recoded.
-		recoded := slices.ContainsFunc(cells, func(cell string) bool {
-			return !missing(cell) && canonical(cell) != "1" && canonical(cell) != "2"
-		})
-		if !recoded {
-			known = map[Diagnosis][]string{Case: {"1"}, Control: {"2"}}
+	cases, controls := o.knownWords(column, cells)
+	coding := map[string]Diagnosis{}
+	if len(o.Control) == 0 {
+		for _, word := range controls {
+			coding[word] = Control
 		}
 	}
-	given := map[Diagnosis][]string{Case: o.Case, Control: o.Control}
-	coding := map[string]Diagnosis{}
-	for diagnosis, words := range known {
-		if len(given[diagnosis]) == 0 {
-			for _, word := range words {
-				coding[word] = diagnosis
-			}
+	if len(o.Case) == 0 {
+		for _, word := range cases {
+			coding[word] = Case
 		}
 	}
 	for _, value := range o.Case {
@@ -121,11 +112,35 @@ func (o Options) coding(column string, cells []string) (map[string]Diagnosis, er
 	for _, value := range o.Control {
 		code := canonical(value)
 		if slices.ContainsFunc(o.Case, func(v string) bool { return canonical(v) == code }) {
-			return nil, fmt.Errorf("%q is given to both --autism and --control", value)
+			return nil, fmt.Errorf("%q is given to both %s and --control", value, o.CaseFlag())
 		}
 		coding[code] = Control
 	}
 	return coding, nil
+}
+
+// knownWords returns the canonical cells that mean each group without a flag.
+func (o Options) knownWords(column string, cells []string) (cases, controls []string) {
+	cases, controls = []string{canonical(o.Target.String())}, controlWords
+	if name := canonical(o.Target.Controls()); !slices.Contains(controlWords, name) {
+		controls = []string{name}
+	}
+	if o.Target.IsAutism() {
+		cases = autismWords
+	}
+	switch name := heading(column); {
+	case slices.Contains(o.yesNoColumns(), name):
+		return slices.Concat(cases, []string{"yes", "y", "true"}), slices.Concat(controls, []string{"no", "n", "false"})
+	case name == abideLabel && o.Target.Key() == "":
+		// Any other cell shows that the column has been recoded.
+		recoded := slices.ContainsFunc(cells, func(cell string) bool {
+			return !missing(cell) && canonical(cell) != "1" && canonical(cell) != "2"
+		})
+		if !recoded {
+			return []string{"1"}, []string{"2"}
+		}
+	}
+	return cases, controls
 }
 
 // diagnoses reads every column that may hold them, and insists that those it

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/boldbox/boldbox/modelpack"
 )
 
 // Options settle what a table leaves uncertain. Each field is a flag of the
@@ -20,9 +22,11 @@ import (
 type Options struct {
 	IDColumn    string // --id-column
 	LabelColumn string // --label-column
+	// Target names the groups. Only autism is known by other words and by ABIDE's codes.
+	Target modelpack.Target // --case
 	// Case and Control list the cells that mean each group. A list replaces
 	// the words known for its group.
-	Case    []string // --autism
+	Case    []string // --case-value or --autism
 	Control []string // --control
 
 	// NoFlags is for a reader who has no command line. Errors then say how to change the table.
@@ -97,7 +101,7 @@ func read(open opener, path string, o Options) (*Table, error) {
 
 func parse(sheets []sheet, o Options) (*Table, error) {
 	id := wanted{"subject ids", o.Advise("--id-column", ""), idColumns}.or(o.IDColumn)
-	label := wanted{"diagnoses", o.Advise("--label-column", ""), labelColumns}.or(o.LabelColumn)
+	label := wanted{"diagnoses", o.Advise("--label-column", ""), o.labelColumns()}.or(o.LabelColumn)
 	g, err := findGrid(sheets, id, label)
 	if err != nil {
 		return nil, err

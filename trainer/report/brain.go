@@ -70,7 +70,7 @@ func (r Report) connectomesFigure() *figure {
 		Title: "Group connectomes",
 		Note: "Mean Pearson correlation between each pair of regions. Regions have the same order in all three, by average-linkage clustering, " +
 			"so that networks show as blocks. The difference has its own scale, and is not adjusted for site or motion.",
-		Panels: []panel{show(r.casesTitle(), cases, limit), show("Control", controls, limit), show(r.casesTitle()+" − control", difference, colourLimit(difference))},
+		Panels: []panel{show(r.casesTitle(), cases, limit), show(r.controlsTitle(), controls, limit), show(r.casesTitle()+" − "+r.controls(), difference, colourLimit(difference))},
 	}
 }
 

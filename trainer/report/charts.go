@@ -69,8 +69,8 @@ func (r Report) confusionFigure(s metrics.Summary) *figure {
 			}
 		}
 	}
-	c.NominalX(r.casesTitle(), "Control")
-	c.NominalY("Control", r.casesTitle())
+	c.NominalX(r.casesTitle(), r.controlsTitle())
+	c.NominalY(r.controlsTitle(), r.casesTitle())
 	c.X.Padding, c.Y.Padding = 2, 4
 	return c.half("Confusion matrix", "Numbers of scans, and each one’s share of its true group.")
 }
@@ -104,7 +104,7 @@ func (r Report) probabilitiesFigure() *figure {
 		c.box(palette.Negative, at(0.1), 0, at(0.5), controls[bin])
 		c.box(palette.Positive, at(0.5), 0, at(0.9), cases[bin])
 	}
-	c.key("control group", solid(palette.Negative, 5))
+	c.key(r.controls()+" group", solid(palette.Negative, 5))
 	c.key(r.cases()+" group", solid(palette.Positive, 5))
 	c.Legend.Top = true
 	span(&c.X, 1, decimals(1))

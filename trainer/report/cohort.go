@@ -35,7 +35,7 @@ func (r Report) cohortTable() *table {
 		if sexes[""] == len(members) {
 			female, male = cell{Value: wording.Undefined}, cell{Value: wording.Undefined}
 		}
-		t.add([]string{r.casesTitle(), "Control", "All"}[i], count(len(members)), female, male,
+		t.add([]string{r.casesTitle(), r.controlsTitle(), "All"}[i], count(len(members)), female, male,
 			spread(decimals(1), members, func(m cohort.Member) float64 { return m.Age }),
 			spread(decimals(2), members, func(m cohort.Member) float64 { return m.Motion }),
 			spread(decimals(0), members, timePoints))

@@ -73,7 +73,7 @@ func (r Report) metricsTable() *table {
 
 func (r Report) callsTable() *table {
 	t := &table{
-		Title: "Calls", Head: []string{"Call", "Scans", r.casesTitle(), "Control", "Right, %"},
+		Title: "Calls", Head: []string{"Call", "Scans", r.casesTitle(), r.controlsTitle(), "Right, %"},
 		Note: "A pack words each probability as one of three calls. The share that is right weights the two groups equally. " +
 			"Every other figure here counts the inconclusive scans too.",
 	}

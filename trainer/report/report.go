@@ -48,6 +48,9 @@ func (r Report) warnings() (warnings []string) {
 func (r Report) cases() string      { return wording.Printable(r.Cohort.Target.String()) }
 func (r Report) casesTitle() string { return wording.Capital(r.cases()) }
 
+func (r Report) controls() string      { return wording.Printable(r.Cohort.Target.Controls()) }
+func (r Report) controlsTitle() string { return wording.Capital(r.controls()) }
+
 func (r Report) title() string {
 	if r.validation != nil {
 		return wording.Printable("Validation of " + r.validation.Pack.Name)

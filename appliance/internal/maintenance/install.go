@@ -35,12 +35,15 @@ func InstallPacks(store *packstore.Store, logger *log.Logger) Task {
 
 func packNotice(change packstore.Change) display.Notice {
 	notice := display.Notice{Health: display.Healthy, Title: "Pack installed",
-		Detail: fmt.Sprintf("%s (%s) scores %s scans.", change.Pack.Name, change.Pack.ID(), change.Pack.Atlas.Name)}
+		Detail: fmt.Sprintf("%s (%s) scores %s scans for %s.", change.Pack.Name, change.Pack.ID(), change.Pack.Atlas.Name, change.Pack.Target.Name())}
 	switch {
 	case !change.Installed:
 		notice.Health, notice.Title = display.Absent, "Pack already installed"
 	case change.RollBack:
 		notice.Title = "Pack rolled back"
+	}
+	if !change.Pack.Record.BeatsChance() {
+		notice.Detail += " It is not shown to beat chance."
 	}
 	if change.Pack.Cohort.Simulated {
 		notice.Detail += " It was trained on simulated data."

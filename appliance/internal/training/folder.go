@@ -141,7 +141,7 @@ func (f *Folder) load(ctx context.Context, packs []*modelpack.Pack, memory int64
 	if err != nil {
 		return nil, err
 	}
-	c, err := f.read(ctx, atlas, memory, cohort.Options{Table: noFlags, Progress: progress})
+	c, err := f.read(ctx, atlas, memory, cohort.Options{Table: f.tableOptions(packs), Progress: progress})
 	if err == nil && c.Method == connectome.Given {
 		return nil, errors.New("these are feature vectors, and training needs the time series themselves")
 	}
@@ -152,6 +152,24 @@ func (f *Folder) read(ctx context.Context, atlas *connectome.Atlas, memory int64
 	room := memory / int64(bytesPerEdge*connectome.Edges(len(atlas.Regions))+connectome.MaxSeriesBytes(len(atlas.Regions)))
 	o.Labels, o.Table.NoFlags, o.MaxScans = f.table, true, int(min(max(room, 1), maxScans))
 	return cohort.LoadFS(ctx, f.volume, f.name, f.scans, atlas, o)
+}
+
+// tableOptions chooses the target: autism if the table has both its groups, or
+// else that of the newest pack for which it has.
+func (f *Folder) tableOptions(packs []*modelpack.Pack) labels.Options {
+	targets := []modelpack.Target{""}
+	for _, pack := range packs {
+		targets = append(targets, pack.Target)
+	}
+	o := noFlags
+	for _, o.Target = range targets {
+		if table, err := labels.ReadFS(f.volume, f.table, o); err == nil && table.HasBothGroups() {
+			return o
+		}
+	}
+	// Loading will say what the table lacks, in the newest pack's terms.
+	o.Target = packs[0].Target
+	return o
 }
 
 // atlas returns that of the pack which reads most of a few scans, so that one odd file cannot decide.

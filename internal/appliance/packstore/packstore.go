@@ -1,9 +1,9 @@
-// Package packstore keeps a device's current pack for each atlas, and decides
+// Package packstore keeps a device's current pack for each target and atlas, and decides
 // which packs may replace them. Call [Open], then [Store.Install] with the bytes
 // of a pack or of a [RollBack], from any goroutine.
 //
 // The store has no index that could be damaged: it is a folder of signed files,
-// and an atlas's valid file with the greatest serial is the current one.
+// and a slot's valid file with the greatest serial is the current one.
 package packstore
 
 import (
@@ -79,7 +79,7 @@ type Change struct {
 	RollBack  bool
 }
 
-// Install makes a pack current for its atlas. After an error, nothing has changed.
+// Install makes a pack current for its target and atlas. After an error, nothing has changed.
 func (s *Store) Install(data []byte) (Change, error) {
 	if len(data) > MaxSize {
 		return Change{}, fmt.Errorf("the pack is %w", ErrTooLarge)
@@ -90,7 +90,7 @@ func (s *Store) Install(data []byte) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	previous, others := split(s.releases(), r.atlas())
+	previous, others := split(s.releases(), r.slot())
 	if previous.pack != nil && r.serial <= previous.serial {
 		if r.pack.ID() == previous.pack.ID() {
 			return Change{Pack: previous.pack}, nil
@@ -137,20 +137,20 @@ func (s *Store) releases() []release {
 	return s.current
 }
 
-// makeCurrent makes a release current, unless its atlas has one as new.
+// makeCurrent makes a release current, unless its slot has one as new.
 func (s *Store) makeCurrent(r release) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if previous, others := split(s.current, r.atlas()); previous.pack == nil || r.serial > previous.serial {
+	if previous, others := split(s.current, r.slot()); previous.pack == nil || r.serial > previous.serial {
 		s.current, s.damage = slices.Concat(others, []release{r}), nil
 		slices.SortStableFunc(s.current, func(a, b release) int { return cmp.Compare(b.serial, a.serial) })
 	}
 }
 
-// split returns an atlas's release, which is zero if it has none, and the others.
-func split(releases []release, atlas string) (match release, others []release) {
+// split returns a slot's release, which is zero if it has none, and the others.
+func split(releases []release, slot string) (match release, others []release) {
 	for _, r := range releases {
-		if r.atlas() == atlas {
+		if r.slot() == slot {
 			match = r
 		} else {
 			others = append(others, r)

@@ -57,16 +57,21 @@ func decode(data []byte, trusted []ed25519.PublicKey) (release, error) {
 	return release{pack: pack, serial: binary.BigEndian.Uint64(order), rollBack: true}, err
 }
 
-// atlas is the same for packs that replace each other, and safe in a file name.
-func (r release) atlas() string {
-	sum := sha256.Sum256(fmt.Append(nil, len(r.pack.Atlas.Regions), " ", strings.ToLower(r.pack.Atlas.Name)))
+// slot is the same for packs that replace each other, and safe in a file name.
+// An autism pack's depends on its atlas alone, as it did before there were other targets.
+func (r release) slot() string {
+	key := fmt.Append(nil, len(r.pack.Atlas.Regions), " ", strings.ToLower(r.pack.Atlas.Name))
+	if target := r.pack.Target.Key(); target != "" {
+		key = fmt.Appendf(nil, "%q %s", target, key)
+	}
+	sum := sha256.Sum256(key)
 	return fmt.Sprintf("%x", sum[:8])
 }
 
-// fileName sorts an atlas's releases from old to new.
-func (r release) fileName() string { return fmt.Sprintf("%s-%020d.pack", r.atlas(), r.serial) }
+// fileName sorts a slot's releases from old to new.
+func (r release) fileName() string { return fmt.Sprintf("%s-%020d.pack", r.slot(), r.serial) }
 
-func atlasOf(fileName string) string {
-	atlas, _, _ := strings.Cut(fileName, "-")
-	return atlas
+func slotOf(fileName string) string {
+	slot, _, _ := strings.Cut(fileName, "-")
+	return slot
 }

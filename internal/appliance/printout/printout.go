@@ -43,6 +43,7 @@ type report struct {
 	Run
 	fonts           *fonts
 	scored, refused []*batch.Row
+	scans           int // that have a result, for any number of targets
 	packs           []*modelpack.Pack
 	renderers       map[*modelpack.Pack]*renderer
 	counts          wording.Summary
@@ -90,6 +91,9 @@ func newReport(run Run) *report {
 			continue
 		}
 		r.scored = append(r.scored, row)
+		if !row.Further {
+			r.scans++
+		}
 		r.counts.Add(row.Pack.Target, row.Result.Call)
 		if r.renderers[row.Pack] == nil {
 			r.renderers[row.Pack] = newRenderer(row.Pack)

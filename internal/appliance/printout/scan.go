@@ -28,7 +28,7 @@ const notKept = "Not kept, as the stick holds so many scans. To see it, score th
 func (r *report) scanPage(d *document, scan int, p pictures) {
 	row := r.scored[scan]
 	r.startPage(d, len(r.summary)+scan, []*modelpack.Pack{row.Pack})
-	d.text(left, top-2, width, caption, fmt.Sprintf("Scan %d of %d", scan+1, len(r.scored)))
+	d.text(left, top-2, width, caption, fmt.Sprintf("Result %d of %d: %s", scan+1, len(r.scored), wording.Question(row.Pack.Target)))
 	d.name(left, top+2, width, title, row.File, 2)
 	d.pdf.Bookmark(strings.Map(func(char rune) rune {
 		if char > lastRune {
@@ -59,7 +59,7 @@ func drawResult(d *document, row *batch.Row) {
 	d.text(x, resultTop+11, w, caption.Right(), wording.ProbabilityOf(target))
 	d.scale(x, resultTop+21, w, 7, c, result.Probability)
 	const labels = resultTop + 30
-	d.text(x, labels, w, caption, "0: like the control group")
+	d.paragraph(x, labels, 54, caption, "0: like the "+target.Controls()+" group", 2)
 	d.text(x, labels, w, caption.Centred(), "Grey: "+wording.Band(c.Low, c.High))
 	d.paragraph(x+w-54, labels, 54, caption.Right(), "1: like the "+target.String()+" group", 2)
 }
@@ -103,7 +103,7 @@ func listRegions(d *document, pack *modelpack.Pack, strongest []picture.Ranked) 
 			d.fitted(group.x, y, group.width, body, pack.Target.String()+" group")
 			d.fill(axis, y+1, bar, 2.4, picture.Light.Positive)
 		} else {
-			group.set(d, y, body, "control group")
+			d.fitted(group.x, y, group.width, body, pack.Target.Controls()+" group")
 			d.fill(axis-bar, y+1, bar, 2.4, picture.Light.Negative)
 		}
 		d.fill(axis-0.1, y, 0.2, 4.4, muted)

@@ -50,6 +50,11 @@ func (r *report) summaryPage(d *document, page int) {
 func (r *report) summaryBlocks() []block {
 	blocks := append([]block{{height: 13, draw: r.drawTitle}}, r.countBlocks()...)
 	run := append([]wording.Fact{fact("Site", r.Site)}, r.cost()...)
+	for _, pack := range r.packs {
+		if !pack.Record.BeatsChance() {
+			run = slices.Insert(run, 0, fact("No calls", "Pack "+pack.Name+" is not shown to beat chance, so it calls every scan inconclusive."))
+		}
+	}
 	blocks = append(blocks, r.factBlocks(run)...)
 	blocks = append(blocks, section("How to read a result"))
 	for _, text := range howToRead {
@@ -84,7 +89,7 @@ func (r *report) factBlocks(facts []wording.Fact) (blocks []block) {
 
 func (r *report) drawTitle(d *document, y float64) {
 	d.pdf.Bookmark("Summary", 0, 0)
-	d.text(left, y, width, headline, "Results of "+wording.Count(len(r.scored), "scan"))
+	d.text(left, y, width, headline, "Results of "+wording.Count(r.scans, "scan"))
 	if last := (r.pages() - 1) / filePages; last > 0 {
 		d.text(left, y+3.6, width, caption.Right(), fmt.Sprintf("In files of %d pages, %s to %s", filePages, File, fileName(last)))
 	}

@@ -12,10 +12,10 @@ import (
 )
 
 var howToRead = []string{
-	"A result says which of two research groups a scan's pattern of connectivity is closer to: the controls, or the group that the pack " +
-		"names. It does not say whether a person has that condition, and must not guide anyone's care.",
-	"The probability runs from 0 (like the control group) to 1 (like the named group). It holds for people and scanners like those " +
-		"that the pack was trained on, with the same share of each group. Where the condition is rarer, far fewer of the scans that are " +
+	"A result says which of a pack's two research groups a scan's pattern of connectivity is closer to. " +
+		"It does not say whether a person has a condition, and must not guide anyone's care.",
+	"The probability is that of the group named beside it, from 0 to 1. It holds for people and scanners like those " +
+		"that the pack was trained on, where both groups are equally common. Where the condition is rarer, far fewer of the scans that are " +
 		"closer to the named group come from people who have it.",
 	"Within the grey band the model cannot tell the groups apart, and the call is inconclusive. A refused file has no result at all.",
 }
@@ -47,10 +47,10 @@ func (r Run) cost() []wording.Fact {
 }
 
 // scanCost words what one scan takes.
-func (r Run) scanCost(row *batch.Row) []wording.Fact {
+func (r *report) scanCost(row *batch.Row) []wording.Fact {
 	duration, energy := wording.NotMeasured, wording.NotMeasured
 	if r.Duration > 0 {
-		duration = wording.Duration(r.Duration/time.Duration(len(r.Rows))) + " a scan, averaged over the run"
+		duration = wording.Duration(r.Duration/time.Duration(r.scans+len(r.refused))) + " a scan, averaged over the run"
 	}
 	if whole := row.Stages()[0]; whole.Total.Measured() {
 		energy = stageEnergy(whole) + ", for a typical scan"

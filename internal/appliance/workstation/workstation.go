@@ -130,8 +130,8 @@ func (r *session) changed(state uplink.State) {
 }
 
 // Join works for the coordinator until ctx ends. It installs the pushed packs
-// that owner has signed, and calls export with each atlas's current one.
-func (s Site) Join(ctx context.Context, owner ed25519.PublicKey, export func(*modelpack.Pack) error) error {
+// that owner has signed, and calls export with each current one and its file.
+func (s Site) Join(ctx context.Context, owner ed25519.PublicKey, export func(pack *modelpack.Pack, file []byte) error) error {
 	id := signed.KeyID(s.Settings.Enrolment.Key.Public().(ed25519.PublicKey))
 	sharing := fmt.Sprintf("it shares totals, masked so that only their sum over %d or more sites can be read", site.MinSites(s.Settings))
 	return s.run(ctx, id, s.Settings.Enrolment.Site, sharing, func(ctx context.Context, r *session) error {
@@ -139,8 +139,15 @@ func (s Site) Join(ctx context.Context, owner ed25519.PublicKey, export func(*mo
 		if err := store.Damage(); err != nil {
 			s.Print(err.Error())
 		}
+		exportStored := func(pack *modelpack.Pack) error {
+			file, err := store.File(pack)
+			if err != nil {
+				return err
+			}
+			return export(pack, file)
+		}
 		for _, pack := range store.Packs() { // pushed earlier, and perhaps exported elsewhere
-			if err := export(pack); err != nil {
+			if err := exportStored(pack); err != nil {
 				return err
 			}
 		}
@@ -152,7 +159,7 @@ func (s Site) Join(ctx context.Context, owner ed25519.PublicKey, export func(*mo
 				s.Print(err.Error())
 				return errors.New(packstore.Cause(err))
 			}
-			if err := export(change.Pack); err != nil {
+			if err := exportStored(change.Pack); err != nil {
 				r.fail(err)
 				return errors.New("it could not write the pack")
 			}

@@ -37,7 +37,7 @@ func Encode(p *modelpack.Pack, card string) []byte {
 	body := graphProto(p.Model, g,
 		valueInfoProto("features", "Vectors from `boldbox features` with the same pack.", typeFloat, len(n.Centre)),
 		valueInfoProto("probability", "The calibrated probability of the "+p.Target.String()+" group.", typeFloat),
-		valueInfoProto("outputs", "The network's integers: control, then "+p.Target.String()+".", typeInt32, network.Classes))
+		valueInfoProto("outputs", "The network's integers: "+p.Target.Controls()+", then "+p.Target.String()+".", typeInt32, network.Classes))
 	return modelProto(version.String(), wording.Disclaimer, body, [][2]string{
 		{"disclaimer", wording.Disclaimer},
 		{"model_card", card},

@@ -20,7 +20,7 @@ var smallScreen = image.Pt(800, 480)
 
 func readyMachine() machine { return newMachine(Config{Packs: []*modelpack.Pack{barePack}}) }
 
-var barePack = &modelpack.Pack{Name: "bare", Atlas: &connectome.Atlas{}}
+var barePack = &modelpack.Pack{Name: "bare", Atlas: &connectome.Atlas{}, Record: modelpack.Record{AUCInterval: [2]float64{0.6, 0.8}}}
 
 func afterAll(m machine, events ...event) machine {
 	for _, e := range events {

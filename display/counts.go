@@ -1,10 +1,10 @@
 package display
 
 import (
-	"cmp"
 	"strconv"
 
 	"github.com/boldbox/boldbox/internal/wording"
+	"github.com/boldbox/boldbox/modelpack"
 )
 
 const (
@@ -55,14 +55,22 @@ func (c *canvas) countRows(area *box, summary wording.Summary) {
 		row.cutBottom(4)
 		c.panel(row, corner, surface)
 		row = row.inset(14, 0)
-		c.fitted(row.cutLeft(row.w*0.3), caption.Strong().In(bright), wording.Question(count.Target))
+		c.fitted(row.cutLeft(row.w*0.3), caption.Strong().In(bright), wording.Capital(count.Target.String()))
 		for i, call := range wording.Calls {
 			mark, _ := look(count.Target, call)
 			cell := row.column(i, len(wording.Calls))
 			c.count(&cell, mark, caption.Strong().In(bright), count.Calls[call])
-			c.fitted(cell, small, cmp.Or(count.Target.Group(call), count.Target.Label(call)))
+			c.fitted(cell, small, countWords(count.Target)[i])
 		}
 	}
+}
+
+// countWords words the calls briefly, in the order of wording.Calls.
+func countWords(t modelpack.Target) [3]string {
+	if t.Name() == t.String() {
+		return [...]string{"closer to controls", "inconclusive", "closer to cases"}
+	}
+	return [...]string{"closer to " + t.Controls(), "inconclusive", "closer to " + t.String()}
 }
 
 // count draws a symbol and a number, dimmed if it is zero, and takes their room out of b.

@@ -11,7 +11,7 @@ import (
 const (
 	invitationHeight = 130 // at least
 	cardHeight       = 28
-	packHeight       = 84
+	packHeight       = 66
 	statusHeight     = 62
 )
 
@@ -62,18 +62,18 @@ func (c *canvas) invitation(b box) {
 
 func (c *canvas) pack(b box, p Pack) {
 	c.panel(b, corner, surface)
-	b = b.inset(16, 8)
+	b = b.inset(16, 3)
 	if p.Preparation != "" {
-		c.text(b.cutBottom(18), small, "Training scans: "+p.Preparation)
+		c.text(b.cutBottom(17), small, "Training scans: "+p.Preparation)
 	} else {
-		b = b.inset(0, 9)
+		b = b.inset(0, 8)
 	}
 	record := b.cutRight(270)
 	if p.Unproven {
-		c.text(record.cutTop(28), body.Strong().Right().In(yellow), "Not shown to beat chance")
+		c.text(record.cutTop(24), body.Strong().Right().In(yellow), "Not shown to beat chance")
 		c.text(record, caption.Right(), "Calls every scan inconclusive")
 	} else if p.Accuracy > 0 {
-		c.text(record.cutTop(28), body.Strong().Right(), wording.Percent(p.Accuracy)+"% accurate")
+		c.text(record.cutTop(24), body.Strong().Right(), wording.Percent(p.Accuracy)+"% accurate")
 		method := "on held-out scans"
 		if p.AUC > 0 {
 			method += ", AUC " + wording.Fraction(p.AUC)
@@ -82,7 +82,7 @@ func (c *canvas) pack(b box, p Pack) {
 	} else {
 		c.text(record, body.Right().In(muted), "Accuracy not measured")
 	}
-	title := b.cutTop(28)
+	title := b.cutTop(24)
 	question := wording.Question(p.Target)
 	c.fitted(title.cutLeft(min(c.measure(body.Strong(), question)+gap, title.w*0.7)), body.Strong(), question)
 	c.text(title, caption, p.Name)

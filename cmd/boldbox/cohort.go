@@ -9,6 +9,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/wording"
+	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/labels"
@@ -20,9 +21,7 @@ type tableFlags struct {
 	IDColumn    string `placeholder:"NAME" help:"Its column of subject ids, if that is uncertain."`
 	LabelColumn string `placeholder:"NAME" help:"Its column of diagnoses, if that is uncertain."`
 	groupFlags
-	Pipeline string `placeholder:"NAME" help:"The software that prepared the scans, if their paths do not tell."`
-	Strategy string `placeholder:"NAME" help:"Its way of denoising them, likewise."`
-	KeepPoor bool   `help:"Keep scans that a pack would refuse as too short or too empty, and vectors far larger than the rest."`
+	KeepPoor bool `help:"Keep scans that a pack would refuse as too short or too empty, and vectors far larger than the rest."`
 }
 
 // groupFlags name the two groups, and say which cells mean each.
@@ -34,20 +33,26 @@ type groupFlags struct {
 	ControlValue []string `placeholder:"VALUE" help:"The cells that mean control, where --control gives the group's name."`
 }
 
-// settle adds to o what the flags say of the groups and the preparation.
-func (f tableFlags) settle(o cohort.Options) (_ cohort.Options, err error) {
-	if o.Preparation, err = connectome.NewPreparation(f.Pipeline, f.Strategy); err != nil {
-		return o, err
-	}
-	o.Table, err = labels.Groups(f.groupFlags).Options(labels.Options{IDColumn: f.IDColumn, LabelColumn: f.LabelColumn, Target: o.Table.Target})
-	return o, err
+// preparationFlags say how the scans were prepared.
+type preparationFlags struct {
+	Pipeline string `placeholder:"NAME" help:"The software that prepared the scans, if their paths do not tell."`
+	Strategy string `placeholder:"NAME" help:"Its way of denoising them, likewise."`
+}
+
+func (f preparationFlags) preparation() (connectome.Preparation, error) {
+	return connectome.NewPreparation(f.Pipeline, f.Strategy)
+}
+
+// table says how to read the label table. The target holds unless the flags name another.
+func (f tableFlags) table(target modelpack.Target) (labels.Options, error) {
+	return labels.Groups(f.groupFlags).Options(labels.Options{IDColumn: f.IDColumn, LabelColumn: f.LabelColumn, Target: target})
 }
 
 // load reads a cohort, and tells the user what was left out.
 func (f tableFlags) load(ctx context.Context, scans string, o cohort.Options) (*cohort.Cohort, error) {
 	expected := o.Table.Target
-	o, err := f.settle(o)
-	if err != nil {
+	var err error
+	if o.Table, err = f.table(expected); err != nil {
 		return nil, err
 	}
 	if target := o.Table.Target; f.Case == "" && target.String() != expected.String() {
@@ -75,6 +80,7 @@ func (f tableFlags) load(ctx context.Context, scans string, o cohort.Options) (*
 type modelFlags struct {
 	Scans string `arg:"" help:"A folder of scans, or a table of feature vectors."`
 	tableFlags
+	preparationFlags
 
 	Model    string  `default:"compact" help:"compact, qcnn, qcnn-pruned or rowcnn; or a baseline, which cannot be packed: ridge, svm, knn or forest."`
 	Features string  `placeholder:"METHOD" help:"tangent, ledoit-wolf or pearson. Each model has its own default."`
@@ -97,7 +103,11 @@ func (f modelFlags) cohort(ctx context.Context, model trainer.Model) (*cohort.Co
 	if !slices.Contains(connectome.Methods(), method) {
 		return nil, fmt.Errorf("there are no %q features: choose from %q", f.Features, connectome.Methods())
 	}
-	c, err := f.load(ctx, f.Scans, cohort.Options{Atlas: f.Atlas, Method: method})
+	prepared, err := f.preparation()
+	if err != nil {
+		return nil, err
+	}
+	c, err := f.load(ctx, f.Scans, cohort.Options{Atlas: f.Atlas, Method: method, Preparation: prepared})
 	if err == nil && f.Features != "" && c.Method == connectome.Given {
 		return nil, fmt.Errorf("%s holds finished feature vectors, so --features cannot apply", f.Scans)
 	}

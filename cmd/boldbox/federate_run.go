@@ -22,7 +22,6 @@ import (
 	"github.com/boldbox/boldbox/internal/durable"
 	"github.com/boldbox/boldbox/internal/fl-uplink/dashboard"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/trainer/cohort"
 )
 
 // runFlags apply to a run with the enrolled sites.
@@ -60,7 +59,7 @@ func (c federateCmd) Run(ctx context.Context, h *home, line *kong.Context) error
 // readsTable reports whether a flag is about a label table, and not about what a run trains.
 func (c federateCmd) readsTable() bool {
 	rest := c.tableFlags
-	rest.Case, rest.Control, rest.Pipeline, rest.Strategy = "", nil, "", ""
+	rest.Case, rest.Control = "", nil
 	return !reflect.ValueOf(rest).IsZero() || c.Case == "" && c.Control != nil
 }
 
@@ -114,11 +113,11 @@ func (c federateCmd) start(ctx context.Context, h *home, now coordinator.Snapsho
 	if err != nil {
 		return "", err
 	}
-	stated, err := c.settle(cohort.Options{})
+	table, err := c.table("")
 	if err != nil {
 		return "", err
 	}
-	plan.Target = stated.Table.Target
+	plan.Target = table.Target
 	// An interrupt must not hide a run that has begun.
 	if id, err = h.console().Start(context.WithoutCancel(ctx), plan, coordinator.RunOptions{Quorum: int(c.Quorum), Push: c.Push, Force: c.Force}); err != nil {
 		return "", err

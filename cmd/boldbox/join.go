@@ -59,6 +59,7 @@ func (h *home) exportPushed(dir string, pack *modelpack.Pack, data []byte) error
 // memberFlags say how this workstation reads the scans that it trains on.
 type memberFlags struct {
 	tableFlags
+	preparationFlags
 	Atlas string `placeholder:"NAME|IMAGE" help:"The scans' atlas, if their names do not tell."`
 }
 
@@ -90,7 +91,11 @@ func (f memberFlags) loadScans(ctx context.Context, dir string) (*cohort.Cohort,
 		notify("with no scans, this site receives packs and takes no part in training")
 		return nil, nil
 	}
-	scans, err := f.load(ctx, dir, cohort.Options{Atlas: f.Atlas})
+	prepared, err := f.preparation()
+	if err != nil {
+		return nil, err
+	}
+	scans, err := f.load(ctx, dir, cohort.Options{Atlas: f.Atlas, Preparation: prepared})
 	if err == nil && scans.Members[0].Connectivity == nil {
 		return nil, fmt.Errorf("%s holds feature vectors, and a site needs the scans themselves", dir)
 	}

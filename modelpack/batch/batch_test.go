@@ -157,3 +157,15 @@ func TestEachUnsearchableFolderIsRefused(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestEachTargetGivesOneResult(t *testing.T) {
+	autism, files := fixture(t, 1)
+	older, adhd, elsewhere := *autism, *autism, *autism
+	adhd.Target = "ADHD"
+	elsewhere.Target, elsewhere.Atlas = "epilepsy", connectome.NumberedAtlas("other", 7, nil)
+	runs := []source.Run{input("a.1D", files[0]), input("b.1D", []byte("no scan"))}
+	rows := slices.Collect(batch.Score(t.Context(), []*modelpack.Pack{&elsewhere, autism, &older, &adhd}, runs, false))
+	if len(rows) != 3 || rows[0].Pack != autism || rows[0].Further || rows[1].Pack != &adhd || !rows[1].Further || rows[1].Refused || !rows[2].Refused {
+		t.Errorf("got %+v, want a result for autism, one for ADHD, and one refusal", rows)
+	}
+}

@@ -192,3 +192,16 @@ func TestTheScreenShowsTheClientAtWork(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestTheTargetIsThatOfAPackWhichTheTableFits(t *testing.T) {
+	for group, want := range map[string]modelpack.Target{"autism": "", "adhd": "ADHD"} {
+		host := newHost()
+		host.Packs = func() []*modelpack.Pack {
+			return []*modelpack.Pack{{Atlas: study.Atlas(), Target: "epilepsy"}, {Atlas: study.Atlas(), Target: "ADHD"}}
+		}
+		got, err := take(t.Context(), host, volume(t, map[string]string{"labels.csv": strings.ReplaceAll(table, "autism", group)}))
+		if err != nil || got.Target != want || got.Cases != 2 {
+			t.Errorf("%s: got %+v, %v", group, got, err)
+		}
+	}
+}

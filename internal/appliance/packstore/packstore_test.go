@@ -221,3 +221,19 @@ func FuzzRollBack(f *testing.F) {
 		}
 	})
 }
+
+func TestEachTargetKeepsItsOwnPack(t *testing.T) {
+	o, dir := newOwner(t), Folder(t.TempDir())
+	target := func(name modelpack.Target) func(*modelpack.Pack) { return func(p *modelpack.Pack) { p.Target = name } }
+	store, first := o.open(dir), o.pack(30, target("ADHD"))
+	for _, data := range [][]byte{first, o.pack(20), o.pack(40, target("adhd")), RollBack(first, 50, o.key)} {
+		must(store.Install(data))
+	}
+	store = o.open(dir)
+	if got := serials(store); !slices.Equal(got, []uint64{30, 20}) {
+		t.Fatalf("the current serials are %v", got)
+	}
+	if !slices.Equal(must(store.File(store.Packs()[0])), first) {
+		t.Error("a roll-back's file is not its pack's")
+	}
+}

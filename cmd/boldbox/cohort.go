@@ -50,13 +50,20 @@ func (f tableFlags) table(target modelpack.Target) (labels.Options, error) {
 
 // load reads a cohort, and tells the user what was left out.
 func (f tableFlags) load(ctx context.Context, scans string, o cohort.Options) (*cohort.Cohort, error) {
-	expected := o.Table.Target
+	var expected modelpack.Target
+	if o.Pack != nil {
+		expected = o.Pack.Target
+	}
 	var err error
 	if o.Table, err = f.table(expected); err != nil {
 		return nil, err
 	}
-	if target := o.Table.Target; f.Case == "" && target.String() != expected.String() {
-		notify("the cases are named %s, as in the table: if that means autism, add --case autism", target)
+	switch named := o.Table.Target; {
+	case strings.EqualFold(named.String(), expected.String()):
+	case o.Pack != nil:
+		return nil, fmt.Errorf("the pack is for %s, and these cases are %s: if that is the same group, give --case %[1]q and --case-value %[2]q", expected, named)
+	case f.Case == "":
+		notify("the cases are named %s, as in the table: if that means autism, add --case autism", named)
 	}
 	bar := startProgress("Reading scans")
 	o.Labels, o.KeepPoor, o.Progress = f.Labels, f.KeepPoor, bar.count

@@ -16,6 +16,7 @@ type validateCmd struct {
 	Pack  string `arg:"" help:"A model pack."`
 	Scans string `arg:"" help:"A folder of scans, or a table of feature vectors, of people whom the pack was not trained on."`
 	tableFlags
+	preparationFlags
 	resultFlags
 
 	Name   string `help:"The copy's name on screens and reports. The default is the pack's."`
@@ -26,11 +27,12 @@ func (c validateCmd) Run(ctx context.Context, h *home) error {
 	if c.KeepPoor {
 		return errors.New("--keep-poor does not apply: validate refuses the scans that score refuses")
 	}
+	prepared, preparationErr := c.preparation()
 	pack, err := h.openPack(c.Pack)
-	if err := cmp.Or(err, checkOutputs(append(c.outputs(), output{"--output", c.Output}), c.Pack, c.Scans, c.Labels)); err != nil {
+	if err := cmp.Or(preparationErr, err, checkOutputs(append(c.outputs(), output{"--output", c.Output}), c.Pack, c.Scans, c.Labels)); err != nil {
 		return err
 	}
-	scored, err := c.load(ctx, c.Scans, cohort.Options{Pack: pack})
+	scored, err := c.load(ctx, c.Scans, cohort.Options{Pack: pack, Preparation: prepared})
 	if err != nil {
 		return err
 	}

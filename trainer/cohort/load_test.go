@@ -284,7 +284,7 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		"holds no scans":   {"labels.csv": table},
 		"--labels":         {"P1.1D": a, "P2.1D": b},
 		"--id-column":      {"labels.csv": table, "Q1.1D": a, "Q2.1D": b},
-		"both the autism":   {"labels.csv": table, "P1.1D": a},
+		"both the autism":  {"labels.csv": table, "P1.1D": a},
 		"--atlas NAME":     {"labels.csv": table, "P1_rois_aal.1D": a, "P2_rois_cc200.1D": b},
 		"mix pipelines":    {"labels.csv": table, "cpac/P1.1D": a, "niak/P2.1D": b},
 		"mix strategies":   {"labels.csv": table, "filt_global/P1.1D": a, "nofilt_global/P2.1D": b},

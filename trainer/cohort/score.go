@@ -19,7 +19,7 @@ type Score struct {
 // adoptPack takes the atlas and the target from the pack, and leaves it to the
 // pack to refuse scans. Of a tree with several atlases it keeps the pack's runs.
 func (l *loader) adoptPack(runs []source.Run) []source.Run {
-	l.Cohort.Atlas, l.Cohort.Target = l.Pack.Atlas, l.Pack.Target
+	l.Cohort.Atlas, l.Table.Target = l.Pack.Atlas, l.Pack.Target
 	l.Method, l.KeepPoor = connectome.Pearson, true // correlations are enough to find twins and to draw groups
 	l.scorers.New = func() any { return l.Pack.NewScorer() }
 	if slices.ContainsFunc(runs, func(run source.Run) bool { return strings.EqualFold(atlasFacet.in(run.Name), l.Pack.Atlas.Name) }) {

@@ -84,7 +84,7 @@ func pageTexts(t *testing.T, run Run) []string {
 func wantText(t *testing.T, page string, wants ...string) {
 	t.Helper()
 	for _, want := range wants {
-		if !strings.Contains(page, want) {
+		if !strings.Contains(strings.ReplaceAll(page, "\n", " "), want) {
 			t.Errorf("no %q in\n%s", want, page)
 		}
 	}

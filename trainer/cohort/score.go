@@ -22,7 +22,7 @@ func (l *loader) adoptPack(runs []source.Run) []source.Run {
 	l.Cohort.Atlas, l.Table.Target = l.Pack.Atlas, l.Pack.Target
 	l.Method, l.KeepPoor = connectome.Pearson, true // correlations are enough to find twins and to draw groups
 	l.scorers.New = func() any { return l.Pack.NewScorer() }
-	if slices.ContainsFunc(runs, func(run source.Run) bool { return strings.EqualFold(atlasFacet.in(run.Name), l.Pack.Atlas.Name) }) {
+	if slices.ContainsFunc(runs, func(run source.Run) bool { return strings.EqualFold(atlasIn(run.Name), l.Pack.Atlas.Name) }) {
 		l.Atlas = l.Pack.Atlas.Name
 	}
 	runs, _ = l.onAtlas(runs) // fails only if no run is named for the atlas

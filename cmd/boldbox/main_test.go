@@ -25,17 +25,32 @@ func TestTranscripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"simulate": simulateStudy, "eventually": eventually, "readenv": readEnv, "deal": deal, "seal": sealFirmware,
+			"simulate": simulateStudy, "newcomers": newcomers, "eventually": eventually, "readenv": readEnv, "deal": deal, "seal": sealFirmware,
 		},
 	})
+}
+
+func studyOf(ts *testscript.TestScript, args []string) *simulate.Study {
+	regions, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	return simulate.New(simulate.Config{Subjects: 60, Sites: 3, Regions: regions, TimePoints: 80, Effect: 3, Seed: 1})
+}
+
+// newcomers is "newcomers REGIONS". It writes 60 more of the study's people to later/, and their table to later.csv.
+func newcomers(ts *testscript.TestScript, _ bool, args []string) {
+	study, table := studyOf(ts, args), "id,diagnosis\n"
+	ts.Check(os.MkdirAll(ts.MkAbs("later"), 0o755))
+	for i := 100; i < 160; i++ {
+		table += fmt.Sprintf("p%d,%s\n", i, map[bool]string{true: "autism", false: "control"}[study.Subject(i).Case])
+		ts.Check(study.WriteScan(ts.MkAbs(fmt.Sprintf("later/p%d.1D", i)), i))
+	}
+	ts.Check(os.WriteFile(ts.MkAbs("later.csv"), []byte(table), 0o600))
 }
 
 // simulateStudy is "simulate REGIONS". It writes a cohort of 60 to cohort/, and
 // three more scans to new/.
 func simulateStudy(ts *testscript.TestScript, _ bool, args []string) {
-	regions, err := strconv.Atoi(args[0])
-	ts.Check(err)
-	study := simulate.New(simulate.Config{Subjects: 60, Sites: 3, Regions: regions, TimePoints: 80, Effect: 3, Seed: 1})
+	study := studyOf(ts, args)
 	ts.Check(study.Write(ts.MkAbs("cohort")))
 	ts.Check(os.MkdirAll(ts.MkAbs("new"), 0o755))
 	for i := range 3 {

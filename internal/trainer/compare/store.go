@@ -20,9 +20,6 @@ import (
 // storeDir keeps each result under a digest of all that went into it.
 const storeDir = "finished"
 
-// storeVersion rises when the models or the figures change, so that a table never mixes old results with new.
-const storeVersion = 2
-
 // digest covers the contents of a set's scans, its atlas and the shared inputs.
 func (c *Comparison) digest(ctx context.Context, set Set) (string, error) {
 	hash := sha256.New()
@@ -56,7 +53,7 @@ func hashFile(hash io.Writer, name, path string) error {
 }
 
 func (c *Comparison) storePath(cell *Cell) string {
-	key := fmt.Appendf(nil, "%d %q %q %q %d %d", storeVersion, c.digests[cell.Set], c.Settings, cell, c.Seed, c.Epochs)
+	key := fmt.Appendf(nil, "%q %q %q %d %d", c.digests[cell.Set], c.Settings, cell, c.Seed, c.Epochs)
 	return filepath.Join(c.Dir, storeDir, fmt.Sprintf("%x.cbor", sha256.Sum256(key)))
 }
 

@@ -51,7 +51,7 @@ func (j *job) saveValidation(volume *stick.Volume, v *trainer.Validation) {
 	if v.Verdict == trainer.Works {
 		health = display.Healthy
 	}
-	o.taskNotices = append(o.taskNotices, display.Notice{Health: health, Title: v.Headline(), Detail: v.Pack.Name + ": " + v.Gist()})
+	o.taskNotices = append(o.taskNotices, display.Notice{Health: health, Title: v.Headline(), Detail: "Pack " + v.Pack.Name + ". " + v.Gist()})
 	var name string
 	pdf, err := printout.Validation(j.Site, v)
 	if err == nil {

@@ -11,14 +11,15 @@ import (
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/metrics"
 )
 
 // easierCohort is how much better than its record a pack may truly do at a new site.
 const easierCohort = 0.03
 
 // signsOfOverlap words whatever suggests that a pack was trained on many of a
-// cohort's people, on whom it earned that record. A pack lists no one, so none of it is proof.
-func signsOfOverlap(pack *modelpack.Pack, c *cohort.Cohort, record modelpack.Record) (signs []string) {
+// cohort's people, on whom it has that AUC. A pack lists no one, so none of it is proof.
+func signsOfOverlap(pack *modelpack.Pack, c *cohort.Cohort, auc metrics.Estimate) (signs []string) {
 	who, trained := Describe(c), pack.TrainingRecord()
 	shared, alike := sharedSites(pack.Cohort, who)
 	if nearTrainingMean(pack.Profile, c.Members) {
@@ -28,11 +29,11 @@ func signsOfOverlap(pack *modelpack.Pack, c *cohort.Cohort, record modelpack.Rec
 	if shared == 0 {
 		believable += easierCohort
 	}
-	if record.AUCInterval[0] > believable {
-		signs = append(signs, fmt.Sprintf("the AUC of %s is far above the pack's own record of %s", wording.Fraction(record.AUC), wording.AUC(trained)))
+	if auc.Low > believable {
+		signs = append(signs, fmt.Sprintf("the AUC of %s is far above the pack's own record of %s", wording.Fraction(auc.Value), wording.AUC(trained)))
 	}
 	// One clinic may well bring as many new people as it once gave for training.
-	if alike > 2 || alike > 0 && record.AUC > trained.AUCInterval[1] {
+	if alike > 2 || alike > 0 && auc.Value > trained.AUCInterval[1] {
 		signs = append(signs, "the training set had about as many people from "+wording.Count(alike, "site")+" of the same name")
 	}
 	return signs

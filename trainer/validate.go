@@ -2,6 +2,7 @@ package trainer
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/boldbox/boldbox/internal/wording"
@@ -26,6 +27,7 @@ const (
 	Seen                    // it looks like the pack's training set, or shares many people with it
 	Fails                   // the pack is not shown to beat chance, and falls short of its record
 	Weaker                  // it beats chance, and falls short of its record
+	Leans                   // it ranks people well, but puts too many in one group
 	Works
 )
 
@@ -47,7 +49,7 @@ func Validate(pack *modelpack.Pack, c *cohort.Cohort) *Validation {
 	e := &Evaluation{Method: "a finished pack", Predictions: predict(pack.Calibration, c.Members)}
 	comparable, _ := comparableSubjects(subjectsOf(c.Members))
 	v := &Validation{Pack: pack, Cohort: c, Evaluation: e, fair: c.With(split.Pick(c.Members, comparable)), record: e.Comparable().Record()}
-	v.overlaps = signsOfOverlap(pack, c, v.record)
+	v.overlaps = signsOfOverlap(pack, c, networkAUC(v.fair.Members))
 	short := v.record.AUCInterval[1] < pack.TrainingRecord().AUC
 	switch {
 	case v.smallerGroup() < fewestToTell:
@@ -56,6 +58,8 @@ func Validate(pack *modelpack.Pack, c *cohort.Cohort) *Validation {
 		v.Verdict = Seen
 	case v.record.BeatsChance() && short:
 		v.Verdict = Weaker
+	case v.record.BeatsChance() && v.leans():
+		v.Verdict = Leans
 	case v.record.BeatsChance():
 		v.Verdict = Works
 	case short || v.record.AUCInterval[1] < leastUsefulAUC:
@@ -73,6 +77,15 @@ func predict(calibration modelpack.Calibration, members []cohort.Member) (predic
 		predictions = append(predictions, Prediction{Subject: member.Subject, Probability: probability, Call: calibration.Call(probability)})
 	}
 	return predictions
+}
+
+// networkAUC is that of the margins, which is the same under any calibration that is not flat.
+func networkAUC(members []cohort.Member) metrics.Estimate {
+	return Summarise(predict(modelpack.Calibration{Slope: 1}, members)).AUC
+}
+
+func (v *Validation) leans() bool {
+	return math.Abs(v.record.Sensitivity-v.record.Specificity) > 0.35
 }
 
 func (v *Validation) smallerGroup() int {
@@ -110,7 +123,7 @@ func (v *Validation) Calibrated(seed uint64) (*modelpack.Pack, error) {
 	}
 	// No calibration changes the order of the scans, but a different one for each fold would.
 	s := metrics.Summarise(Outcomes(crossFitted))
-	s.AUC = Summarise(predict(modelpack.Calibration{Slope: 1}, members)).AUC
+	s.AUC = networkAUC(members)
 	method := fmt.Sprintf("validation on another cohort, with the calibration cross-fitted in %d folds", calibrationFolds)
 	if len(members) < len(v.Cohort.Members) {
 		method += ", on equally many of each group from each site"
@@ -136,6 +149,7 @@ func (v *Validation) Headline() string {
 		Seen:     "This cohort looks like the pack's own training set, or overlaps it",
 		Fails:    "The pack does not work on this cohort",
 		Weaker:   "The pack beats chance on this cohort, but falls short of its record",
+		Leans:    "The pack beats chance on this cohort, but leans to one group",
 		Works:    "The pack beats chance on this cohort",
 	}[v.Verdict]
 }
@@ -160,8 +174,10 @@ func (v *Validation) Cautions() (cautions []string) {
 		add("Figures on people whom a pack was trained on say nothing of new people. Validate on others.")
 	} else if shared, _ := sharedSites(v.Pack.Cohort, Describe(v.Cohort)); shared > 0 {
 		add("The pack was trained at %s of this cohort. Make sure that none of these people were in its training set.", wording.Count(shared, "site"))
+	} else if v.Verdict >= Weaker && v.record.AUC > v.Pack.TrainingRecord().AUCInterval[1]+easierCohort {
+		add("The AUC is above the pack's record. That may be luck, but make sure that none of these people were in its training set.")
 	}
-	if r := v.record; v.Verdict >= Weaker && max(r.Sensitivity-r.Specificity, r.Specificity-r.Sensitivity) > 0.3 {
+	if r := v.record; v.Verdict >= Weaker && v.leans() {
 		add("Its results lean to one group here: sensitivity is %s%% and specificity %s%%. A copy that is calibrated for this cohort would even that out.",
 			wording.Percent(r.Sensitivity), wording.Percent(r.Specificity))
 	}

@@ -84,6 +84,9 @@ func TestACalibratedCopyMendsAShiftAndKeepsTheAUC(t *testing.T) {
 	c = c.With(c.Members[120:])
 	c.Preparation.Pipeline = "otherprep"
 	v := trainer.Validate(pack, c)
+	if v.Verdict != trainer.Leans {
+		t.Error(v.Headline())
+	}
 	calibrated, err := v.Calibrated(1)
 	if err != nil {
 		t.Fatal(err)

@@ -3,12 +3,14 @@ package trainer_test
 import (
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/cohort"
 )
 
 // guess cross-validates the nearest group mean on noise.
@@ -51,6 +53,20 @@ func TestCrossValidatedGuessesSeldomBeatChance(t *testing.T) {
 		}
 		if lucky > 0.04*trials {
 			t.Errorf("%v: %d of %d useless models beat chance", size, lucky, trials)
+		}
+	}
+}
+
+func TestAnEvaluationWarnsIfTheDiagnosisFollowsTheSites(t *testing.T) {
+	for strays, want := range map[int]string{0: "No site has both groups", 2: "On equally many of each group", 20: ""} {
+		c, e := new(cohort.Cohort), new(trainer.Evaluation)
+		for i := range 80 {
+			s := cohort.Subject{ID: strconv.Itoa(i), Site: strconv.Itoa(i / 40), Case: (i < 40) != (i%40 < strays)}
+			c.Members = append(c.Members, cohort.Member{Subject: s})
+			e.Predictions = append(e.Predictions, trainer.Prediction{Subject: s, Probability: 1 - float64(i)/80})
+		}
+		if got := trainer.SiteWarning(c, e); !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("with %d strays: %q", strays, got)
 		}
 	}
 }

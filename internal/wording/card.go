@@ -1,7 +1,6 @@
 package wording
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,10 +61,9 @@ func validation(p *modelpack.Pack) []Fact {
 	if v == nil {
 		return nil
 	}
-	preparation := cmp.Or(strings.TrimSpace(v.Preparation.Pipeline+" "+v.Preparation.Strategy), "not known")
 	return slices.Concat(
 		Facts("Training record", v.TrainingRecord.Method, "accuracy "+accuracy(v.TrainingRecord), "AUC "+AUC(v.TrainingRecord)),
-		Facts("Validated on", append(Cohort(p.Target, v.Cohort), "preparation: "+preparation, "The calibration and the record below are for this cohort.")...))
+		Facts("Validated on", append(Cohort(p.Target, v.Cohort), Scans(v.Preparation, v.Cohort), "The calibration and the record below are for this cohort.")...))
 }
 
 func accuracy(r modelpack.Record) string {

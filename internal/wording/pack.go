@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
@@ -30,10 +31,13 @@ func Length(l modelpack.Length) string {
 }
 
 // TrainingScans says how a pack's training scans were prepared, and how long they were.
-func TrainingScans(p *modelpack.Pack) string {
+func TrainingScans(p *modelpack.Pack) string { return Scans(p.Preparation, p.Cohort) }
+
+// Scans says the same of any cohort.
+func Scans(p connectome.Preparation, c modelpack.Cohort) string {
 	const unknown = "not recorded"
-	text := "pipeline " + cmp.Or(p.Preparation.Pipeline, unknown) + ", strategy " + cmp.Or(p.Preparation.Strategy, unknown)
-	if length := Length(p.Cohort.Usual); length != "" {
+	text := "pipeline " + cmp.Or(p.Pipeline, unknown) + ", strategy " + cmp.Or(p.Strategy, unknown)
+	if length := Length(c.Usual); length != "" {
 		text += "; usually " + length
 	}
 	return text

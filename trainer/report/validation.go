@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/split"
 )
@@ -19,8 +20,9 @@ func ForValidation(v *trainer.Validation) Report {
 
 func (r Report) validationMethod() string {
 	p := r.validation.Pack
-	return fmt.Sprintf("%d scans scored by pack %s, as it is. Features: %s, over %d regions.",
-		len(r.Evaluation.Predictions), p.ID(), p.Recipe.Method.Describe(), len(p.Atlas.Regions))
+	return fmt.Sprintf("%d scans scored by pack %s, as it is. Features: %s, over %d regions. Scans: %s.",
+		len(r.Evaluation.Predictions), p.ID(), p.Recipe.Method.Describe(), len(p.Atlas.Regions),
+		wording.Scans(r.Cohort.Preparation, trainer.Describe(r.Cohort)))
 }
 
 // verdict is empty unless the report is of a validation.

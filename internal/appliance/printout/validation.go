@@ -53,7 +53,8 @@ func validationFigures(v *trainer.Validation) []wording.Fact {
 }
 
 func validationCohort(v *trainer.Validation) []wording.Fact {
-	facts := wording.Facts("Tested on", wording.Cohort(v.Pack.Target, trainer.Describe(v.Cohort))...)
+	who := trainer.Describe(v.Cohort)
+	facts := wording.Facts("Tested on", append(wording.Cohort(v.Pack.Target, who), wording.Scans(v.Cohort.Preparation, who))...)
 	for _, omission := range v.Cohort.Omissions() {
 		facts = append(facts, fact("", fmt.Sprintf("%s (%d)", omission.Cause, omission.Count)))
 	}

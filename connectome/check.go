@@ -3,6 +3,7 @@ package connectome
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/boldbox/boldbox/kernel"
 )
@@ -13,21 +14,25 @@ const (
 	MaxEmptyPercent = 10
 )
 
-// CheckScan refuses a scan that holds too little signal to be judged.
+// CheckScan refuses a scan that holds too little signal to be judged, without
+// measuring it. [Connectivity.Check] asks more.
 func CheckScan(s *Scan) error {
 	if err := s.checkShape(); err != nil {
 		return err
 	}
 	if s.Kind == Series {
-		if usable := s.usableTimePoints(); usable < MinTimePoints {
-			return fmt.Errorf("too few time points: %d, and at least %d are needed", usable, MinTimePoints)
+		if err := (Quality{TimePoints: s.usableTimePoints()}).checkLength(); err != nil {
+			return err
 		}
 	}
 	var few [64]int
-	empty, allowed := len(s.EmptyRegions(few[:0])), s.Regions*MaxEmptyPercent/100
-	if empty > allowed {
+	return checkEmpty(len(s.EmptyRegions(few[:0])), s.Regions)
+}
+
+func checkEmpty(empty, regions int) error {
+	if allowed := regions * MaxEmptyPercent / 100; empty > allowed {
 		return fmt.Errorf("too many empty regions: %d of %d have no signal, and at most %d (%d%%) may be empty",
-			empty, s.Regions, allowed, MaxEmptyPercent)
+			empty, regions, allowed, MaxEmptyPercent)
 	}
 	return nil
 }
@@ -89,14 +94,15 @@ func (s *Scan) row(i int) []float64 {
 func (s *Scan) usableTimePoints() int {
 	usable := 0
 	for t := range s.TimePoints {
-		for _, v := range s.row(t) {
-			if !math.IsNaN(v) {
-				usable++
-				break
-			}
+		if !s.censored(t) {
+			usable++
 		}
 	}
 	return usable
+}
+
+func (s *Scan) censored(t int) bool {
+	return !slices.ContainsFunc(s.row(t), func(v float64) bool { return !math.IsNaN(v) })
 }
 
 // varies reports whether a region has the needed number of values, not all alike.

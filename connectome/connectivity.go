@@ -18,6 +18,7 @@ type Connectivity struct {
 	correlations []float32
 	covariance   covariance // for LedoitWolf only
 	series       coarseSeries
+	quality      Quality
 }
 
 var estimators = sync.Pool{New: func() any { return new(estimator) }}
@@ -73,6 +74,11 @@ type estimator struct {
 	gram         []float32
 	inverseNorm  []float32
 	ledoitWolf   ledoitWolf
+
+	energy, sorted   []float32 // of each volume, and of those that have any in rising order
+	difference       []float32
+	unusable, copied []int // volumes to leave out, and those that others were copies of
+	censored         Scan
 }
 
 func (e *estimator) estimate(c *Connectivity, m Method, s *Scan) error {
@@ -82,15 +88,15 @@ func (e *estimator) estimate(c *Connectivity, m Method, s *Scan) error {
 	if s.Kind == Vector || s.Kind == Matrix && m == LedoitWolf {
 		return fmt.Errorf("%s features cannot be made from a %v: give the time series", m, s.Kind)
 	}
-	c.regions = s.Regions
+	c.regions, c.quality = s.Regions, Quality{}
 	c.correlations = resize(c.correlations, Edges(s.Regions))
 	if s.Kind == Matrix {
+		e.empty = s.EmptyRegions(e.empty)
+		c.quality.Empty = len(e.empty)
 		return lowerCorrelations(c.correlations, s)
 	}
-	if usable := s.usableTimePoints(); usable < 2 {
-		return fmt.Errorf("too few time points to correlate: %d", usable)
-	}
-	if err := e.describeRegions(s); err != nil {
+	s, err := e.standardize(&c.quality, s)
+	if err != nil {
 		return err
 	}
 	e.correlate(c.correlations, s)
@@ -152,11 +158,8 @@ func deviation(v, mean float64) float64 {
 
 func (e *estimator) correlate(dst []float32, s *Scan) {
 	n := s.Regions
-	e.standard, e.gram = resize(e.standard, len(s.Values)), resize(e.gram, n*n)
+	e.gram = resize(e.gram, n*n)
 	series, gram := kernel.NewMatrix(s.TimePoints, n, e.standard), kernel.NewMatrix(n, n, e.gram)
-	for t := range s.TimePoints {
-		kernel.Standardize(series.Row(t), s.row(t), e.mean, e.weight)
-	}
 	kernel.MulSymmetric(gram, series.T(), series, 1, 0)
 
 	e.inverseNorm = zeros(e.inverseNorm, n)

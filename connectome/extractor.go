@@ -26,7 +26,12 @@ func (r *Recipe) NewExtractor() *Extractor {
 
 // Extract writes a scan's features to dst. A Vector is copied if it is finite:
 // whether this recipe made it is the caller's to judge.
-func (e *Extractor) Extract(dst []float32, s *Scan) error {
+func (e *Extractor) Extract(dst []float32, s *Scan) error { return e.extract(dst, s, false) }
+
+// ExtractSound is Extract for a scan that must also pass [Connectivity.Check].
+func (e *Extractor) ExtractSound(dst []float32, s *Scan) error { return e.extract(dst, s, true) }
+
+func (e *Extractor) extract(dst []float32, s *Scan, check bool) error {
 	e.measured = false
 	if s.Regions != e.recipe.Regions {
 		return wrongSize(s.Regions, e.recipe.Regions)
@@ -40,6 +45,11 @@ func (e *Extractor) Extract(dst []float32, s *Scan) error {
 	if err := e.estimator.estimate(&e.last, e.recipe.Method, s); err != nil {
 		return err
 	}
+	if check {
+		if err := e.last.Check(); err != nil {
+			return err
+		}
+	}
 	e.measured = true
 	return e.embed(dst, &e.last, e.estimator.shortSeries(e.recipe.Method, s))
 }
@@ -51,6 +61,15 @@ func (e *Extractor) Correlations() []float32 {
 		return nil
 	}
 	return e.last.correlations
+}
+
+// Quality returns that of the last scan given to Extract, and its empty regions,
+// which are valid until the next. A Vector has neither.
+func (e *Extractor) Quality() (q Quality, empty []int) {
+	if !e.measured {
+		return Quality{}, nil
+	}
+	return e.last.quality, e.estimator.empty
 }
 
 // Embed writes the same features to dst as Extract does for c's scan, but for rounding.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/modelpack/network"
+	"github.com/boldbox/boldbox/modelpack/profile"
 )
 
 // A Result is what a pack makes of one scan.
@@ -15,8 +16,11 @@ type Result struct {
 	Probability float64
 	Call        Call
 	// Outputs are the network's own, the same on every processor for the same features.
-	Outputs    [network.Classes]int32
-	TimePoints int
+	Outputs [network.Classes]int32
+	// TimePoints is the length of a series, with any volumes that were left out.
+	TimePoints  int
+	Quality     connectome.Quality
+	Differences profile.Differences
 	// EmptyRegions indexes the atlas. It is valid until the Scorer's next scan.
 	EmptyRegions []int
 }
@@ -28,7 +32,8 @@ type Scorer struct {
 	extractor   *connectome.Extractor
 	runner      *network.Runner
 	features    []float32
-	empty       []int
+	checker     *profile.Checker // made for the first scan that needs it
+	differences profile.Differences
 }
 
 // NewScorer returns a Scorer with its own working memory.
@@ -51,10 +56,7 @@ func (s *Scorer) Features(scan *connectome.Scan) ([]float32, error) {
 	if scan.Fingerprint != "" && scan.Fingerprint != s.fingerprint {
 		return nil, fmt.Errorf("was made for another pack (recipe %s, not %s): make it again from the scan", scan.Fingerprint, s.fingerprint)
 	}
-	if err := connectome.CheckScan(scan); err != nil {
-		return nil, err
-	}
-	if err := s.extractor.Extract(s.features, scan); err != nil {
+	if err := s.extractor.ExtractSound(s.features, scan); err != nil {
 		return nil, err
 	}
 	if err := s.checkResemblance(scan); err != nil {
@@ -64,16 +66,26 @@ func (s *Scorer) Features(scan *connectome.Scan) ([]float32, error) {
 }
 
 func (s *Scorer) checkResemblance(scan *connectome.Scan) error {
+	s.differences = 0
 	switch {
 	case scan.Kind != connectome.Vector:
-		return s.pack.Profile.CheckCorrelations(s.extractor.Correlations())
+		return s.checkCorrelations(s.extractor.Correlations())
 	case scan.Fingerprint == "":
 		return s.pack.Profile.CheckVector(s.features)
 	case s.pack.Recipe.Method == connectome.Pearson:
 		// Without a reference, all atlases of one size share a fingerprint.
-		return s.pack.Profile.CheckCorrelations(s.features)
+		return s.checkCorrelations(s.features)
 	}
 	return nil
+}
+
+func (s *Scorer) checkCorrelations(correlations []float32) (err error) {
+	if s.checker == nil {
+		s.checker = s.pack.Profile.NewChecker(s.pack.Atlas)
+	}
+	quality, _ := s.extractor.Quality()
+	s.differences, err = s.checker.Check(correlations, quality)
+	return err
 }
 
 // Score returns a scan's result, which depends on nothing but the scan and the
@@ -83,7 +95,7 @@ func (s *Scorer) Score(scan *connectome.Scan) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	s.empty = scan.EmptyRegions(s.empty[:0])
+	quality, empty := s.extractor.Quality()
 	outputs := s.runner.Run(features)
 	probability := s.pack.Calibration.Probability(s.pack.Network.Margin(outputs))
 	return Result{
@@ -91,7 +103,9 @@ func (s *Scorer) Score(scan *connectome.Scan) (Result, error) {
 		Call:         s.pack.Calibration.Call(probability),
 		Outputs:      outputs,
 		TimePoints:   scan.TimePoints,
-		EmptyRegions: s.empty,
+		EmptyRegions: empty,
+		Quality:      quality,
+		Differences:  s.differences,
 	}, nil
 }
 
@@ -104,7 +118,7 @@ func (s *Scorer) Correlations() []float32 { return s.extractor.Correlations() }
 
 // Note returns what a reader should know of a scored scan's quality, if anything.
 func (p *Pack) Note(r Result) string {
-	var notes []string
+	notes := r.Quality.Notes()
 	if len(r.EmptyRegions) > 0 {
 		labels := make([]string, len(r.EmptyRegions))
 		for i, region := range r.EmptyRegions {
@@ -112,8 +126,8 @@ func (p *Pack) Note(r Result) string {
 		}
 		notes = append(notes, fmt.Sprintf("no signal in %d of %d regions (%s)", len(labels), len(p.Atlas.Regions), strings.Join(labels, " ")))
 	}
-	if shortest := p.Cohort.TimePoints.Min; 0 < r.TimePoints && r.TimePoints < shortest {
-		notes = append(notes, fmt.Sprintf("%d time points, fewer than any training scan (%d)", r.TimePoints, shortest))
+	if shortest := p.Cohort.TimePoints.Min; 0 < r.Quality.TimePoints && r.Quality.TimePoints < shortest {
+		notes = append(notes, fmt.Sprintf("%d time points, fewer than any training scan (%d)", r.Quality.TimePoints, shortest))
 	}
-	return strings.Join(notes, "; ")
+	return strings.Join(append(notes, r.Differences.Notes()...), "; ")
 }

@@ -56,6 +56,7 @@ func embed(ctx context.Context, features kernel.Matrix, recipe *connectome.Recip
 func Sample(features kernel.Matrix, members []cohort.Member) profile.Sample {
 	sample := profile.Sample{Features: features}
 	if members[0].Connectivity != nil {
+		sample.Quality = func(scan int) connectome.Quality { return members[scan].Connectivity.Quality() }
 		sample.Correlations = func(scan int, dst []float32) { members[scan].Connectivity.Correlations(dst) }
 	}
 	return sample

@@ -3,6 +3,7 @@ package profile
 import (
 	"math"
 
+	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/kernel"
 )
 
@@ -11,6 +12,8 @@ type Sample struct {
 	Features kernel.Matrix
 	// Correlations fills dst with a scan's own. It is nil if they came as feature vectors.
 	Correlations func(scan int, dst []float32)
+	// Quality returns a scan's own. It may be nil.
+	Quality func(scan int) connectome.Quality
 }
 
 // Passes is the number of times that a profile goes through the cohort. Each
@@ -27,7 +30,7 @@ func Learn(cohort Sample) *Profile {
 }
 
 // Length returns the number of sums in a pass.
-func Length(pass, edges int) int { return [Passes]int{1 + 2*edges, 3 + edges, 7}[pass] }
+func Length(pass, edges int) int { return [Passes]int{1 + 2*edges, 3 + edges, 9}[pass] }
 
 // Measure returns a sample's sums for a pass. The first is the number of scans.
 func (p *Profile) Measure(pass int, s Sample) []float64 {
@@ -55,6 +58,11 @@ func (p *Profile) Measure(pass int, s Sample) []float64 {
 				kernel.Axpy(others, -1/float32(p.Scans), own)
 				addMoments(sums[1+2*i:], correlation(own, others))
 			}
+			if s.Quality != nil && filtered(s.Quality(scan)) {
+				sums[7]++
+			} else if s.Quality != nil && unfiltered(s.Quality(scan)) {
+				sums[8]++
+			}
 		}
 	}
 	return sums
@@ -71,6 +79,7 @@ func (p *Profile) Absorb(pass int, sums []float64) {
 		p.Size, p.SizeSpread = moments(sums[1:], count)
 		p.Deviations.Mean = means(sums[3:], count)
 	case 2:
+		p.FilteredShare, p.UnfilteredShare = sums[7]/count, sums[8]/count
 		for i, pattern := range p.patterns() {
 			typical, spread := moments(sums[1+2*i:], count)
 			// Some recipes have a mean of zero, and some no pattern in their

@@ -1,5 +1,5 @@
 // Package profile tells whether an input resembles a pack's training data.
-// Call [Learn], then [Profile.CheckCorrelations] or [Profile.CheckVector].
+// Call [Learn], then [Profile.NewChecker] or [Profile.CheckVector].
 //
 // A profile holds averages over the cohort, and nothing of any one subject.
 package profile
@@ -34,6 +34,10 @@ type Profile struct {
 	// Size is the mean logarithm of a vector's mean deviation, and SizeSpread
 	// its standard deviation.
 	Size, SizeSpread float64
+	// FilteredShare and UnfilteredShare are the shares of the scans that were
+	// plainly low-pass filtered, and plainly not. Both are zero if that is unknown.
+	FilteredShare   float64 `json:",omitzero"`
+	UnfilteredShare float64 `json:",omitzero"`
 }
 
 const (
@@ -59,14 +63,16 @@ func (p *Profile) Validate(edges int) error {
 	return nil
 }
 
+// Likeness is how well an input correlates with the pattern.
+func (p Pattern) Likeness(input []float32) float64 { return correlation(input, p.Mean) }
+
 func (p Pattern) admits(likeness float64) bool {
 	return p.Typical == 0 || likeness >= floorShare*p.Typical
 }
 
-// CheckCorrelations refuses a scan's Pearson correlations if they are not a brain's on this atlas.
-func (p *Profile) CheckCorrelations(correlations []float32) error {
-	pattern := p.Correlations
-	if likeness := correlation(correlations, pattern.Mean); !pattern.admits(likeness) {
+// checkLikeness takes the correlation of a scan's correlations with the training mean.
+func (p *Profile) checkLikeness(likeness float64) error {
+	if pattern := p.Correlations; !pattern.admits(likeness) {
 		return fmt.Errorf("does not resemble a brain scan on this atlas (likeness %.2f, where %.2f is typical): "+
 			"it may be noise, another atlas, or regions in another order", likeness, pattern.Typical)
 	}
@@ -80,7 +86,7 @@ func (p *Profile) CheckVector(features []float32) error {
 	if gap := logMean(deviations.X, len(features)) - p.Size; !(math.Abs(gap) <= sizeReach*max(p.SizeSpread, leastSizeSpread)) {
 		return fmt.Errorf("%s (it varies %.2g times as much), so another recipe or reference made it: %s", unlike, math.Exp(gap), remedy)
 	}
-	unlikeMean := p.Features.Typical != 0 && !p.Features.admits(correlation(features, p.Features.Mean))
+	unlikeMean := p.Features.Typical != 0 && !p.Features.admits(p.Features.Likeness(features))
 	if unlikeMean || !p.Deviations.admits(pearson(deviations, len(features))) {
 		return fmt.Errorf("%s: it may be in another triangle order, or from another atlas, recipe or reference; %s", unlike, remedy)
 	}

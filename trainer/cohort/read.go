@@ -63,13 +63,17 @@ func (l *loader) read(ctx context.Context, runs []source.Run) ([]entry, error) {
 	if l.tooMany(int(scans.Load())) {
 		return nil, l.errTooMany()
 	}
-	entries := slices.DeleteFunc(slices.Concat(byFile...), func(e entry) bool {
+	return l.dropRefused(slices.Concat(byFile...)), ctx.Err()
+}
+
+// dropRefused notes the scans that have been refused, and returns the rest.
+func (l *loader) dropRefused(entries []entry) []entry {
+	return slices.DeleteFunc(entries, func(e entry) bool {
 		if e.refusal != nil {
 			l.refuse(e.File, e.refusal)
 		}
 		return e.refusal != nil
 	})
-	return entries, ctx.Err()
 }
 
 func (l *loader) tooMany(scans int) bool { return l.MaxScans > 0 && scans > l.MaxScans }
@@ -117,15 +121,13 @@ func (l *loader) reduce(e *entry, scan *connectome.Scan) (err error) {
 	if err := l.score(e, scan); err != nil {
 		return err
 	}
-	if !l.KeepPoor {
-		if err := connectome.CheckScan(scan); err != nil {
-			return err
-		}
-	}
 	e.TimePoints, e.label, e.fingerprint, e.digest = scan.TimePoints, scan.Label, scan.Fingerprint, digest(scan.Values)
 	if scan.Kind != connectome.Vector {
 		e.Connectivity, err = l.Method.Connectivity(scan)
-		return err
+		if err != nil || l.KeepPoor {
+			return err
+		}
+		return e.Connectivity.Check()
 	}
 	e.Vector = make([]float32, len(scan.Values))
 	for i, value := range scan.Values {

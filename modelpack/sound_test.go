@@ -2,6 +2,7 @@ package modelpack_test
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/simulate"
 )
@@ -68,6 +70,9 @@ func matrixOf(s *scan, shrinkage float64, partial bool) *scan {
 		var inverse mat.Dense
 		_ = inverse.Inverse(m) // it is shrunk
 		m.Apply(func(i, j int, v float64) float64 { return -v / math.Sqrt(inverse.At(i, i)*inverse.At(j, j)) }, &inverse)
+		for i := range s.Regions {
+			m.Set(i, i, 1)
+		}
 	}
 	out := edited(s, s.Regions, func(i, j int) float64 { return math.Round(1e4*m.At(max(i, j), min(i, j))) / 1e4 })
 	out.Kind, out.TimePoints = connectome.Matrix, 0
@@ -169,6 +174,77 @@ func TestUnsoundScansAreRefusedWithTheCause(t *testing.T) {
 	for _, c := range append(trials(100), noted) {
 		if c.rate(t, pack, unseen) < 1 {
 			t.Errorf("%s: want refused %t, and %q", c.name, c.refused, c.want)
+		}
+	}
+}
+
+// smoothed is a low-pass filter.
+func smoothed(s *scan) *scan {
+	return edited(s, s.TimePoints-4, func(t, r int) float64 {
+		return at(s, t, r) + 4*at(s, t+1, r) + 6*at(s, t+2, r) + 4*at(s, t+3, r) + at(s, t+4, r)
+	})
+}
+
+func TestAnotherPreparationIsNoted(t *testing.T) {
+	study, random := simulate.New(simulate.Config{Subjects: 40, Regions: 40, Seed: 4}), rand.New(rand.NewPCG(1, 1))
+	same := func(s *scan) *scan { return s }
+	noisy := func(deviation float64) func(*scan) *scan {
+		return func(s *scan) *scan {
+			return edited(s, s.TimePoints, func(t, r int) float64 { return at(s, t, r) + deviation*random.NormFloat64() })
+		}
+	}
+	for _, c := range []struct {
+		training, scored func(*scan) *scan
+		want             profile.Differences
+	}{
+		{same, same, 0},
+		{same, withoutGlobalSignal, profile.GlobalSignalRemoved},
+		{withoutGlobalSignal, same, profile.GlobalSignalKept},
+		{noisy(4), smoothed, profile.Filtered},
+		{smoothed, noisy(4), profile.Unfiltered},
+		{same, noisy(15), profile.Weak},
+	} {
+		people, err := study.Cohort(connectome.Tangent)
+		for i := range people.Members {
+			people.Members[i].Connectivity, _ = connectome.Tangent.Connectivity(c.training(study.Scan(i)))
+		}
+		result, err := train(t, people, err).NewScorer().Score(c.scored(study.Scan(40)))
+		if got := result.Differences; err != nil || got&c.want != c.want || c.want == 0 && got != 0 {
+			t.Errorf("got %q (error %v), want %q", got.Notes(), err, c.want.Notes())
+		}
+	}
+}
+
+func TestTrainingRefusesWhatScoringDoes(t *testing.T) {
+	const subjects, regions = 30, 64
+	study, dir := simulate.New(simulate.Config{Subjects: subjects, Regions: regions, Seed: 4}), t.TempDir()
+	faults := slices.DeleteFunc(trials(regions), func(c trial) bool { return !c.refused })
+	table := "id,group\n"
+	for i := range subjects {
+		s := study.Scan(i)
+		if i < len(faults) {
+			s = faults[i].change(s)
+		}
+		var text string
+		for row := range slices.Chunk(s.Values, regions) {
+			text += strings.Trim(fmt.Sprint(row), "[]") + "\n"
+		}
+		table += fmt.Sprintf("P%d,%s\n", i, [2]string{"autism", "control"}[i%2])
+		if err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("P%d.1D", i)), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	labels := filepath.Join(t.TempDir(), "labels.csv")
+	if err := os.WriteFile(labels, []byte(table), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for keepPoor, want := range map[bool]int{false: subjects - len(faults), true: subjects} {
+		c, err := cohort.Load(t.Context(), dir, cohort.Options{Labels: labels, KeepPoor: keepPoor})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(c.Members) != want {
+			t.Errorf("KeepPoor %t: %d members, want %d", keepPoor, len(c.Members), want)
 		}
 	}
 }

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// A smaller atlas, or a cohort whose scans are less alike, tells nothing of order.
-	fewestRegions, leastTypical = 32, 0.2
+	// A smaller atlas or cohort, or scans that are less alike, tell nothing of order.
+	fewestRegions, fewestScans, leastTypical = 32, 12, 0.2
 	// A scan that fits the direct links under this share as well as the training mean does is looked at closely.
 	doubtfulFit = 0.41
 	// These are shares of the regions that resemble their own place in the atlas more than any other.
@@ -40,7 +40,7 @@ type Checker struct {
 func (p *Profile) NewChecker(atlas *connectome.Atlas) *Checker {
 	n := len(atlas.Regions)
 	c := &Checker{profile: p, regions: n}
-	if n < fewestRegions || p.Correlations.Typical < leastTypical {
+	if n < fewestRegions || p.Scans < fewestScans || p.Correlations.Typical < leastTypical {
 		return c
 	}
 	if c.links = connectome.DirectLinks(n, p.Correlations.Mean); c.links == nil {

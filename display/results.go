@@ -115,7 +115,7 @@ func (c *canvas) scanTable(area *box, s State, p Page, summary wording.Summary) 
 		callWidth = min(max(callWidth, c.measure(small, words)), area.w*0.4)
 	}
 	if len(summary) > 1 {
-		title = "Probability of the group named beside it"
+		title = "Probability of the first-named group"
 	}
 	heading := cutHeading(area)
 	name, scale, _, _ := scanColumns(heading, callWidth)

@@ -26,6 +26,8 @@ type federateCmd struct {
 
 // planFlags say what a federation is to train.
 type planFlags struct {
+	preparationFlags
+
 	Model     string   `default:"compact" help:"compact, qcnn, qcnn-pruned or rowcnn."`
 	Features  string   `placeholder:"METHOD" help:"tangent, the default, or pearson."`
 	Atlas     string   `placeholder:"NAME|IMAGE" help:"The scans' atlas. The default is that of --reference, or else of the pack last pushed."`
@@ -48,6 +50,9 @@ func (f planFlags) plan(h *home, defaultSeed uint64) (plan learn.Plan, err error
 	plan = learn.Plan{
 		Name: f.Name, Model: f.Model, Features: connectome.Method(strings.ToLower(f.Features)), Seed: *cmp.Or(f.Seed, &defaultSeed),
 		Rounds: int(f.Rounds), Epochs: int(f.Epochs), Rate: f.Rate, Proximal: f.Proximal, Momentum: f.Momentum,
+	}
+	if plan.Preparation, err = f.preparation(); err != nil {
+		return plan, err
 	}
 	if f.Epsilon != nil {
 		plan.Privacy = &privacy.Budget{Epsilon: *f.Epsilon, Delta: *cmp.Or(f.Delta, new(privacy.DefaultDelta))}

@@ -122,7 +122,7 @@ func (c federateCmd) start(ctx context.Context, h *home, now coordinator.Snapsho
 	if id, err = h.console().Start(context.WithoutCancel(ctx), plan, coordinator.RunOptions{Quorum: int(c.Quorum), Push: c.Push, Force: c.Force}); err != nil {
 		return "", err
 	}
-	notify("started run %s, on the %s atlas, with seed %d, for %s", id, printable(plan.Atlas.Name), plan.Seed, plan.Target.Name())
+	notify("started run %s, on the %s atlas, for %s, with seed %d", id, printable(plan.Atlas.Name), plan.Target.Name(), plan.Seed)
 	for _, site := range now.Sites {
 		switch {
 		case site.Revoked:

@@ -32,7 +32,7 @@ func (c federateCmd) simulate(ctx context.Context, h *home) error {
 	if err := cmp.Or(planErr, modelErr, model.Packable(), outputErr); err != nil {
 		return err
 	}
-	cohort, err := c.load(ctx, c.Scans, cohort.Options{Atlas: c.Atlas})
+	cohort, err := c.load(ctx, c.Scans, cohort.Options{Atlas: c.Atlas, Preparation: plan.Preparation})
 	if err != nil {
 		return err
 	}

@@ -120,3 +120,16 @@ func TestAFailedReleaseIsNotOfferedInALoop(t *testing.T) {
 		})
 	}
 }
+
+func TestAPackReplacesOnlyThatOfItsOwnTarget(t *testing.T) {
+	f := newFederation(t, coordinator.Options{})
+	autism, adhd := packRelease("autism", "aal", 20), packRelease("adhd", "aal", 10)
+	adhd.Target = "ADHD"
+	check(t, f.push(autism))
+	check(t, f.push(adhd))
+	adhd.Name, adhd.Target, adhd.Serial = "older", "adhd", 5
+	wantError(t, f.push(adhd), "no newer than adhd")
+	if (uplink.Status{Packs: []uplink.PackStatus{{Atlas: "aal", Serial: 20}}}).Has(adhd) {
+		t.Error("an autism pack stands in for an ADHD one")
+	}
+}

@@ -13,8 +13,8 @@ const Unproven = "This pack is not shown to beat chance, so it calls every scan 
 
 // WhyUnproven gives the figures behind [Unproven].
 func WhyUnproven(r modelpack.Record) string {
-	if r.AUCInterval == [2]float64{} {
-		return "its AUC on held-out scans has not been measured"
+	if r.AUCInterval == [2]float64{} || r.AUCInterval == [2]float64{0, 1} {
+		return "its AUC on held-out scans could not be measured"
 	}
 	return fmt.Sprintf("its AUC on held-out scans may be as low as %s, and guessing gives 0.5", Fraction(r.AUCInterval[0]))
 }

@@ -158,6 +158,8 @@ func (r *report) scanTable() []block {
 	title := "Scans"
 	if len(r.counts) == 1 {
 		title += ", with the probability of the " + r.counts[0].Target.String() + " group"
+	} else {
+		title += ", with the probability of the first-named group"
 	}
 	blocks := []block{section(title), head}
 	for i, row := range r.scored {

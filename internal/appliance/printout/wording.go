@@ -14,9 +14,9 @@ import (
 var howToRead = []string{
 	"A result says which of a pack's two research groups a scan's pattern of connectivity is closer to. " +
 		"It does not say whether a person has a condition, and must not guide anyone's care.",
-	"The probability is that of the group named beside it, from 0 to 1. It holds for people and scanners like those " +
+	"The probability is that of the group that a pack names first, from 0 to 1. It holds for people and scanners like those " +
 		"that the pack was trained on, where both groups are equally common. Where the condition is rarer, far fewer of the scans that are " +
-		"closer to the named group come from people who have it.",
+		"closer to that group come from people who have it.",
 	"Within the grey band the model cannot tell the groups apart, and the call is inconclusive. A refused file has no result at all.",
 }
 

@@ -4,20 +4,22 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/boldbox/boldbox/internal/trainer/nn"
+	"github.com/boldbox/boldbox/trainer/split"
 )
 
 // Scans show their site plainly. Where the sites' mixes differ, a model could
 // seem to work by telling sites apart, so each site evens out its own.
 
-// byGroup returns the controls and the cases.
-func byGroup(examples []nn.Example) (groups [2][]nn.Example) {
+// groups holds the controls and then the cases.
+type groups[T any] [2][]T
+
+func byGroup(examples []nn.Example) (g groups[nn.Example]) {
 	for _, example := range examples {
-		groups[int(example.Target)] = append(groups[int(example.Target)], example)
+		g[int(example.Target)] = append(g[int(example.Target)], example)
 	}
-	return groups
+	return g
 }
 
 // balancedDescent gives the two groups equal weight. No subject counts more than
@@ -26,29 +28,26 @@ func (s *Site) balancedDescent(ctx context.Context, change []float64, net *nn.Ne
 	if t.Version == 0 {
 		return s.descent(ctx, change, net, t, examples, 1)
 	}
-	groups := byGroup(examples)
-	for i, group := range groups {
-		if err := s.descent(ctx, change, net, t, group, 2*float64(max(len(groups[1-i]), 1))/float64(len(examples))); err != nil {
+	both := byGroup(examples)
+	for i, group := range both {
+		if err := s.descent(ctx, change, net, t, group, 2*float64(max(len(both[1-i]), 1))/float64(len(examples))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// withShare draws as many examples as it can with that share of cases, or returns
-// all if their share differs only by chance. It leaves examples out instead of
+// withShare draws as many as it can with that share of cases, or returns all if
+// their share differs only by chance. It leaves subjects out instead of
 // weighting them, since a weight in a count would mark the site that it came from.
-func withShare(examples []nn.Example, share float64, seed uint64) []nn.Example {
-	groups, all := byGroup(examples), float64(len(examples))
-	controls, cases := float64(len(groups[0])), float64(len(groups[1]))
-	if math.Abs(cases-share*all) <= 2*math.Sqrt(all*share*(1-share)) {
-		return examples
+func (g groups[T]) withShare(share float64, seed uint64) groups[T] {
+	controls, cases := float64(len(g[0])), float64(len(g[1]))
+	if all := controls + cases; math.Abs(cases-share*all) <= 2*math.Sqrt(all*share*(1-share)) {
+		return g
 	}
 	size, random := min(controls/(1-share), cases/share), rand.New(rand.NewPCG(seed, 3))
 	for i, wanted := range []float64{size * (1 - share), size * share} {
-		group := groups[i]
-		random.Shuffle(len(group), func(a, b int) { group[a], group[b] = group[b], group[a] })
-		groups[i] = group[:min(whole(wanted), len(group))]
+		g[i] = split.Pick(g[i], random.Perm(len(g[i]))[:min(whole(wanted), len(g[i]))])
 	}
-	return slices.Concat(groups[0], groups[1])
+	return g
 }

@@ -77,7 +77,8 @@ func (s *Site) localEpochs(ctx context.Context, change []float64, net *nn.Net, t
 		local.Pull, local.Anchor = float32(t.Local.Proximal), t.State.Parameters
 	}
 	if t.Version > 0 {
-		if examples = withShare(examples, 0.5, t.Seed+uint64(t.Local.Round)); len(examples) == 0 {
+		even := byGroup(examples).withShare(0.5, t.Seed+uint64(t.Local.Round))
+		if examples = slices.Concat(even[0], even[1]); len(examples) == 0 {
 			return nil
 		}
 	}
@@ -138,7 +139,7 @@ func squaredLength(input nn.Input) float64 {
 
 // margins counts the held-out controls and then the cases in each bin.
 func (s *Site) margins(_ context.Context, t *Task) ([]float64, error) {
-	var tested []nn.Example // each with its margin as its only feature
+	var tested groups[float64]
 	for _, p := range s.parts(t) {
 		net, err := t.networkIn(p.state)
 		if err != nil {
@@ -149,15 +150,18 @@ func (s *Site) margins(_ context.Context, t *Task) ([]float64, error) {
 			return nil, err
 		}
 		for i, margin := range trainer.Int8Margins(quantised, p.held) {
-			tested = append(tested, nn.Example{Features: []float32{float32(margin)}, Target: p.held[i].Target})
+			group := int(p.held[i].Target)
+			tested[group] = append(tested[group], margin)
 		}
 	}
 	if t.CaseShare > 0 {
-		tested = withShare(tested, t.CaseShare, t.Seed)
+		tested = tested.withShare(t.CaseShare, t.Seed)
 	}
 	counts := make([]float64, 2*t.Histogram.Bins)
-	for _, example := range tested {
-		counts[int(example.Target)*t.Histogram.Bins+t.Histogram.bin(float64(example.Features[0]))]++
+	for group, margins := range tested {
+		for _, margin := range margins {
+			counts[group*t.Histogram.Bins+t.Histogram.bin(margin)]++
+		}
 	}
 	return counts, nil
 }

@@ -69,17 +69,18 @@ func (c *canvas) pack(b box, p Pack) {
 		b = b.inset(0, 8)
 	}
 	record := b.cutRight(270)
-	if p.Unproven {
+	switch {
+	case p.Unproven:
 		c.text(record.cutTop(24), body.Strong().Right().In(yellow), "Not shown to beat chance")
 		c.text(record, caption.Right(), "Calls every scan inconclusive")
-	} else if p.Accuracy > 0 {
+	case p.Accuracy > 0:
 		c.text(record.cutTop(24), body.Strong().Right(), wording.Percent(p.Accuracy)+"% accurate")
 		method := "on held-out scans"
 		if p.AUC > 0 {
 			method += ", AUC " + wording.Fraction(p.AUC)
 		}
 		c.text(record, caption.Right(), method)
-	} else {
+	default:
 		c.text(record, body.Right().In(muted), "Accuracy not measured")
 	}
 	title := b.cutTop(24)

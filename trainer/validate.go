@@ -47,8 +47,8 @@ type Validation struct {
 // Validate tests a pack on a cohort that was loaded with it as [cohort.Options.Pack].
 func Validate(pack *modelpack.Pack, c *cohort.Cohort) *Validation {
 	e := &Evaluation{Method: "a finished pack", Predictions: predict(pack.Calibration, c.Members)}
-	comparable, _ := comparableSubjects(subjectsOf(c.Members))
-	v := &Validation{Pack: pack, Cohort: c, Evaluation: e, fair: c.With(split.Pick(c.Members, comparable)), record: e.Comparable().Record()}
+	matched, _ := comparableSubjects(subjectsOf(c.Members))
+	v := &Validation{Pack: pack, Cohort: c, Evaluation: e, fair: c.With(split.Pick(c.Members, matched)), record: e.Comparable().Record()}
 	v.overlaps = signsOfOverlap(pack, c, networkAUC(v.fair.Members))
 	short := v.record.AUCInterval[1] < pack.TrainingRecord().AUC
 	switch {

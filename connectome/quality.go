@@ -22,8 +22,9 @@ type Quality struct {
 	FastPower float64
 }
 
-// Real scans have a SpikeShare of 0.25 at most.
-const maxSpikeShare = 1.0 / 3
+// Real scans have a SpikeShare of 0.25 at most. The same spikes have more of a
+// short scan, so they may always hold as much as spikeVolumes volumes do on average.
+const maxSpikeShare, spikeVolumes = 1.0 / 3, 26
 
 // Check refuses a scan that is not sound, whatever its atlas. It asks all that
 // [CheckScan] does, of the volumes that were used.
@@ -40,7 +41,7 @@ func (c *Connectivity) Check() error {
 	if q.TimePoints == 0 {
 		return checkSpectrum(c.correlations, c.regions)
 	}
-	if q.SpikeShare > maxSpikeShare {
+	if q.SpikeShare > max(maxSpikeShare, spikeVolumes/float64(q.TimePoints)) {
 		return fmt.Errorf("a few volumes swamp the rest: %d of %d hold %.0f%% of the variance, as after a jolt of the head or a scanner spike; censor them",
 			q.Spikes, q.TimePoints, 100*q.SpikeShare)
 	}

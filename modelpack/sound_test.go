@@ -19,8 +19,10 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/hwtest/need"
+	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/profile"
+	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/simulate"
 )
@@ -245,6 +247,27 @@ func TestTrainingRefusesWhatScoringDoes(t *testing.T) {
 		}
 		if len(c.Members) != want {
 			t.Errorf("KeepPoor %t: %d members, want %d", keepPoor, len(c.Members), want)
+		}
+	}
+}
+
+func TestASiteInAnotherOrderIsRefused(t *testing.T) {
+	const subjects, site, regions = 80, 20, 64
+	study := simulate.New(simulate.Config{Subjects: subjects, Regions: regions, Seed: 4})
+	for shift := range 2 {
+		c, err := study.Cohort(connectome.Tangent)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i := range site {
+			order := orderOf(regions, func(i int) int { return (i + shift) % regions })
+			c.Members[i].Connectivity, _ = connectome.Tangent.Connectivity(reordered(study.Scan(i), order))
+		}
+		sample := func(scans int) profile.Sample {
+			return trainer.Sample(kernel.NewMatrix(scans, connectome.Edges(regions), nil), c.Members[:scans])
+		}
+		if err := profile.Learn(sample(subjects)).CheckPart(c.Atlas, sample(site)); (err != nil) != (shift > 0) {
+			t.Errorf("shifted by %d: %v", shift, err)
 		}
 	}
 }

@@ -144,6 +144,9 @@ func (s *Site) counts(_ context.Context, t *Task) ([]float64, error) {
 func (s *Site) profile(_ context.Context, t *Task) ([]float64, error) {
 	sample := trainer.Sample(s.features, s.cohort.Members)
 	if t.Pass == 0 {
+		if err := t.Profile.CheckPart(s.cohort.Atlas, sample); err != nil {
+			return nil, err
+		}
 		sample.Correlations = nil
 	}
 	return t.Profile.Measure(t.Pass, sample), nil

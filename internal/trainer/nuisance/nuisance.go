@@ -11,6 +11,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/parallel"
@@ -32,18 +33,21 @@ const (
 // SampleSize is how many scans fix the directions well enough.
 const SampleSize = 96
 
-// Sample returns up to size members, evenly spread, and half from each group if it can.
-func Sample(members []cohort.Member, size int) (sample []cohort.Member) {
-	groups := map[bool][]cohort.Member{}
+// Sample returns up to size members, evenly spread, with the same share of cases
+// as all have. With another share, the sample's mean would differ from theirs by
+// the very difference between the groups, and that would be projected out.
+func Sample(members []cohort.Member, size int) []cohort.Member {
+	var controls, cases []cohort.Member
 	for _, member := range members {
-		groups[member.Case] = append(groups[member.Case], member)
-	}
-	for _, isCase := range []bool{false, true} {
-		group := groups[isCase]
-		take := min(len(group), max(size/2, size-len(groups[!isCase])))
-		for i := range take {
-			sample = append(sample, group[i*len(group)/take])
+		if member.Case {
+			cases = append(cases, member)
+		} else {
+			controls = append(controls, member)
 		}
+	}
+	sorted, sample := slices.Concat(controls, cases), make([]cohort.Member, min(size, len(members)))
+	for i := range sample {
+		sample[i] = sorted[(2*i+1)*len(sorted)/(2*len(sample))]
 	}
 	return sample
 }

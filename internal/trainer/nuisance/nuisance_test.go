@@ -58,8 +58,8 @@ func TestTheBasisHoldsWhatGlobalSignalRegressionDoes(t *testing.T) {
 	}
 }
 
-func TestASampleTakesEvenlyFromBothGroups(t *testing.T) {
-	for _, c := range []struct{ cases, controls, wantCases, wantAll int }{{50, 50, 10, 20}, {4, 96, 4, 20}, {96, 4, 16, 20}, {3, 5, 3, 8}} {
+func TestASampleHasTheCohortsShareOfCases(t *testing.T) {
+	for _, c := range []struct{ cases, controls, wantCases, wantAll int }{{50, 50, 10, 20}, {10, 90, 2, 20}, {85, 15, 17, 20}, {3, 5, 3, 8}} {
 		members := slices.Concat(slices.Repeat([]cohort.Member{{Subject: cohort.Subject{Case: true}}}, c.cases), make([]cohort.Member, c.controls))
 		sample := nuisance.Sample(members, 20)
 		if all, cases := len(sample), len(slices.DeleteFunc(sample, func(m cohort.Member) bool { return !m.Case })); all != c.wantAll || cases != c.wantCases {

@@ -95,7 +95,7 @@ func (c *Checker) otherOrder(correlations []float32, likeness float64) (cause st
 	}
 	inPlace := c.match(correlations)
 	if inPlace < hardlyAnyInPlace || inPlace < fewInPlace && c.exchangesHelp() {
-		return "it may be from another edition of the atlas, or sorted by name or network"
+		return "it may be from another edition of the atlas, sorted by name or network, or badly aligned"
 	}
 	return ""
 }

@@ -1,7 +1,9 @@
 package connectome
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/boldbox/boldbox/kernel"
 )
@@ -55,11 +57,8 @@ func (q Quality) checkLength() error {
 	if q.TimePoints >= MinTimePoints {
 		return nil
 	}
-	var cause string
-	for _, note := range q.Notes() {
-		cause += "; " + note
-	}
-	return fmt.Errorf("too few time points: %d, and at least %d are needed%s", q.TimePoints, MinTimePoints, cause)
+	cause := fmt.Sprintf("too few time points: %d, and at least %d are needed", q.TimePoints, MinTimePoints)
+	return errors.New(strings.Join(append([]string{cause}, q.Notes()...), "; "))
 }
 
 // Notes says which volumes were left out, other than those without values.

@@ -15,8 +15,8 @@ const (
 	// A scan that fits the direct links under this share as well as the training mean does is looked at closely.
 	doubtfulFit = 0.41
 	// These are shares of the regions that resemble their own place in the atlas more than any other.
-	// About half do in a real scan.
-	fewInPlace, hardlyAnyInPlace = 0.25, 0.07
+	// About half do in a real scan, and fewer on an atlas of more than usualRegions.
+	fewInPlace, hardlyAnyInPlace, usualRegions = 0.25, 0.07, 200
 	// Exchanging regions must improve the fit by this factor to show another order.
 	clearGain = 1.3
 	// A small cohort's direct links are mostly noise. They count against a scan only if
@@ -93,7 +93,7 @@ func (c *Checker) otherOrder(correlations []float32, likeness float64) (cause st
 	if small := c.profile.Scans < max(c.regions/2, smallCohort); small && likeness > lowLikeness*c.profile.Correlations.Typical {
 		return ""
 	}
-	inPlace := c.match(correlations)
+	inPlace := c.match(correlations) * max(1, float64(c.regions)/usualRegions)
 	if inPlace < hardlyAnyInPlace || inPlace < fewInPlace && c.exchangesHelp() {
 		return "it may be from another edition of the atlas, sorted by name or network, or badly aligned"
 	}

@@ -153,7 +153,7 @@ func (c trial) rate(t *testing.T, pack *modelpack.Pack, scans []*scan) float64 {
 		if (err != nil) == c.refused && strings.Contains(said, c.want) {
 			right++
 		} else {
-			wrong = said
+			wrong += "\n" + said
 		}
 	}
 	t.Logf("%-30s %d of %d  %s", c.name, right, len(scans), wrong)

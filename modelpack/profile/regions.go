@@ -21,7 +21,7 @@ const (
 	clearGain = 1.3
 	// A small cohort's direct links are mostly noise. They count against a scan only if
 	// its likeness to the mean is also under this share of the typical.
-	smallCohort, lowLikeness = 50, 0.7
+	smallCohort, lowLikeness = 50, 0.55
 )
 
 // A Checker compares scans' correlations with a profile, on one goroutine.

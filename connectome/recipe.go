@@ -105,6 +105,16 @@ func TangentAt(regions int, mean []float64) (*Recipe, error) {
 	return &Recipe{Method: Tangent, Regions: regions, Shrinkage: tangentShrinkage, Whitener: whitener.Data}, nil
 }
 
+// Moved returns the recipe with the reference that by·W whitens, W being its own whitener.
+func (r *Recipe) Moved(by kernel.Matrix) (*Recipe, error) {
+	product := kernel.NewMatrix(r.Regions, r.Regions, nil)
+	kernel.Mul(product, kernel.NewMatrix(r.Regions, r.Regions, r.Whitener), by.T())
+	whitener, err := spd.SymmetricWhitener(product)
+	moved := *r
+	moved.Whitener = whitener.Data
+	return &moved, err
+}
+
 // shrink sets dst to (1−s)·R + s·I.
 func shrink(dst kernel.Matrix, correlations []float32, s float64) {
 	for i := range dst.Rows {

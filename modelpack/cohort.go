@@ -15,6 +15,8 @@ type Cohort struct {
 	Usual     Length `json:",omitzero"`
 	Sites     []Site
 	Simulated bool
+	// Approximate is set if the counts and ranges are blurred, as they are unless the cohort is public.
+	Approximate bool `json:",omitempty"`
 }
 
 // A Length is that of a scan. Either part is zero if unknown.

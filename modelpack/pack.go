@@ -30,8 +30,10 @@ type Pack struct {
 	Profile     *profile.Profile
 	// Preparation is that of the training scans.
 	Preparation connectome.Preparation `json:",omitzero"`
-	Cohort      Cohort
-	Record      Record
+	// Public is set if the owner declared the training scans public. Nothing is then blurred.
+	Public bool `json:",omitempty"`
+	Cohort Cohort
+	Record Record
 	// Validation is set if the calibration and the record are from a later cohort.
 	Validation *Validation `json:",omitempty"`
 

@@ -29,6 +29,8 @@ type linear struct {
 	bias      float32
 	// heldOut has each subject's margin from the inner fold that left it out.
 	heldOut []float64
+	// largestTerm is the length of the most that one subject adds to direction.
+	largestTerm float64
 }
 
 // learnCompact solves its float warm-up exactly, as a blend of ridge
@@ -53,9 +55,16 @@ func learnCompact(ctx context.Context, t *trainingSet) (*fitResult, error) {
 	truth := split.Pick(targets(t.examples), tested)
 	blended := blend(models, candidates, truth)
 	basis.Remove(blended.direction)
-	input := nn.FitInput(t.recipe.Regions, t.examples)
+	input := t.input()
+	bias := blended.bias + kernel.Dot(blended.direction, input.Centre)
+	noise := t.noise.ForSum("weights", blended.direction, blended.largestTerm)
+	basis.Remove(noise)
+	kernel.Axpy(blended.direction, 1, noise)
+	for i, row := range tested { // so that the calibration allows for the noise
+		blended.heldOut[i] += float64(kernel.Dot(noise, t.features.Row(row)) - kernel.Dot(noise, input.Centre))
+	}
 	net := nn.New(*t.Model.Network, input, t.Seed)
-	net.SetLinear(blended.direction, blended.bias+kernel.Dot(blended.direction, input.Centre))
+	net.SetLinear(blended.direction, bias)
 	if t.precision().quantised() {
 		if err := t.adaptToQuantisation(ctx, net); err != nil {
 			return nil, err
@@ -87,10 +96,12 @@ func (t *trainingSet) fitRidges(ctx context.Context) ([]linear, []Candidate, err
 		}
 		return mean
 	}
-	spread := variances(t.features)
+	mean, spread := moments(t.features)
+	var lengths [][]float64
 	var problems []ridge.Problem
 	var candidates []Candidate
 	for _, prior := range priors(spread) {
+		lengths = append(lengths, prior.lengths(t.features, mean))
 		problem := ridge.Problem{Rows: everyone, Variance: prior.variance}
 		for _, share := range penalties {
 			problem.Penalties = append(problem.Penalties, share*float64(max(kernel.Dot(spread, prior.variance), 1e-12)))
@@ -109,7 +120,12 @@ func (t *trainingSet) fitRidges(ctx context.Context) ([]linear, []Candidate, err
 	models := make([]linear, len(candidates))
 	for i := range models {
 		own, penalty := solutions[i/len(penalties)*(len(plan.Folds)+1):], i%len(penalties)
-		models[i] = linear{own[0][penalty].Weights, own[0][penalty].Bias - level(everyone), make([]float64, len(everyone))}
+		models[i] = linear{own[0][penalty].Weights, own[0][penalty].Bias - level(everyone), make([]float64, len(everyone)), 0}
+		whole := problems[i/len(penalties)*(len(plan.Folds)+1)]
+		for row, fitted := range own[0][penalty].Fitted {
+			dual := (float64(signs[row]) - fitted) / whole.Penalties[penalty]
+			models[i].largestTerm = max(models[i].largestTerm, math.Abs(dual)*lengths[i/len(penalties)][row])
+		}
 		for k, fold := range plan.Folds {
 			offset := float64(level(fold.Train))
 			for _, row := range fold.Test {
@@ -140,6 +156,7 @@ func blend(models []linear, candidates []Candidate, targets []float64) linear {
 			gain /= spread
 		}
 		kernel.Axpy(blended.direction, float32(gain), model.direction)
+		blended.largestTerm += gain * model.largestTerm
 		blended.bias += float32(gain) * model.bias
 		floats.AddScaled(blended.heldOut, gain, model.heldOut)
 	}

@@ -3,8 +3,12 @@ package trainer
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"math"
 
+	"github.com/boldbox/boldbox/internal/trainer/blur"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
+	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/trainer/split"
 )
 
@@ -33,12 +37,17 @@ func (s schedule) learn(ctx context.Context, t *trainingSet) (*fitResult, error)
 		return nil, err
 	}
 	training, validation := split.Pick(t.examples, plan.Folds[0].Train), split.Pick(t.examples, plan.Folds[0].Test)
-	net := nn.New(*t.Model.Network, nn.FitInput(t.recipe.Regions, training).For(t.recipe.Method), t.Seed)
+	t.Seed = t.noise.Seed(t.Seed)
+	net := nn.New(*t.Model.Network, t.input().For(t.recipe.Method), t.Seed)
 	s.epochs, s.rate = cmp.Or(t.Epochs, s.epochs), cmp.Or(t.Rate, s.rate)
 	curve, err := s.run(ctx, t, net, training, validation)
 	if err != nil {
 		return nil, err
 	}
+	// A row of weights is about a sum of equal terms, one for each subject, which are nearly at right angles.
+	net.ChangeInputWeights(func(i int, weights kernel.Matrix) {
+		t.noise.Mix(fmt.Sprint("weights ", i), weights, blur.Strength/math.Sqrt(float64(len(training))))
+	})
 	trained, err := finish(net, t.precision())
 	if err != nil {
 		return nil, err

@@ -25,8 +25,8 @@ func ExampleTrain() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(pack.Model, "from", pack.Cohort.Subjects, "subjects")
-	// Output: compact from 80 subjects
+	fmt.Println(pack.Model, "beats chance:", pack.Record.BeatsChance())
+	// Output: compact beats chance: true
 }
 
 func ExampleEvaluate() {

@@ -7,21 +7,40 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/parallel"
+	"github.com/boldbox/boldbox/internal/trainer/blur"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
+	"github.com/boldbox/boldbox/internal/trainer/nuisance"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer/cohort"
 )
 
-func fitRecipe(c *cohort.Cohort) (*connectome.Recipe, error) {
+// fitRecipe returns a recipe with a blurred reference and, unless the members
+// are vectors, their blurred mean correlations.
+func fitRecipe(ctx context.Context, c *cohort.Cohort, noise *blur.Noise) (recipe *connectome.Recipe, mean []float64, err error) {
+	regions := len(c.Atlas.Regions)
 	if c.Members[0].Vector != nil {
-		return &connectome.Recipe{Method: connectome.Given, Regions: len(c.Atlas.Regions), Source: c.Fingerprint}, nil
+		return &connectome.Recipe{Method: connectome.Given, Regions: regions, Source: c.Fingerprint}, nil, nil
 	}
 	connectivities := make([]*connectome.Connectivity, len(c.Members))
 	for i, member := range c.Members {
 		connectivities[i] = member.Connectivity
 	}
-	return connectome.Fit(c.Method, connectivities)
+	if mean, err = noise.MeanCorrelations(connectivities); err != nil {
+		return nil, nil, err
+	}
+	if c.Method == connectome.Tangent {
+		recipe, err = connectome.TangentAt(regions, mean)
+		return recipe, mean, err
+	}
+	if recipe, err = connectome.Fit(c.Method, connectivities); err != nil || c.Method == connectome.Pearson || noise == nil {
+		return recipe, mean, err
+	}
+	sample, err := Embed(ctx, recipe, nuisance.Sample(c.Members, nuisance.SampleSize))
+	if err == nil {
+		recipe, err = noise.Reference(recipe, blur.SpreadOf(sample, make([]float32, sample.Cols)), len(c.Members))
+	}
+	return recipe, mean, err
 }
 
 // Embed returns the members' feature vectors, a row each.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/trainer/blur"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
@@ -22,6 +23,7 @@ var ErrTooFew = errors.New("too few to train on")
 // A trainingSet is all that a model may learn from.
 type trainingSet struct {
 	Options
+	noise    *blur.Noise
 	atlas    *connectome.Atlas
 	recipe   *connectome.Recipe
 	members  []cohort.Member
@@ -29,6 +31,13 @@ type trainingSet struct {
 	examples []nn.Example
 	// gram has the features' dot products, or no rows if they are not yet known.
 	gram kernel.Matrix
+}
+
+// input returns the centre and scale of the examples' features, with the centre blurred.
+func (t *trainingSet) input() nn.Input {
+	input := nn.FitInput(t.recipe.Regions, t.examples)
+	t.noise.Mean("mean features", input.Centre, blur.SpreadOf(t.features, input.Centre), t.features.Rows)
+	return input
 }
 
 // A classifier gives each row of features a margin: the greater, the closer to the case group.
@@ -75,6 +84,9 @@ type fittedModel struct {
 	classifier classifier
 	// training holds the features that were fitted to.
 	training kernel.Matrix
+	noise    *blur.Noise
+	// correlations is the blurred mean of the training scans, or nil if they were vectors.
+	correlations []float64
 }
 
 // fit learns a model, with its feature recipe and its calibration. It is given
@@ -84,7 +96,11 @@ func fit(ctx context.Context, c *cohort.Cohort, o Options, features, gram kernel
 		return nil, fmt.Errorf("%d %s and %d %s subjects are %w: each fold needs %d of each",
 			who.Cases, c.Target, who.Subjects-who.Cases, c.Target.Controls(), ErrTooFew, MinGroupSize)
 	}
-	recipe, err := fitRecipe(c)
+	var noise *blur.Noise // a baseline is never released
+	if o.Model.Network != nil && !o.Public {
+		noise = blur.For(c.Members)
+	}
+	recipe, correlations, err := fitRecipe(ctx, c, noise)
 	if err != nil {
 		return nil, err
 	}
@@ -92,12 +108,12 @@ func fit(ctx context.Context, c *cohort.Cohort, o Options, features, gram kernel
 		return nil, err
 	}
 	o.report(0.2)
-	result, err := o.Model.learn(ctx, &trainingSet{o.within(0.2, 1), c.Atlas, recipe, c.Members, features, Examples(features, c.Members), gram})
+	result, err := o.Model.learn(ctx, &trainingSet{o.within(0.2, 1), noise, c.Atlas, recipe, c.Members, features, Examples(features, c.Members), gram})
 	if err != nil {
 		return nil, err
 	}
 	o.report(1)
-	return &fittedModel{recipe, Calibrate(result.heldOut, result.heldOutTargets), result.History, result.classifier, features}, nil
+	return &fittedModel{recipe, Calibrate(result.heldOut, result.heldOutTargets), result.History, result.classifier, features, noise, correlations}, nil
 }
 
 func (f *fittedModel) calibrated(margins []float64) []float64 {

@@ -28,6 +28,8 @@ type Options struct {
 	// Epochs and Rate replace the model's own, if they are not zero.
 	Epochs int
 	Rate   float64
+	// Public declares the cohort public, so that nothing of it need be blurred.
+	Public bool
 	// Force lets [Train] go on with a cohort that [CheckSites] refuses.
 	Force bool
 	// Progress, if set, is told the share of the work that is done.

@@ -6,10 +6,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/boldbox/boldbox/internal/trainer/blur"
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/metrics"
 )
@@ -22,7 +22,7 @@ const easierCohort = 0.03
 func signsOfOverlap(pack *modelpack.Pack, c *cohort.Cohort, auc metrics.Estimate) (signs []string) {
 	who, trained := Describe(c), pack.TrainingRecord()
 	shared, alike := sharedSites(pack.Cohort, who)
-	if nearTrainingMean(pack.Profile, c.Members) {
+	if nearTrainingMean(pack, c.Members) {
 		signs = append(signs, "the mean of their scans is closer to the training mean than that of other people could be")
 	}
 	believable := trained.AUCInterval[1]
@@ -44,7 +44,7 @@ func sharedSites(a, b modelpack.Cohort) (shared, alike int) {
 	for _, site := range a.Sites {
 		if i := slices.IndexFunc(b.Sites, func(other modelpack.Site) bool { return other.Name == site.Name }); i >= 0 {
 			shared++
-			if size := float64(site.Subjects); size > 0 && math.Abs(size-float64(b.Sites[i].Subjects)) <= max(2, size/10) {
+			if size := float64(site.Subjects); size > 0 && math.Abs(size-float64(b.Sites[i].Subjects)) <= max(2*blur.CountDeviation, size/10) {
 				alike++
 			}
 		}
@@ -57,7 +57,8 @@ func sharedSites(a, b modelpack.Cohort) (shared, alike int) {
 // distance is a person's variance times 1/n + 1/N, and more if their sites
 // differ. Each shared person shortens it. Turning people's deviations round at
 // random shows how short it can be by luck.
-func nearTrainingMean(p *profile.Profile, members []cohort.Member) bool {
+func nearTrainingMean(pack *modelpack.Pack, members []cohort.Member) bool {
+	p := pack.Profile
 	const mostFeatures, draws, clearlyShorter = 2000, 500, 0.85
 	stride := 1 + len(p.Features.Mean)/mostFeatures
 	width := len(p.Features.Mean) / stride
@@ -79,7 +80,11 @@ func nearTrainingMean(p *profile.Profile, members []cohort.Member) bool {
 		return float64(kernel.Dot(sum, sum))
 	}
 	random := rand.New(rand.NewPCG(1, 5))
-	observed := distance(func() float32 { return 1 }) / (1 + float64(len(members))/float64(max(p.Scans, 1)))
+	meanVariance := 1 / float64(max(p.Scans, 1))
+	if pack.Cohort.Approximate {
+		meanVariance += blur.LeastMeanVariance(p.Scans)
+	}
+	observed := distance(func() float32 { return 1 }) / (1 + float64(len(members))*meanVariance)
 	var usual float64
 	for range draws {
 		lucky := distance(func() float32 { return float32(2*random.IntN(2) - 1) })

@@ -1,6 +1,7 @@
 package trainer
 
 import (
+	"math"
 	"slices"
 
 	"github.com/boldbox/boldbox/internal/parallel"
@@ -26,13 +27,13 @@ func priors(spread []float32) []prior {
 	return []prior{{"edges as they are", equal}, {"standardised edges", standardised}}
 }
 
-// variances returns each column's variance. A strip of columns goes to each core.
-func variances(m kernel.Matrix) []float32 {
+// moments returns each column's mean and variance. A strip of columns goes to each core.
+func moments(m kernel.Matrix) (means, spread []float32) {
 	const width = 1024
-	spread := make([]float32, m.Cols)
+	means, spread = make([]float32, m.Cols), make([]float32, m.Cols)
 	parallel.Chunks(m.Cols, width, func(_, from, to int) {
 		strip := m.Columns(from, to)
-		mean, squares := make([]float32, strip.Cols), spread[from:][:strip.Cols]
+		mean, squares := means[from:to], spread[from:][:strip.Cols]
 		for i := range m.Rows {
 			kernel.Axpy(mean, 1/float32(m.Rows), strip.Row(i))
 		}
@@ -43,5 +44,19 @@ func variances(m kernel.Matrix) []float32 {
 		}
 	})
 	kernel.Scale(spread, 1/float32(m.Rows))
-	return spread
+	return means, spread
+}
+
+// lengths returns the length that each row, less the mean, has as a term of the weights.
+func (p prior) lengths(m kernel.Matrix, mean []float32) []float64 {
+	lengths := make([]float64, m.Rows)
+	parallel.For(m.Rows, func(_, i int) {
+		var squares float32
+		for j, value := range m.Row(i)[:len(mean)] {
+			term := (value - mean[j]) * p.variance[j]
+			squares += term * term
+		}
+		lengths[i] = math.Sqrt(float64(squares))
+	})
+	return lengths
 }

@@ -2,13 +2,9 @@ package trainer
 
 import (
 	"context"
-	"maps"
-	"math"
-	"slices"
 
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
-	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/split"
 )
@@ -53,52 +49,10 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*modelpack.Pack, *
 		Recipe:      fitted.Recipe,
 		Network:     fitted.network(),
 		Calibration: fitted.Calibration,
-		Profile:     profile.Learn(Sample(fitted.training, c.Members)),
+		Profile:     fitted.profile(c.Members),
 		Preparation: c.Preparation,
-		Cohort:      Describe(c),
-		Record:      measured.Record(),
+		Public:      o.Public,
+		Cohort:      describeBlurred(c, fitted.noise),
+		Record:      fitted.noise.Record(measured.Record()),
 	}, evaluation, nil
-}
-
-// Describe says who is in a cohort. It counts each person once.
-func Describe(c *cohort.Cohort) modelpack.Cohort {
-	who := modelpack.Cohort{Simulated: c.Simulated, Usual: c.UsualLength()}
-	var ages, lengths []int
-	sites, seen := map[string]int{}, map[string]bool{}
-	for _, member := range c.Members {
-		if member.TimePoints > 0 {
-			lengths = append(lengths, member.TimePoints)
-		}
-		if !math.IsNaN(member.Age) {
-			ages = append(ages, int(member.Age))
-		}
-		if seen[member.Group] {
-			continue
-		}
-		seen[member.Group] = true
-		who.Subjects++
-		sites[member.Site]++
-		if member.Case {
-			who.Cases++
-		}
-		switch member.Sex {
-		case "female":
-			who.Female++
-		case "male":
-			who.Male++
-		}
-	}
-	delete(sites, "")
-	for _, name := range slices.Sorted(maps.Keys(sites)) {
-		who.Sites = append(who.Sites, modelpack.Site{Name: name, Subjects: sites[name]})
-	}
-	who.Ages, who.TimePoints = rangeOf(ages), rangeOf(lengths)
-	return who
-}
-
-func rangeOf(values []int) modelpack.Range {
-	if len(values) == 0 {
-		return modelpack.Range{}
-	}
-	return modelpack.Range{Min: slices.Min(values), Max: slices.Max(values)}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/boldbox/boldbox/internal/trainer/blur"
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
@@ -38,6 +39,8 @@ type Validation struct {
 	// Evaluation has the probability and the call that the pack gives each scan.
 	Evaluation *Evaluation
 	Verdict    Verdict
+	// Public, if the caller sets it, leaves the cohort and the record of a calibrated copy unblurred.
+	Public bool
 
 	fair     *cohort.Cohort   // the members whose sites do not tell their group
 	record   modelpack.Record // on those
@@ -128,9 +131,12 @@ func (v *Validation) Calibrated(seed uint64) (*modelpack.Pack, error) {
 	if len(members) < len(v.Cohort.Members) {
 		method += ", on equally many of each group from each site"
 	}
-	pack := *v.Pack
-	pack.Calibration, pack.Record = calibrateOn(members), newRecord(method, s, CountCalls(crossFitted))
-	pack.Validation = &modelpack.Validation{Cohort: Describe(v.fair), Preparation: v.Cohort.Preparation, TrainingRecord: v.Pack.TrainingRecord()}
+	pack, noise := *v.Pack, blur.For(members)
+if v.Public {
+noise = nil
+}
+	pack.Calibration, pack.Record = calibrateOn(members), noise.Record(newRecord(method, s, CountCalls(crossFitted)))
+	pack.Validation = &modelpack.Validation{Cohort: describeBlurred(v.fair, noise), Preparation: v.Cohort.Preparation, TrainingRecord: v.Pack.TrainingRecord()}
 	return &pack, nil
 }
 

@@ -87,6 +87,10 @@ func TestACalibratedCopyMendsAShiftAndKeepsTheAUC(t *testing.T) {
 	if v.Verdict != trainer.Leans {
 		t.Error(v.Headline())
 	}
+	if blurred, err := v.Calibrated(1); err != nil || !blurred.Validation.Cohort.Approximate {
+		t.Fatalf("the cohort is not blurred (error %v)", err)
+	}
+	v.Public = true
 	calibrated, err := v.Calibrated(1)
 	if err != nil {
 		t.Fatal(err)

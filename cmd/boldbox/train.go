@@ -15,6 +15,7 @@ type trainCmd struct {
 	modelFlags
 
 	Name   string `help:"The pack's name on screens and reports. The default is the model and the atlas, after the target if that is not autism."`
+	Public bool   `help:"Declare the cohort public: nothing is blurred, and the pack can be a private run's reference."`
 	Force  bool   `help:"Train even if the diagnosis follows the sites."`
 	Output string `short:"o" required:"" placeholder:"PACK" help:"The pack to write."`
 }
@@ -38,7 +39,7 @@ func (c trainCmd) train(ctx context.Context, h *home) (*modelpack.Pack, error) {
 		return nil, err
 	}
 	bar := startProgress("Training " + options.Model.Name)
-	options.Force, options.Progress = c.Force, bar.share
+	options.Public, options.Force, options.Progress = c.Public, c.Force, bar.share
 	pack, _, err := trainer.Train(ctx, cohort, options)
 	bar.finish()
 	if errors.Is(err, trainer.ErrConfounded) {

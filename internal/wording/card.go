@@ -89,6 +89,9 @@ func Cohort(t modelpack.Target, c modelpack.Cohort) []string {
 	if c.TimePoints.Max > 0 {
 		lines = append(lines, fmt.Sprintf("scans of %v time points", c.TimePoints))
 	}
+	if c.Approximate {
+		lines[0] = "about " + lines[0]
+	}
 	var sites []string
 	for _, site := range c.Sites {
 		if site.Subjects > 0 { // a federation does not learn each site's number
@@ -98,6 +101,9 @@ func Cohort(t modelpack.Target, c modelpack.Cohort) []string {
 	}
 	for row := range slices.Chunk(sites, 6) {
 		lines = append(lines, "at "+strings.Join(row, ", "))
+	}
+	if c.Approximate {
+		lines = append(lines, "(counts and ranges are blurred, and small sites are not named)")
 	}
 	return lines
 }

@@ -163,6 +163,18 @@ func (n *Net) SetLinear(direction []float32, bias float32) {
 	n.stale = true
 }
 
+// ChangeInputWeights calls change with each matrix of the weights that multiply the input, a row an output.
+func (n *Net) ChangeInputWeights(change func(index int, weights kernel.Matrix)) {
+	first := []*weights{n.layers[0].weights}
+	if n.filters != nil {
+		first = n.filters.banks
+	}
+	for i, block := range first {
+		change(i, block.matrix())
+	}
+	n.stale = true
+}
+
 // A pass says how one batch goes through the layers.
 type pass struct {
 	arithmetic Arithmetic

@@ -5,10 +5,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/linalg"
 	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/modelpack/network"
 )
 
 // A series is a scan with each region's standard deviation held apart.
@@ -40,27 +40,10 @@ func (s series) fill(scan *connectome.Scan, values kernel.Matrix) *connectome.Sc
 func surrogate(c *connectome.Connectivity, random *rand.Rand) kernel.Matrix {
 	const timePoints = 200
 	n := c.Regions()
-	correlations, matrix := make([]float32, connectome.Edges(n)), mat.NewSymDense(n, nil)
+	correlations, matrix, values := make([]float32, connectome.Edges(n)), kernel.NewMatrix(n, n, nil), kernel.NewMatrix(timePoints, n, nil)
 	c.Correlations(correlations)
-	for i := range n {
-		for j, r := range correlations[connectome.Edges(i):][:i] {
-			matrix.SetSym(i, j, float64(r))
-		}
-	}
-	// A short scan's matrix is singular, so the diagonal is raised until it has a factor.
-	var cholesky mat.Cholesky
-	for extra := 0.01; !cholesky.Factorize(matrix); extra *= 2 {
-		for i := range n {
-			matrix.SetSym(i, i, 1+extra)
-		}
-	}
-	factor, values := kernel.NewMatrix(n, n, nil), kernel.NewMatrix(timePoints, n, nil)
-	for i := range n {
-		for j := i; j < n; j++ {
-			factor.Row(i)[j] = float32(cholesky.RawU().At(i, j))
-		}
-	}
-	kernel.Mul(values, filter(noise(random, timePoints+1, n), 1, 1), factor)
+	network.Unfold(matrix.Data, correlations, 1.01, n) // a short scan's matrix is singular
+	kernel.Mul(values, filter(noise(random, timePoints+1, n), 1, 1), linalg.Cholesky(matrix).T())
 	return values
 }
 

@@ -21,7 +21,7 @@ type tableFlags struct {
 	IDColumn    string `placeholder:"NAME" help:"Its column of subject ids, if that is uncertain."`
 	LabelColumn string `placeholder:"NAME" help:"Its column of diagnoses, if that is uncertain."`
 	groupFlags
-	KeepPoor bool `help:"Keep scans that a pack would refuse as too short or too empty, and vectors far larger than the rest."`
+	KeepPoor bool `help:"Keep scans that a pack would refuse as too short, too empty, spiky or out of order, and vectors far larger than the rest."`
 }
 
 // groupFlags name the two groups, and say which cells mean each.

@@ -43,7 +43,7 @@ func (p *Profile) NewChecker(atlas *connectome.Atlas) *Checker {
 	if n < fewestRegions || p.Scans < fewestScans || p.Correlations.Typical < leastTypical {
 		return c
 	}
-	if c.links = connectome.DirectLinks(n, p.Correlations.Mean); c.links == nil {
+	if c.links = connectome.DirectLinks(n, p.Scans, p.Correlations.Mean); c.links == nil {
 		return c
 	}
 	level := float32(kernel.SumMoments(c.links, nil, c.links).X / float64(len(c.links)))

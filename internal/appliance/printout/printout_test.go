@@ -98,7 +98,7 @@ func TestEveryPageStandsAlone(t *testing.T) {
 	for i, page := range pages {
 		wantText(t, page, wording.Disclaimer, "Ward 3", row.Pack.ID(), "boldbox devel", wording.Simulated, fmt.Sprintf("Page %d of %d", i+1, len(pages)))
 	}
-	wantText(t, strings.Join(pages[:len(pages)-2], ""), "Results of 2 scans", "120 SIMULATED subjects", "3.0 s", "1.5 J", "10.00 ± 0.50 mJ", "a.1D", "c.1D", "is empty", "c0ffee")
+	wantText(t, strings.Join(pages[:len(pages)-2], ""), "Results of 2 scans", fmt.Sprint("about ", row.Pack.Cohort.Subjects, " SIMULATED subjects"), "3.0 s", "1.5 J", "10.00 ± 0.50 mJ", "a.1D", "c.1D", "is empty", "c0ffee")
 	wantText(t, pages[len(pages)-1], "b.1D", row.SHA256, wording.Probability(row.Result.Probability), wording.Capital(row.Pack.Target.Describe(row.Result.Call)),
 		wording.TrackRecord(row.Pack, row.Result.Call), "MNI", "1.0 s a scan", "30.0 ± 1.5 mJ (12.0 ± 1.5 mJ above idle)")
 }

@@ -63,6 +63,9 @@ type Training struct {
 	Step, Sharing string // empty between runs
 	Terms         string // how what is shared can be seen, such as "only as part of a sum"
 	Budget        string // of differential privacy, if the site has one
+	// Finding is what the site's own checks last found, and Fault whether it is bad.
+	Finding string
+	Fault   bool
 }
 
 // A Page says what is listed on it.

@@ -103,6 +103,11 @@ func states() map[string]State {
 		s.Cohort, s.Uplink, s.SafeToRemove = cohort, Status{Health: Healthy, Text: "connected"}, true
 		s.Training = Training{Step: "round 12 of 40", Sharing: "a model update", Terms: terms, Budget: "1.20 spent of ε = 8"}
 	})
+	add("training-declined", TakingPart, func(s *State) {
+		s.Cohort, s.Uplink, s.SafeToRemove = cohort, Status{Health: Healthy, Text: "connected"}, true
+		s.Training = Training{Step: "not in the last step: it failed a check", Terms: terms, Fault: true,
+			Finding: "on 84 subjects here, first has AUC 0.262 (0.167–0.385), clearly worse than chance: check that the label table's groups are not swapped"}
+	})
 	add("training-results", Results, func(s *State) { s.Run, s.Cohort, s.SafeToRemove = exampleRun(3, 0), cohort, true })
 	for name, from := range map[string]string{"target-results": "results", "target-detail": "detail", "target-training": "training", "targets": "results"} {
 		s := all[from]

@@ -16,17 +16,27 @@ func (s State) drawTraining(c *canvas, area box) {
 	const titleHeight, factHeight, leftOutHeight = 76, 30, 32
 	facts := s.trainingFacts()
 	panel := float64(len(facts))*factHeight + 2*gap
-	b := area.middle(min(area.w, 900), titleHeight+leftOutHeight+panel+gap)
-	c.text(b.cutTop(46), headline.Centred(), "Taking part in training")
+	title, findingStyle, findingHeight := "Taking part in training", body, 0.0
+	if s.Training.Finding != "" {
+		findingHeight = 56
+	}
+	if s.Training.Fault {
+		title, findingStyle = "Check the training folder", body.In(yellow)
+	}
+	b := area.middle(min(area.w, 900), titleHeight+leftOutHeight+panel+gap+findingHeight)
+	c.text(b.cutTop(46), headline.Centred(), title)
 	c.fitted(b.cutTop(titleHeight-46), body.Centred().In(muted), s.Cohort.describe())
 	c.text(b.cutTop(leftOutHeight).inset(0, 4), caption.Centred().In(yellow), sentence(s.Cohort.LeftOut))
+	if findingHeight > 0 {
+		c.paragraph(b.cutTop(findingHeight), findingStyle.Centred(), sentence(s.Training.Finding))
+	}
 	b = b.cutTop(panel)
 	c.panel(b, corner, surface)
 	b = b.inset(16, gap)
 	for _, f := range facts {
 		line := b.cutTop(factHeight)
 		c.text(line.cutLeft(136), caption, f[0])
-		c.text(line, rowText, sentence(f[1]))
+		c.fitted(line, rowText, sentence(f[1]))
 	}
 }
 

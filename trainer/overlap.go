@@ -22,7 +22,8 @@ const easierCohort = 0.03
 func signsOfOverlap(pack *modelpack.Pack, c *cohort.Cohort, auc metrics.Estimate) (signs []string) {
 	who, trained := Describe(c), pack.TrainingRecord()
 	shared, alike := sharedSites(pack.Cohort, who)
-	if nearTrainingMean(pack, c.Members) {
+	// Members that stand for a federation's counts have no features.
+	if c.Members[0].Score.Features != nil && nearTrainingMean(pack, c.Members) {
 		signs = append(signs, "the mean of their scans is closer to the training mean than that of other people could be")
 	}
 	believable := trained.AUCInterval[1]

@@ -49,7 +49,7 @@ type Validation struct {
 
 // Validate tests a pack on a cohort that was loaded with it as [cohort.Options.Pack].
 func Validate(pack *modelpack.Pack, c *cohort.Cohort) *Validation {
-	e := &Evaluation{Method: "a finished pack", Predictions: predict(pack.Calibration, c.Members)}
+	e := Predict(pack, c)
 	matched, _ := comparableSubjects(subjectsOf(c.Members))
 	v := &Validation{Pack: pack, Cohort: c, Evaluation: e, fair: c.With(split.Pick(c.Members, matched)), record: e.Comparable().Record()}
 	v.overlaps = signsOfOverlap(pack, c, networkAUC(v.fair.Members))
@@ -69,6 +69,11 @@ func Validate(pack *modelpack.Pack, c *cohort.Cohort) *Validation {
 		v.Verdict = Fails
 	}
 	return v
+}
+
+// Predict returns the probability and the call that a pack gives each member that it has scored.
+func Predict(pack *modelpack.Pack, c *cohort.Cohort) *Evaluation {
+	return &Evaluation{Method: "a finished pack", Predictions: predict(pack.Calibration, c.Members)}
 }
 
 // leastUsefulAUC lets a large cohort fail a pack whose own record is poor.
@@ -132,9 +137,9 @@ func (v *Validation) Calibrated(seed uint64) (*modelpack.Pack, error) {
 		method += ", on equally many of each group from each site"
 	}
 	pack, noise := *v.Pack, blur.For(members)
-if v.Public {
-noise = nil
-}
+	if v.Public {
+		noise = nil
+	}
 	pack.Calibration, pack.Record = calibrateOn(members), noise.Record(newRecord(method, s, CountCalls(crossFitted)))
 	pack.Validation = &modelpack.Validation{Cohort: describeBlurred(v.fair, noise), Preparation: v.Cohort.Preparation, TrainingRecord: v.Pack.TrainingRecord()}
 	return &pack, nil

@@ -43,15 +43,20 @@ func (c validateCmd) Run(ctx context.Context, h *home) error {
 	if err := c.present(report.ForValidation(v)); err != nil || c.Output == "" {
 		return err
 	}
+	return h.writeCalibrated(c.Output, c.Name, v)
+}
+
+// writeCalibrated signs a copy of a validated pack. An empty name keeps the pack's.
+func (h *home) writeCalibrated(path, name string, v *trainer.Validation) error {
 	calibrated, err := v.Calibrated(1)
 	if err != nil {
-		return fmt.Errorf("%s was not written: %w", c.Output, err)
+		return fmt.Errorf("%s was not written: %w", path, err)
 	}
-	calibrated.Name = cmp.Or(c.Name, pack.Name)
-	if err := h.writePack(c.Output, calibrated); err != nil {
+	calibrated.Name = cmp.Or(name, v.Pack.Name)
+	if err := h.writePack(path, calibrated); err != nil {
 		return err
 	}
-	notify("wrote %s, with AUC %s and a balanced accuracy of %s%%", c.Output, wording.AUC(calibrated.Record), wording.Percent(calibrated.Record.Accuracy))
+	notify("wrote %s, with AUC %s and a balanced accuracy of %s%%", path, wording.AUC(calibrated.Record), wording.Percent(calibrated.Record.Accuracy))
 	if !calibrated.Record.BeatsChance() {
 		notify("%s", wording.Unproven)
 	}

@@ -25,8 +25,10 @@ type RunOptions struct {
 	Quorum int
 	// Push rolls the finished pack out to the sites.
 	Push bool
-	// Force pushes it even if it is not shown to beat chance.
+	// Force pushes it even if it is not shown to beat chance, or is clearly worse than the plan's current pack.
 	Force bool `json:",omitempty"`
+	// Validates is the id of the plan's pack to validate, if it has one.
+	Validates string `json:",omitempty"`
 }
 
 // A run's file is replaced whole after each step, so its progress and its model always agree.
@@ -122,6 +124,7 @@ func (c *Coordinator) Start(plan learn.Plan, o RunOptions) (id string, err error
 	if c.options.Sign == nil {
 		return "", errors.New("this coordinator has no key to sign a pack with")
 	}
+	plan.CheckSites = true
 	learning, err := learn.NewRun(plan)
 	if err != nil {
 		return "", err
@@ -130,6 +133,9 @@ func (c *Coordinator) Start(plan learn.Plan, o RunOptions) (id string, err error
 	stored := &storedRun{Format: stateFormat, Run: Run{
 		ID: "1", Name: plan.Name, Model: plan.Model, Atlas: plan.Atlas.Name, Target: plan.Target, RunOptions: o, State: Running, Started: time.Now().UTC(),
 	}}
+	if stored.Run.Preparation = plan.Preparation; plan.Validate != nil {
+		stored.Run.Model, stored.Run.Push = plan.Validate.Model, false
+	}
 	if plan.Privacy != nil {
 		stored.Run.Privacy = fmt.Sprint(plan.Privacy)
 	}
@@ -162,7 +168,10 @@ func (c *Coordinator) add(stored *storedRun) error {
 func (stored *storedRun) update(learning *learn.Run) (err error) {
 	r := &stored.Run
 	r.Total, r.Next = learning.Progress()
-	r.Curve, r.Record = learning.Curve, learning.Record
+	r.Curve, r.Record, r.Counts = learning.Curve, learning.Record, learning.Counts
+	if learning.Done() {
+		r.Comparison = learning.Compare()
+	}
 	stored.Learning, err = learning.Encode()
 	return err
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/boldbox/boldbox/connectome"
 	uplink "github.com/boldbox/boldbox/fl-uplink"
+	"github.com/boldbox/boldbox/fl-uplink/learn"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
 )
@@ -99,6 +101,14 @@ type Run struct {
 	Curve  []trainer.Epoch
 	Record modelpack.Record
 	PackID string
+
+	// Excluded are the sites that failed a check late. The run began again without them, and Steps are those since.
+	Excluded   []DropOut        `json:",omitempty"`
+	Comparison learn.Comparison `json:",omitzero"`
+	// Preparation is what the sites' scans must agree with.
+	Preparation connectome.Preparation `json:",omitzero"`
+	// Counts are the results of a run that validates a pack.
+	Counts learn.PackCounts `json:",omitempty"`
 }
 
 // A Step reports one sum.

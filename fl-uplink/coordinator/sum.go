@@ -23,8 +23,9 @@ type Sums struct {
 	// Last tells how the latest sum went, even if it failed.
 	Last Step
 
-	c      *Coordinator
-	quorum int
+	c        *Coordinator
+	quorum   int
+	excluded []DropOut
 }
 
 // Sums returns a Summer whose sums each hold at least quorum sites, and never under 3.
@@ -58,7 +59,7 @@ func (s *Sums) Sum(ctx context.Context, t *learn.Task) (total []float64, sites [
 	}
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	m := &sum{ctx: ctx, task: task, asked: t, length: t.Length(), phase: uplink.PhaseKeys, participants: map[*site]*participant{}}
+	m := &sum{ctx: ctx, task: task, asked: t, excluded: s.excluded, length: t.Length(), phase: uplink.PhaseKeys, participants: map[*site]*participant{}}
 	m.ID, m.Step = rand.Text(), cmp.Or(s.Step, string(t.Question))
 	defer c.edit(func() { c.sum, c.waiting = nil, "" })
 	if !c.until(ctx, func() bool { return c.invite(m, s.quorum) }) {
@@ -82,11 +83,12 @@ func causes(dropped []DropOut) (text string) {
 // A sum is one attempt at one task. The coordinator's lock guards what changes.
 type sum struct {
 	uplink.Invitation
-	ctx    context.Context
-	asked  *learn.Task
-	task   []byte
-	length int
-	began  time.Time
+	ctx      context.Context
+	asked    *learn.Task
+	excluded []DropOut
+	task     []byte
+	length   int
+	began    time.Time
 
 	participants map[*site]*participant
 	phase        uplink.Phase // "" once the last has ended
@@ -136,6 +138,9 @@ func (c *Coordinator) invite(m *sum, quorum int) bool {
 	for _, s := range ready {
 		if m.participants[s] = new(participant); s.poll.MinSites > m.Quorum {
 			m.drop(s, fmt.Sprintf("its policy needs a sum over %d sites", s.poll.MinSites))
+		}
+		if i := slices.IndexFunc(m.excluded, func(d DropOut) bool { return d.Site == s.Name }); i >= 0 {
+			m.drop(s, m.excluded[i].Cause)
 		}
 	}
 	c.sum, c.waiting, m.began = m, "", time.Now()

@@ -11,7 +11,6 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/boldbox/boldbox/fl-uplink/learn"
-	"github.com/boldbox/boldbox/internal/wording"
 )
 
 // work carries out the runs as they come, until ctx ends.
@@ -48,14 +47,17 @@ func (c *Coordinator) execute(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	if run := &stored.Run; run.Push && !run.Force && !run.Record.BeatsChance() {
-		run.Problem = "its pack was not pushed, as it is not shown to beat chance: " + wording.WhyUnproven(run.Record) + "; `boldbox push --force` sends it all the same"
+	if run := &stored.Run; run.Push && run.heldBack() != "" {
+		run.Problem = "its pack was not pushed, as " + run.heldBack()
 	} else if run.Push {
 		if _, err := c.Push(stored.Release, stored.Pack); err != nil {
 			stored.Run.Problem = "its pack was not pushed: " + err.Error()
 		}
 	}
 	stored.Run.State, stored.Run.Ended = Finished, time.Now().UTC()
+	if stored.Pack == nil {
+		return c.commit(ctx, r, stored, "finished its validation")
+	}
 	return c.commit(ctx, r, stored, "finished, with "+title(stored.Release))
 }
 
@@ -71,10 +73,24 @@ func (c *Coordinator) train(ctx context.Context, r *run, stored *storedRun) erro
 	sums := c.Sums(stored.Run.Quorum)
 	for !learning.Done() {
 		stored.Learning = nil
+		var unsound []DropOut
 		retries, err := c.retry(ctx, r, func() error {
 			_, sums.Step = learning.Progress()
-			return learning.Step(ctx, sums)
+			sums.excluded = stored.Run.Excluded
+			err := learning.Step(ctx, sums)
+			if unsound = stored.Run.newlyUnsound(sums.Last); unsound != nil {
+				return nil // whatever became of the sum
+			}
+			return err
 		})
+		if unsound != nil {
+			if learning, err = stored.startAgain(learning.Plan, unsound); err == nil {
+				err = c.commit(ctx, r, stored, "starts again, as it had used a site that failed a check"+causes(unsound))
+			}
+			if err == nil {
+				continue
+			}
+		}
 		if err != nil {
 			return err
 		}
@@ -87,6 +103,9 @@ func (c *Coordinator) train(ctx context.Context, r *run, stored *storedRun) erro
 		if err := c.commit(ctx, r, stored, fmt.Sprintf("%s summed over %s%s", step.Name, strings.Join(step.Sites, ", "), causes(step.Dropped))); err != nil {
 			return err
 		}
+	}
+	if learning.Plan.Validate != nil {
+		return nil
 	}
 	pack, err := learning.Pack()
 	if err != nil {

@@ -42,18 +42,35 @@ const heldOutMethod = "a fifth of each site's subjects, held out, so not tested 
 // maxValidated bounds the work that a sum can ask for.
 const maxValidated = 1 << 20
 
-// calibrate fits a calibration and a record to the summed counts, taking each
-// subject to lie in the middle of its bin.
-func (h Histogram) calibrate(counts []float64, method string) (modelpack.Calibration, modelpack.Record, error) {
-	var margins, targets []float64
-	var groups [2]int
+// count bins the controls and then the cases, in the task's mix.
+func (h Histogram) count(t *Task, tested groups[float64]) []float64 {
+	if t.CaseShare > 0 {
+		tested = tested.withShare(t.CaseShare, t.Seed)
+	}
+	counts := make([]float64, 2*h.Bins)
+	for group, margins := range tested {
+		for _, margin := range margins {
+			counts[group*h.Bins+h.bin(margin)]++
+		}
+	}
+	return counts
+}
+
+// subjects turns summed counts back into margins and groups.
+func (h Histogram) subjects(counts []float64) (margins, targets []float64) {
 	for i, count := range counts {
 		for range min(int(math.Round(count)), maxValidated-len(margins)) {
 			margins, targets = append(margins, h.middle(i%h.Bins)), append(targets, float64(i/h.Bins))
-			groups[i/h.Bins]++
 		}
 	}
-	if min(groups[0], groups[1]) == 0 {
+	return margins, targets
+}
+
+// calibrate fits a calibration and a record to the summed counts, taking each
+// subject to lie in the middle of its bin.
+func (h Histogram) calibrate(counts []float64, method string) (modelpack.Calibration, modelpack.Record, error) {
+	margins, targets := h.subjects(counts)
+	if !slices.Contains(targets, 0) || !slices.Contains(targets, 1) {
 		return modelpack.Calibration{}, modelpack.Record{}, errors.New("the sites have too few subjects to validate on both groups")
 	}
 	evaluation := trainer.Evaluation{Method: method, Predictions: crossCalibrated(margins, targets)}

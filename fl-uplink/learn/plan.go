@@ -22,6 +22,12 @@ type Plan struct {
 	Seed     uint64
 	// Preparation is that of the sites' scans, for the pack to record.
 	Preparation connectome.Preparation
+	// CheckSites has the sites check their scans and labels by what the run sends them, as well as by their own packs.
+	CheckSites bool `cbor:",omitempty"`
+	// Current, if set, is the pack that the new one would replace.
+	Current *modelpack.Pack `cbor:",omitempty"`
+	// Validate, if set, is a pack to test. Nothing is then trained.
+	Validate *modelpack.Pack `cbor:",omitempty"`
 
 	Rounds int
 	// Epochs, Rate and Proximal are for the deep networks' local training.
@@ -49,6 +55,9 @@ func linear(name string) bool {
 }
 
 func (p *Plan) fillDefaults() {
+	if p.Validate != nil {
+		p.Atlas, p.Target, p.Name = p.Validate.Atlas, p.Validate.Target, p.Validate.Name
+	}
 	if p.Public != nil {
 		p.Atlas, p.Features = p.Public.Atlas, cmp.Or(p.Features, p.Public.Recipe.Method)
 	}

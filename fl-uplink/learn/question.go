@@ -82,6 +82,7 @@ var questions = map[Question]definition{
 			return t.hasInput() && l.Epochs >= 0 && l.Epochs <= MaxEpochs && l.Proximal >= 0 && (l.Epochs == 0 || l.BatchSize > 0 && l.Rate > 0)
 		},
 	},
+	AskPack: packQuestion,
 	AskMargins: {
 		shares: "counts of validation results", answer: (*Site).margins, apply: (*Run).applyMargins,
 		fill:        (*Run).fillNetwork,

@@ -56,6 +56,9 @@ type Run struct {
 	Cohort      modelpack.Cohort
 	Calibration modelpack.Calibration
 	Record      modelpack.Record
+	// Here is Plan.Current's record on the same subjects, and Counts are Plan.Validate's results.
+	Here   *modelpack.Record `cbor:",omitempty"`
+	Counts PackCounts        `cbor:",omitempty"`
 }
 
 // NewRun checks a plan and starts a run of it.
@@ -69,11 +72,11 @@ func newRun(plan Plan, summed bool) (*Run, error) {
 	}
 	plan.Model = model.Name
 	plan.fillDefaults()
-	if err := plan.validate(); err != nil {
+	if err := cmp.Or(plan.checkValidation(), plan.validate()); err != nil {
 		return nil, err
 	}
 	r := &Run{Plan: plan, Version: version, Profile: new(profile.Profile)}
-	r.CrossValidated = summed && linear(plan.Model) && plan.Epochs == 0 && plan.Privacy == nil
+	r.CrossValidated = summed && linear(plan.Model) && plan.Epochs == 0 && plan.Privacy == nil && plan.Validate == nil
 	if public := plan.Public; public != nil {
 		r.Recipe, r.Profile, r.Cohort.Simulated = public.Recipe, public.Profile, public.Cohort.Simulated
 		input := nn.NewInput(r.Recipe.Regions, r.Profile.Features.Mean, r.Profile.Spread())
@@ -128,6 +131,9 @@ func (r *Run) firstSteps() (steps []step) {
 // steps lays out the whole run. If it holds subjects out to calibrate and validate
 // on, the linear network then goes on with everyone: its optimum moves little.
 func (r *Run) steps() []step {
+	if r.Plan.Validate != nil {
+		return []step{{"validation", Task{Question: AskPack}}}
+	}
 	steps, rounds := append(r.firstSteps(), make([]step, r.Abandoned)...), r.Plan.Rounds
 	if linear(r.Plan.Model) && r.Plan.Privacy == nil && !r.CrossValidated {
 		rounds += rounds / 2
@@ -146,6 +152,7 @@ func (r *Run) steps() []step {
 		steps = append(steps, step{name, task})
 		if round == r.Plan.Rounds-1 {
 			steps = append(steps, step{"validation", Task{Question: AskMargins, HoldOut: true}})
+			steps = append(steps, r.comparison()...)
 		}
 	}
 	return steps
@@ -203,6 +210,7 @@ func (r *Run) Step(ctx context.Context, sites Summer) error {
 func (r *Run) complete(t Task) *Task {
 	t.Target, t.Atlas, t.Regions = r.Plan.Target, r.Plan.Atlas.Name, len(r.Plan.Atlas.Regions)
 	t.Version, t.Model, t.Seed, t.Recipe = r.Version, r.Plan.Model, r.Plan.Seed, r.Recipe
+	r.addChecks(&t)
 	if fill := questions[t.Question].fill; fill != nil {
 		fill(r, &t)
 	}

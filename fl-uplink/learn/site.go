@@ -15,6 +15,7 @@ import (
 	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
 )
@@ -28,6 +29,10 @@ type Policy struct {
 	// Yield, if set, is called between pieces of work. It may block while
 	// something more urgent runs.
 	Yield func(context.Context)
+	// Packs, if set, returns those that the site runs. It checks its scans and labels against them.
+	Packs func() []*modelpack.Pack
+	// Tell, if set, shows the site's own staff what the checks found.
+	Tell func(Finding)
 }
 
 // A Site answers tasks from its own scans, which stay in memory. Its errors
@@ -39,6 +44,8 @@ type Site struct {
 	busy     sync.Mutex
 	recipe   string // the fingerprint of features
 	features kernel.Matrix
+	review   review
+	told     Finding
 }
 
 // NewSite returns a Site for a cohort of scans.
@@ -53,6 +60,9 @@ func (s *Site) Answer(ctx context.Context, t *Task, peers int) (answer []float64
 	s.busy.Lock()
 	defer s.busy.Unlock()
 	if err := s.admit(t); err != nil {
+		return nil, err
+	}
+	if err := s.check(ctx, t); err != nil {
 		return nil, err
 	}
 	q := questions[t.Question]
@@ -144,7 +154,7 @@ func (s *Site) counts(_ context.Context, t *Task) ([]float64, error) {
 func (s *Site) profile(_ context.Context, t *Task) ([]float64, error) {
 	sample := trainer.Sample(s.features, s.cohort.Members)
 	if t.Pass == 0 {
-		if err := t.Profile.CheckPart(s.cohort.Atlas, sample); err != nil {
+		if err := s.checkAgainstOthers(t, sample); err != nil {
 			return nil, err
 		}
 		sample.Correlations = nil

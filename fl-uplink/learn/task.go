@@ -29,6 +29,13 @@ type Task struct {
 	Target   modelpack.Target `cbor:",omitempty"`
 	Atlas    string
 	Regions  int
+	// A site checks its scans against Preparation, and against Expected if it runs no pack.
+	// CheckLabels has it decline AskMargins if the model is clearly wrong about its subjects.
+	Preparation connectome.Preparation `cbor:",omitempty"`
+	Expected    *profile.Profile       `cbor:",omitempty"`
+	CheckLabels bool                   `cbor:",omitempty"`
+	// Tested is for AskPack.
+	Tested *modelpack.Pack `cbor:",omitempty"`
 	// Recipe is nil for AskReference.
 	Recipe *connectome.Recipe
 

@@ -154,14 +154,5 @@ func (s *Site) margins(_ context.Context, t *Task) ([]float64, error) {
 			tested[group] = append(tested[group], margin)
 		}
 	}
-	if t.CaseShare > 0 {
-		tested = tested.withShare(t.CaseShare, t.Seed)
-	}
-	counts := make([]float64, 2*t.Histogram.Bins)
-	for group, margins := range tested {
-		for _, margin := range margins {
-			counts[group*t.Histogram.Bins+t.Histogram.bin(margin)]++
-		}
-	}
-	return counts, nil
+	return t.Histogram.count(t, tested), s.checkHeldOut(t, tested)
 }

@@ -138,11 +138,11 @@ func (r Report) siteFigure(overall metrics.Summary) *figure {
 }
 
 // curveFigure is nil unless the model was trained by epochs.
-func (r Report) curveFigure(title, axis string, value func(nn.Score) float64) *figure {
+func (r Report) curveFigure(title, unit, axis string, value func(nn.Score) float64) *figure {
 	if !slices.ContainsFunc(r.Evaluation.Folds, func(f trainer.FoldReport) bool { return len(f.Curve) > 0 }) {
 		return nil
 	}
-	c := newChart("Epoch", axis).grid()
+	c := newChart(unit, axis).grid()
 	trainingStyle, validationStyle := solid(faded(palette.Negative, 0.75), 1), solid(faded(palette.Positive, 0.75), 1)
 	trainingStyle.Dashes = []vg.Length{4, 2}
 	for _, fold := range r.Evaluation.Folds {

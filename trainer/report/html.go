@@ -29,10 +29,7 @@ func (r Report) WriteHTML(w io.Writer) error {
 	}
 	add("Results", []*figure{r.rocFigure(s), r.confusionFigure(s)}, r.confoundsTable(), r.metricsTable())
 	add("Calibration", []*figure{r.calibrationFigure(s), r.probabilitiesFigure()}, r.callsTable())
-	add("Training", []*figure{
-		r.curveFigure("Loss", "Cross-entropy", func(s nn.Score) float64 { return s.Loss }),
-		r.curveFigure("Accuracy", "Accuracy, %", func(s nn.Score) float64 { return 100 * s.Accuracy }),
-	}, r.candidatesTable())
+	add("Training", r.curveFigures("Epoch"), r.candidatesTable())
 	add("Subgroups", []*figure{r.siteFigure(s)}, r.subgroupTables()...)
 	add("In the brain", []*figure{r.connectomesFigure(), views}, regions)
 
@@ -45,6 +42,13 @@ func (r Report) WriteHTML(w io.Writer) error {
 		return err
 	}
 	return Page(w, r.title(), template.HTML(body.String()))
+}
+
+func (r Report) curveFigures(unit string) []*figure {
+	return []*figure{
+		r.curveFigure("Loss", unit, "Cross-entropy", func(s nn.Score) float64 { return s.Loss }),
+		r.curveFigure("Accuracy", unit, "Accuracy, %", func(s nn.Score) float64 { return 100 * s.Accuracy }),
+	}
 }
 
 func present[T any](items []*T) []*T {

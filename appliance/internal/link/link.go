@@ -13,6 +13,7 @@ import (
 	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/display"
 	uplink "github.com/boldbox/boldbox/fl-uplink"
+	"github.com/boldbox/boldbox/fl-uplink/learn"
 	"github.com/boldbox/boldbox/internal/appliance/firmware"
 	"github.com/boldbox/boldbox/internal/appliance/packstore"
 	"github.com/boldbox/boldbox/internal/appliance/settings"
@@ -106,6 +107,9 @@ func (l *Link) show(state uplink.State) {
 	view := newView(state, "connected", "connecting", fmt.Sprintf("only as part of a sum over at least %d sites", site.MinSites(l.Settings)))
 	if state.Connected && state.Step == "" && state.Problem != nil {
 		view.Training.Step = "not in the last step: " + state.Problem.Error()
+		if learn.FailedCheck(state.Problem.Error()) { // the screen has the finding itself
+			view.Training.Step = "not in the last step: it failed a check"
+		}
 	}
 	if view.Uplink != l.logged {
 		l.logged = view.Uplink

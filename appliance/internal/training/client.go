@@ -61,9 +61,17 @@ func (s *Client) Show(view View) {
 	budget := h.budget()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	s.view = view
+	s.view, h.spent = view, budget
+	h.publish()
+}
+
+// publish replaces the view that is waiting. The caller holds the lock.
+func (h *Host) publish() {
+	if len(h.clients) == 0 {
+		return
+	}
 	shown := slices.MaxFunc(h.clients, func(a, b *Client) int { return a.view.rank() - b.view.rank() }).view
-	shown.Training.Budget = budget
+	shown.Training.Budget, shown.Training.Finding, shown.Training.Fault = h.spent, h.finding.Text, h.finding.Fault
 	select {
 	case <-h.views:
 	default:

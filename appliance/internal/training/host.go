@@ -46,6 +46,8 @@ type Host struct {
 	holder  context.Context // of the stick whose scans are held or being read
 	site    *learn.Site
 	clients []*Client
+	spent   string        // of the privacy budget
+	finding learn.Finding // of site
 }
 
 // New returns a Host with no scans.
@@ -76,7 +78,9 @@ func (h *Host) Load(ctx context.Context, f *Folder, progress func(done, total in
 		release()
 		return display.Cohort{}, err
 	}
-	site := learn.NewSite(c, h.Policy)
+	policy := h.Policy
+	policy.Packs, policy.Tell = h.Packs, func(found learn.Finding) { h.tell(claim, found) }
+	site := learn.NewSite(c, policy)
 	h.Log.Print("taking part in training")
 	h.setSite(claim, site)
 	context.AfterFunc(ctx, func() {
@@ -93,19 +97,30 @@ func (h *Host) claim(holder context.Context) bool {
 	if h.holder != nil && h.holder.Err() == nil {
 		return false
 	}
-	h.holder, h.site = holder, nil
+	h.holder, h.site, h.finding = holder, nil, learn.Finding{}
 	return true
 }
 
 func (h *Host) setSite(holder context.Context, site *learn.Site) {
 	h.mu.Lock()
 	if h.holder == holder {
-		h.site = site
+		h.site, h.finding = site, learn.Finding{}
+		h.publish()
 	}
 	clients := h.clients
 	h.mu.Unlock()
 	for _, client := range clients {
 		client.notify()
+	}
+}
+
+// tell puts a finding on the screen. It is never logged, as the card holds nothing of the patients.
+func (h *Host) tell(holder context.Context, found learn.Finding) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.holder == holder && holder.Err() == nil {
+		h.finding = found
+		h.publish()
 	}
 }
 

@@ -44,7 +44,8 @@ type Site struct {
 // A session is a Site while it runs.
 type session struct {
 	Site
-	scans    *learn.Site // nil without scans
+	scans    *learn.Site      // nil without scans
+	store    *packstore.Store // nil with Flower
 	auditLog *os.File
 	cancel   context.CancelCauseFunc
 }
@@ -72,8 +73,8 @@ func (s Site) run(ctx context.Context, id, name, sharing string, connect func(co
 	if held, err := lock.TryLock(); !held {
 		return cmp.Or(err, fmt.Errorf("%s has already joined from this machine", wording.Printable(name)))
 	}
-	scans, err := s.loadScans(ctx, sharing)
-	if err != nil {
+	r := &session{Site: s}
+	if err := r.loadScans(ctx, sharing); err != nil {
 		return err
 	}
 	log, err := os.OpenFile(filepath.Join(s.Dir, "audit.log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
@@ -85,17 +86,19 @@ func (s Site) run(ctx context.Context, id, name, sharing string, connect func(co
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	err = connect(ctx, &session{Site: s, scans: scans, auditLog: log, cancel: cancel})
+	r.auditLog, r.cancel = log, cancel
+	err = connect(ctx, r)
 	if cause, failed := errors.AsType[fatalError](context.Cause(ctx)); failed {
 		return cause
 	}
 	return err
 }
 
-func (s Site) loadScans(ctx context.Context, sharing string) (*learn.Site, error) {
+func (r *session) loadScans(ctx context.Context, sharing string) error {
+	s := r.Site
 	scans, err := s.Load(ctx)
 	if scans == nil || err != nil {
-		return nil, err
+		return err
 	}
 	s.Print("no scan or name leaves this machine: " + sharing)
 	// One ledger serves every enrolment, since a new key does not mean new patients.
@@ -103,11 +106,21 @@ func (s Site) loadScans(ctx context.Context, sharing string) (*learn.Site, error
 	if ledger := policy.Ledger; ledger != nil {
 		spent, err := ledger.Spent()
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", ledger.Path, err)
+			return fmt.Errorf("%s: %w", ledger.Path, err)
 		}
 		s.Print(fmt.Sprintf("it insists on differential privacy, and has spent %.3g of its budget (%v)", spent, ledger.Budget))
 	}
-	return learn.NewSite(scans, policy), nil
+	policy.Packs = r.packs
+	policy.Tell = func(found learn.Finding) { s.Print("for this site only: " + found.Text) }
+	r.scans = learn.NewSite(scans, policy)
+	return nil
+}
+
+func (r *session) packs() []*modelpack.Pack {
+	if r.store == nil {
+		return nil
+	}
+	return r.store.Packs()
 }
 
 func (r *session) fail(cause error) { r.cancel(fatalError{cause}) }
@@ -136,6 +149,7 @@ func (s Site) Join(ctx context.Context, owner ed25519.PublicKey, export func(pac
 	sharing := fmt.Sprintf("it shares totals, masked so that only their sum over %d or more sites can be read", site.MinSites(s.Settings))
 	return s.run(ctx, id, s.Settings.Enrolment.Site, sharing, func(ctx context.Context, r *session) error {
 		store := packstore.Open(packstore.Folder(filepath.Join(s.Dir, id)), nil, owner)
+		r.store = store
 		if err := store.Damage(); err != nil {
 			s.Print(err.Error())
 		}

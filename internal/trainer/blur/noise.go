@@ -39,7 +39,9 @@ func For(members []cohort.Member) *Noise {
 	parallel.For(len(members), func(worker, i int) {
 		values := members[i].Vector
 		if score := members[i].Score; score != nil {
-			values = score.Features
+			if values = score.Features; values == nil { // a federation's counts
+				values = []float32{float32(score.Margin)}
+			}
 		} else if c := members[i].Connectivity; c != nil {
 			values = slices.Grow(buffers[worker][:0], connectome.Edges(c.Regions()))[:connectome.Edges(c.Regions())]
 			c.Correlations(values)

@@ -29,12 +29,13 @@ type contribution struct {
 type answer struct {
 	key    answerKey
 	values []float64
+	quorum int // that its noise is enough for
 }
 
 type answerKey struct {
-	site         *learn.Site
-	task         [sha256.Size]byte
-	quorum, fold int
+	site *learn.Site
+	task [sha256.Size]byte
+	fold int
 }
 
 // join leaves the sum that the site is in, if it is no longer invited, and starts on the new one.
@@ -116,13 +117,15 @@ func (p *contribution) run(ctx context.Context) error {
 	task.Fold = p.Fold
 	sharing, joules := task.Question.Describe(), 0.0
 	p.session.change(func(state *State) { state.Step, state.Sharing = p.Step, sharing })
-	if asked := (answerKey{p.site, sha256.Sum256(encoded), p.Quorum, p.Fold}); asked != p.answer.key {
+	if asked := (answerKey{p.site, sha256.Sum256(encoded), p.Fold}); asked != p.answer.key {
 		p.answer = answer{}
 		if p.answer.values, joules, err = p.compute(ctx, task); err != nil {
 			return err
 		}
-		p.answer.key = asked
+		p.answer.key, p.answer.quorum = asked, p.Quorum
 	}
+	task.TopUp(p.answer.values, p.answer.quorum, p.Quorum)
+	p.answer.quorum = min(p.answer.quorum, p.Quorum)
 	if task.Noise != 0 {
 		sharing += " with noise"
 	}

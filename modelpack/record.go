@@ -7,6 +7,8 @@ type Record struct {
 	// Balanced is set if Accuracy and CalibrationError weight the two groups
 	// equally, as they do in every pack since format 2.
 	Balanced bool `json:",omitempty"`
+	// Estimated is set if the figures and Calls are a model's, fitted to counts with noise.
+	Estimated bool `json:",omitempty"`
 	// Accuracy, Sensitivity and Specificity count every scan, split at a probability of one half.
 	Accuracy, Sensitivity, Specificity float64
 	AUC                                float64

@@ -33,15 +33,15 @@ type planFlags struct {
 	Atlas     string   `placeholder:"NAME|IMAGE" help:"The scans' atlas. The default is that of --reference, or else of the pack last pushed."`
 	Seed      *uint64  `placeholder:"N" help:"Chooses the first weights and the subjects held out. The default is new for each run, or 1 with --simulate."`
 	Name      string   `help:"The pack's name on screens and reports."`
-	Rounds    uint16   `placeholder:"N" help:"The rounds of training. The default is 30, or 10 with --epsilon. Without it, compact adds half as many again, on every subject."`
+	Rounds    uint16   `placeholder:"N" help:"The rounds of training. The default is 30, or 3 with --epsilon. Without it, compact adds half as many again, on every subject."`
 	Epochs    uint16   `placeholder:"N" help:"A deep network's epochs at each site in each round."`
 	Rate      float64  `placeholder:"R" help:"A deep network's learning rate."`
 	Proximal  float64  `placeholder:"MU" help:"Use FedProx: how strongly a site is held to the shared model."`
 	Momentum  *float64 `placeholder:"M" help:"The coordinator's momentum, from 0 to below 1."`
 	Epsilon   *float64 `placeholder:"E" help:"Train with differential privacy, at this budget for the whole run."`
 	Delta     *float64 `placeholder:"D" help:"The δ of that budget. The default is 1e-5."`
-	Reference string   `placeholder:"PACK" help:"A pack trained on public data, to take the reference and scaling from. --epsilon needs it."`
-	Quorum    uint16   `placeholder:"N" help:"The fewest sites that a round may end with: 3 or more."`
+	Reference string   `placeholder:"PACK" help:"A pack trained on public data, to take the reference and scaling from. --epsilon needs one trained with --public, and starts from its weights."`
+	Quorum    uint16   `placeholder:"N" help:"The fewest sites that a round may end with: 3 or more. The default is 3, or with --epsilon every site that is ready."`
 	Output    string   `short:"o" placeholder:"PACK" help:"The pack to write."`
 }
 

@@ -23,6 +23,8 @@ import (
 type RunOptions struct {
 	// Quorum is the fewest sites in any sum. The default and the least is 3.
 	Quorum int
+	// Everyone is [Sums.Everyone]. A run under differential privacy has it unless it is given a quorum.
+	Everyone bool `json:",omitempty"`
 	// Push rolls the finished pack out to the sites.
 	Push bool
 	// Force pushes it even if it is not shown to beat chance, or is clearly worse than the plan's current pack.
@@ -118,6 +120,7 @@ func (c *Coordinator) runByID(id string) (*run, error) {
 
 // Start stores a new run, which Serve carries out. There is one at a time.
 func (c *Coordinator) Start(plan learn.Plan, o RunOptions) (id string, err error) {
+	o.Everyone = o.Everyone || o.Quorum == 0 && plan.Privacy != nil
 	if o.Quorum = cmp.Or(o.Quorum, secagg.MinSites); o.Quorum < secagg.MinSites || o.Quorum > secagg.MaxSites {
 		return "", fmt.Errorf("the quorum is from %d to %d sites", secagg.MinSites, secagg.MaxSites)
 	}

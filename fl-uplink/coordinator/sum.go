@@ -22,6 +22,9 @@ type Sums struct {
 	Step string
 	// Last tells how the latest sum went, even if it failed.
 	Last Step
+	// Everyone raises each sum's quorum to all the sites that can be expected to answer.
+	// Shares of noise are sized for the quorum, so any site beyond it adds more than is needed.
+	Everyone bool
 
 	c        *Coordinator
 	quorum   int
@@ -31,6 +34,19 @@ type Sums struct {
 // Sums returns a Summer whose sums each hold at least quorum sites, and never under 3.
 func (c *Coordinator) Sums(quorum int) *Sums {
 	return &Sums{c: c, quorum: max(quorum, secagg.MinSites)}
+}
+
+// least needs the coordinator's lock.
+func (s *Sums) least() int {
+	if !s.Everyone {
+		return s.quorum
+	}
+	sound := soundSites(s.c.ready())
+	quorum := len(sound)
+	for willing(sound, quorum) < quorum {
+		quorum--
+	}
+	return max(quorum, s.quorum)
 }
 
 // Quorum returns that of the latest sum, which a cautious site may have raised.
@@ -62,7 +78,7 @@ func (s *Sums) Sum(ctx context.Context, t *learn.Task) (total []float64, sites [
 	m := &sum{ctx: ctx, task: task, asked: t, excluded: s.excluded, length: t.Length(), phase: uplink.PhaseKeys, participants: map[*site]*participant{}}
 	m.ID, m.Step = rand.Text(), cmp.Or(s.Step, string(t.Question))
 	defer c.edit(func() { c.sum, c.waiting = nil, "" })
-	if !c.until(ctx, func() bool { return c.invite(m, s.quorum) }) {
+	if !c.until(ctx, func() bool { return c.invite(m, s.least()) }) {
 		return nil, nil, ctx.Err()
 	}
 	total, err = c.gather(m)
@@ -151,9 +167,8 @@ func (c *Coordinator) invite(m *sum, quorum int) bool {
 // chooseQuorum raises the quorum to suit the most cautious site that enough others can join.
 // Sites that failed in the last sum count only if they are needed, since they could stall the run.
 func chooseQuorum(ready []*site, least int) int {
-	sound := slices.DeleteFunc(slices.Clone(ready), func(s *site) bool { return s.failed })
 	quorum := least
-	for _, sites := range [][]*site{sound, ready} {
+	for _, sites := range [][]*site{soundSites(ready), ready} {
 		for _, strictest := range sites {
 			if minimum := strictest.poll.MinSites; minimum > quorum && willing(sites, minimum) >= minimum {
 				quorum = minimum
@@ -164,6 +179,10 @@ func chooseQuorum(ready []*site, least int) int {
 		}
 	}
 	return quorum
+}
+
+func soundSites(sites []*site) []*site {
+	return slices.DeleteFunc(slices.Clone(sites), func(s *site) bool { return s.failed })
 }
 
 func willing(sites []*site, quorum int) int {

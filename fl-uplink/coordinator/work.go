@@ -71,6 +71,7 @@ func (c *Coordinator) train(ctx context.Context, r *run, stored *storedRun) erro
 		c.awaitReconnect(ctx, r, steps[len(steps)-1].Sites)
 	}
 	sums := c.Sums(stored.Run.Quorum)
+	sums.Everyone = stored.Run.Everyone
 	for !learning.Done() {
 		stored.Learning = nil
 		var unsound []DropOut

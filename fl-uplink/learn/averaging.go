@@ -13,7 +13,6 @@ import (
 	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
 	"github.com/boldbox/boldbox/internal/packed"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
-	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
 )
@@ -33,12 +32,8 @@ func Resume(pack *modelpack.Pack, plan Plan) (*Run, error) {
 	if _, err := r.network(); err != nil {
 		return nil, fmt.Errorf("the pack's network is not today's %s: %w", pack.Model, err)
 	}
-	if slope := pack.Calibration.Slope; linear(r.Plan.Model) && slope > 0 {
-		// A margin that was fitted by least squares is not yet the logit that a gradient needs.
-		weights := r.State.Parameters
-		kernel.Scale(weights, float32(slope))
-		weights[len(weights)-2] -= float32(pack.Calibration.Intercept / 2)
-		weights[len(weights)-1] += float32(pack.Calibration.Intercept / 2)
+	if linear(r.Plan.Model) && pack.Calibration.Slope > 0 {
+		calibrateWeights(r.State.Parameters, pack.Calibration)
 	}
 	return r, nil
 }

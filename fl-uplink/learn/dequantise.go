@@ -5,6 +5,7 @@ import (
 
 	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
+	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/network"
 )
 
@@ -32,6 +33,14 @@ func dequantise(n *network.Network) (input nn.Input, state nn.State) {
 	state.Parameters = appendLayer(state.Parameters, n.Layers[last], n.OutputScales[:], step, zero)
 	state.Ranges = append(state.Ranges, reach...)
 	return input, state
+}
+
+// calibrateWeights makes the linear network's margin the logit that a gradient
+// needs, which one that was fitted by least squares is not.
+func calibrateWeights(weights []float32, c modelpack.Calibration) {
+	kernel.Scale(weights, float32(c.Slope))
+	weights[len(weights)-2] -= float32(c.Intercept / 2)
+	weights[len(weights)-1] += float32(c.Intercept / 2)
 }
 
 // units returns the value of one count in each accumulator, given the output's step.

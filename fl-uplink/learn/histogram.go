@@ -22,19 +22,26 @@ type Histogram struct {
 
 var fineHistogram = Histogram{Bins: 512, Scale: 1}
 
+const coarseBins = 6
+
 // coarseHistogram is for the linear network under noise. Each bin gets its own
 // noise, so there are few, as wide as the margins are spread.
 func coarseHistogram(input nn.Input, state nn.State) Histogram {
 	weights := state.Parameters[:len(input.Centre)]
-	return Histogram{Bins: 6, Scale: max(2*input.Spread()*math.Sqrt(float64(kernel.Dot(weights, weights))), 1e-9)}
+	return Histogram{Bins: coarseBins, Scale: max(2*input.Spread()*math.Sqrt(float64(kernel.Dot(weights, weights))), 1e-9)}
 }
 
 func (h Histogram) bin(margin float64) int {
 	return max(0, min(int(float64(h.Bins)*(0.5+math.Atan(margin/h.Scale)/math.Pi)), h.Bins-1))
 }
 
-func (h Histogram) middle(bin int) float64 {
-	return h.Scale * math.Tan(math.Pi*((float64(bin)+0.5)/float64(h.Bins)-0.5))
+func (h Histogram) valid() bool { return h.Bins > 0 && h.Bins <= maxBins && h.Scale > 0 }
+
+func (h Histogram) middle(bin int) float64 { return h.at(float64(bin) + 0.5) }
+
+// at returns the margin that lies so many bins from the lowest.
+func (h Histogram) at(bins float64) float64 {
+	return h.Scale * math.Tan(math.Pi*(bins/float64(h.Bins)-0.5))
 }
 
 const heldOutMethod = "a fifth of each site's subjects, held out, so not tested at a new site"

@@ -216,7 +216,7 @@ func TestAFailedStepKeepsTheLastGoodModel(t *testing.T) {
 
 func TestPrivacyBoundsWhatOneSubjectChanges(t *testing.T) {
 	c := pooled()
-	plan := learn.Plan{Public: trainPooled(t, c.With(c.Members[:40])), Privacy: &privacy.Budget{Epsilon: 8, Delta: 1e-5}}
+	plan := learn.Plan{Public: trainPublic(t, c.With(c.Members[:40])), Privacy: &privacy.Budget{Epsilon: 8, Delta: 1e-5}}
 	task := taskAt(t, plan, learn.AskUpdate)
 	answer := func(members []cohort.Member, noise float64) []float64 {
 		task.Noise, task.HoldOut = noise, false
@@ -240,7 +240,7 @@ func TestPrivacyBoundsWhatOneSubjectChanges(t *testing.T) {
 
 func TestAPrivateRunSpendsItsBudgetAndNoMore(t *testing.T) {
 	c, budget := pooled(), privacy.Budget{Epsilon: 8, Delta: 1e-5}
-	plan, ledger := learn.Plan{Public: trainPooled(t, c.With(c.Members[:40])), Privacy: &budget}, &privacy.Ledger{Budget: budget, Path: filepath.Join(t.TempDir(), "spent")}
+	plan, ledger := learn.Plan{Public: trainPublic(t, c.With(c.Members[:40])), Privacy: &budget}, &privacy.Ledger{Budget: budget, Path: filepath.Join(t.TempDir(), "spent")}
 	all := sites(c, learn.Policy{})
 	all[0] = sites(c, learn.Policy{Ledger: ledger})[0]
 	if auc := aucOnNewSubjects(t, must(federate(t, plan, all))); auc < 0.6 {

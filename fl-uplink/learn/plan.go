@@ -39,7 +39,7 @@ type Plan struct {
 	// Privacy, if set, bounds what the whole run reveals of any subject.
 	Privacy *privacy.Budget
 	// Public, if set, gives the reference, scaling and profile, so that the
-	// sites need not share them. Privacy needs it.
+	// sites need not share them. Privacy needs it, and starts from its weights.
 	Public *modelpack.Pack
 }
 
@@ -65,7 +65,7 @@ func (p *Plan) fillDefaults() {
 	switch {
 	case p.Privacy != nil:
 		// Noise grows with the rounds, and momentum would pile it up.
-		p.Rounds, p.Momentum = cmp.Or(p.Rounds, 10), cmp.Or(p.Momentum, new(0.0))
+		p.Rounds, p.Momentum = cmp.Or(p.Rounds, privateRounds), cmp.Or(p.Momentum, new(0.0))
 	case linear(p.Model):
 		p.Rounds, p.Momentum = cmp.Or(p.Rounds, 30), cmp.Or(p.Momentum, new(0.7))
 	default:

@@ -21,6 +21,9 @@ const (
 	AskGradients    Question = "gradients" // in place of the next, for a network that is cross-validated
 	AskUpdate       Question = "update"
 	AskMargins      Question = "margins"
+	// These two are a whole run under differential privacy.
+	AskPrivateUpdate  Question = "private update"
+	AskPrivateMargins Question = "private margins"
 )
 
 // A definition is all that differs between questions.
@@ -89,9 +92,20 @@ var questions = map[Question]definition{
 		length:      func(t *Task) int { return 2 * t.Histogram.Bins },
 		sensitivity: func(*Task) float64 { return 1 },
 		valid: func(t *Task) bool {
-			return t.hasInput() && t.Histogram.Bins > 0 && t.Histogram.Bins <= maxBins && t.Histogram.Scale > 0 &&
+			return t.hasInput() && t.Histogram.valid() &&
 				(len(t.Folds) == 0 || t.hasFolds()) && (t.CaseShare == 0 || t.Noise == 0 && t.CaseShare > 0 && t.CaseShare < 1)
 		},
+	},
+	AskPrivateUpdate: {
+		shares: "a model update", answer: (*Site).privateDescent, apply: (*Run).applyPrivateUpdate,
+		fill: (*Run).fillPrivateUpdate, length: privateUpdateLength, sensitivity: balancedSensitivity,
+		valid: func(t *Task) bool { return t.Noise > 0 && t.hasInput() && t.Subspace.valid(t.Regions) },
+	},
+	AskPrivateMargins: {
+		shares: "counts of validation results", answer: (*Site).privateMargins, apply: (*Run).applyPrivateMargins,
+		fill: (*Run).fillPrivateMargins, sensitivity: balancedSensitivity,
+		length: func(t *Task) int { return 2 * t.Histogram.Bins },
+		valid:  func(t *Task) bool { return t.Noise > 0 && t.hasInput() && t.Histogram.valid() },
 	},
 }
 

@@ -111,7 +111,7 @@ func TestTheFirstReleaseDeclinesANewTask(t *testing.T) {
 
 func TestEveryKindOfRunIsDeafToPreparation(t *testing.T) {
 	c := must(simulate.New(simulate.Config{Subjects: 120, Regions: 30, Effect: 2, Seed: 2}).Cohort(connectome.Tangent))
-	public, all := trainPooled(t, c.With(c.Members[:40])), sites(c, learn.Policy{})
+	public, all := trainPublic(t, c.With(c.Members[:40])), sites(c, learn.Policy{})
 	preparation := connectome.Preparation{Pipeline: "cpac"}
 	for name, run := range map[string]*learn.Run{
 		"plain":     must(learn.NewRun(learn.Plan{Atlas: c.Atlas, Preparation: preparation})),

@@ -44,6 +44,7 @@ type Run struct {
 	State      nn.State
 	Velocity   []float32
 	Directions Directions
+	Private    *Private `cbor:",omitempty"`
 
 	// CrossValidated runs train Folds beside the network. The others hold a fifth of the subjects out.
 	CrossValidated bool
@@ -84,6 +85,9 @@ func newRun(plan Plan, summed bool) (*Run, error) {
 		r.start(input, 0.1*squaredLength(input))
 		if linear(plan.Model) && (!summed || plan.Privacy != nil) {
 			err = r.usePublicDirections()
+		}
+		if plan.Privacy != nil && err == nil {
+			err = r.startPrivate()
 		}
 	}
 	return r, err
@@ -177,6 +181,7 @@ func (r *Run) Step(ctx context.Context, sites Summer) error {
 	next := r.steps()[r.Steps]
 	task := r.complete(next.task)
 	sum, names, err := sites.Sum(ctx, task)
+	task.noteSurplus(sites, len(names))
 	if errors.Is(err, ErrThinFold) {
 		r.restartByPeople()
 	}
@@ -211,12 +216,15 @@ func (r *Run) complete(t Task) *Task {
 	t.Target, t.Atlas, t.Regions = r.Plan.Target, r.Plan.Atlas.Name, len(r.Plan.Atlas.Regions)
 	t.Version, t.Model, t.Seed, t.Recipe = r.Version, r.Plan.Model, r.Plan.Seed, r.Recipe
 	r.addChecks(&t)
+	t.Question = r.privateQuestion(t.Question)
 	if fill := questions[t.Question].fill; fill != nil {
 		fill(r, &t)
 	}
 	if budget := r.Plan.Privacy; budget != nil {
 		t.Noise = budget.Noise(len(r.steps()))
-		t.Histogram = coarseHistogram(r.Input, r.State)
+		if r.Private == nil {
+			t.Histogram = coarseHistogram(r.Input, r.State)
+		}
 	}
 	return &t
 }

@@ -46,6 +46,7 @@ type Site struct {
 	features kernel.Matrix
 	review   review
 	told     Finding
+	embedded error // errNoFeatures, if some of their rows are NaN
 }
 
 // NewSite returns a Site for a cohort of scans.
@@ -65,6 +66,9 @@ func (s *Site) Answer(ctx context.Context, t *Task, peers int) (answer []float64
 	if err := s.check(ctx, t); err != nil {
 		return nil, err
 	}
+	if t.Noise != 0 {
+		return s.answerWithNoise(ctx, t, peers)
+	}
 	q := questions[t.Question]
 	if q.valid != nil {
 		if err := s.embed(ctx, t.Recipe); err != nil {
@@ -77,15 +81,6 @@ func (s *Site) Answer(ctx context.Context, t *Task, peers int) (answer []float64
 	if slices.ContainsFunc(answer, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
 		return nil, errors.New("its answer holds a NaN or an infinity")
 	}
-	if t.Noise == 0 {
-		return answer, nil
-	}
-	if s.policy.Ledger != nil {
-		if err := s.policy.Ledger.Spend(t.Noise); err != nil {
-			return nil, err
-		}
-	}
-	privacy.AddNoise(answer, t.Noise*q.sensitivity(t)/math.Sqrt(float64(max(peers, 1))))
 	return answer, nil
 }
 
@@ -96,9 +91,9 @@ func (s *Site) admit(t *Task) error {
 		return errors.New("the run is on " + updateNotice)
 	case who.Subjects == 0:
 		return errors.New("it has no scans to train on")
-	case who.Cases == 0 || who.Cases == who.Subjects:
+	case t.Noise == 0 && (who.Cases == 0 || who.Cases == who.Subjects):
 		return errors.New("its scans are all of one group")
-	case who.Subjects < len(t.Folds) && !t.BySite:
+	case t.Noise == 0 && who.Subjects < len(t.Folds) && !t.BySite:
 		return fmt.Errorf("it has fewer than %d subjects, one for each fold", len(t.Folds))
 	case s.cohort.Members[0].Connectivity == nil:
 		return errors.New("it has feature vectors, and needs the scans themselves")
@@ -162,25 +157,30 @@ func (s *Site) profile(_ context.Context, t *Task) ([]float64, error) {
 	return t.Profile.Measure(t.Pass, sample), nil
 }
 
+var errNoFeatures = errors.New("features cannot be made of one of its scans")
+
+// embed goes on past a scan that fails, and leaves its row NaN.
 func (s *Site) embed(ctx context.Context, recipe *connectome.Recipe) error {
 	fingerprint := recipe.Fingerprint()
 	if fingerprint == s.recipe {
-		return nil
+		return s.embedded
 	}
 	const piece = 32
+	var failure error
 	features := kernel.NewMatrix(s.Scans(), connectome.Edges(recipe.Regions), nil)
 	for from := 0; from < s.Scans(); from += piece {
-		part, err := trainer.Embed(ctx, recipe, s.cohort.Members[from:min(from+piece, s.Scans())])
+		members := s.cohort.Members[from:min(from+piece, s.Scans())]
+		part, err := trainer.Embed(ctx, recipe, members)
+		if err != nil { // it names the file
+			part, failure = embedEach(ctx, recipe, members), errNoFeatures
+		}
 		if err := s.yield(ctx); err != nil {
 			return err
 		}
-		if err != nil {
-			return errors.New("features cannot be made of one of its scans") // err names the file
-		}
 		copy(features.Data[from*features.Cols:], part.Data)
 	}
-	s.recipe, s.features = fingerprint, features
-	return nil
+	s.recipe, s.features, s.embedded = fingerprint, features, failure
+	return failure
 }
 
 // One person in holdOutShare is held out of training.
@@ -198,7 +198,7 @@ func (t *Task) holdsOut(person string) bool {
 
 func (s *Site) allExamples() []nn.Example { return trainer.Examples(s.features, s.cohort.Members) }
 
-// examples counts only a person's first scan under noise.
+// examples counts only a person's first scan under noise, and not even that if it has no features.
 func (s *Site) examples(t *Task) (training, held []nn.Example) {
 	seen := map[string]bool{}
 	for i, example := range s.allExamples() {
@@ -207,6 +207,9 @@ func (s *Site) examples(t *Task) (training, held []nn.Example) {
 			continue
 		}
 		seen[person] = true
+		if t.Noise != 0 && !finite(example.Features) {
+			continue
+		}
 		if t.holdsOut(person) {
 			held = append(held, example)
 		} else {

@@ -67,6 +67,10 @@ type Task struct {
 	// Noise, if not zero, asks for differential privacy. It is the standard
 	// deviation of the sum's noise, as a multiple of what one subject can change.
 	Noise float64
+	// Subspace is for AskPrivateUpdate.
+	Subspace *Subspace `cbor:",omitempty"`
+	// surplus is the variance that the sum has beyond what Noise asks, as a share of that.
+	surplus float64
 }
 
 // Local says how a site trains in one round.
@@ -84,6 +88,7 @@ type Local struct {
 const (
 	MaxEpochs = 100
 	maxBins   = 4096
+	maxNoise  = 1e9
 )
 
 var decoding, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32}.DecMode()
@@ -153,7 +158,7 @@ var errMalformed = errors.New("the task is malformed")
 
 func (t *Task) validate() error {
 	switch q, known := questions[t.Question]; {
-	case !known || !(t.Noise >= 0) || t.Noise != 0 && q.sensitivity == nil:
+	case !known || !(t.Noise >= 0) || t.Noise > maxNoise || t.Noise != 0 && (q.sensitivity == nil || len(t.Folds) > 0):
 		return errMalformed
 	case q.valid == nil:
 		return nil

@@ -2,7 +2,6 @@ package learn
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -44,9 +43,6 @@ func (s *Site) update(ctx context.Context, t *Task) ([]float64, error) {
 	training, held := s.examples(t)
 	answer := make([]float64, updateLength(t))
 	if t.Noise != 0 {
-		if t.Local.Epochs > 0 || len(t.State.Ranges) > 0 {
-			return nil, errors.New("differential privacy needs the compact network")
-		}
 		return answer, s.clippedDescent(ctx, answer, net, t, training)
 	}
 	addScore(answer[trainedCount:], net, t, training)

@@ -36,6 +36,10 @@ func TrackRecord(p *modelpack.Pack, call modelpack.Call) string {
 		return "How often this pack is right has not been measured."
 	case !r.BeatsChance():
 		return Unproven
+	case r.Estimated && call == modelpack.Inconclusive:
+		return fmt.Sprintf("Too close to call for about %.0f%% of held-out scans, as estimated from counts with noise.", 100*float64(total)/float64(all.Total()))
+	case r.Estimated && total > 0:
+		return fmt.Sprintf("This call is right for about %.0f%% of held-out scans, as estimated from counts with noise.", 100*r.Calls.ShareRight(call))
 	case total == 0:
 		return "No held-out scan received this call, so it is untested."
 	case call == modelpack.Inconclusive:

@@ -73,9 +73,11 @@ func Epsilon(noise float64, releases int, withDelta float64) float64 {
 	return epsilon
 }
 
-// Clip shortens a vector to at most that Euclidean length.
+// Clip shortens a vector to at most that Euclidean length. One that is not finite becomes zero.
 func Clip(vector []float64, length float64) {
-	if norm := floats.Norm(vector, 2); norm > length {
+	if norm := floats.Norm(vector, 2); math.IsNaN(norm) || math.IsInf(norm, 0) {
+		clear(vector)
+	} else if norm > length {
 		floats.Scale(length/norm, vector)
 	}
 }

@@ -165,7 +165,7 @@ func crowded(s State, text string) State {
 	s.Packs = []Pack{pack, pack, pack, pack, {Simulated: true}}
 	s.Uplink.Text, s.Sensor.Text = text, text
 	s.Progress = Progress{Step: text, File: text, Done: 99999, Total: 100000}
-	s.Cohort.Atlas, s.Cohort.LeftOut, s.Training = text, text, Training{text, text, text, text}
+	s.Cohort.Atlas, s.Cohort.LeftOut, s.Training = text, text, Training{text, text, text, text, text, true}
 	s.Fault, s.Card.Text = Fault{text, text, text}, text
 	s.Notices = slices.Repeat([]Notice{{Failing, text, text}}, 3*len(s.Notices))
 	if s.Detail != nil {

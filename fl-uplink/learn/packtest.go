@@ -203,7 +203,7 @@ func (r *Run) Compare() Comparison {
 	bar, text := own.AUCInterval[0], "a record of "+wording.AUC(own)+", on other subjects"
 	switch here := r.Here; {
 	case here == nil:
-	case here.AUC > own.AUCInterval[1]:
+	case here.AUCInterval[0] > own.AUCInterval[1]:
 		text = fmt.Sprintf("a record of %s; its %s on the same subjects suggests that it was trained on them", wording.AUC(own), wording.Fraction(here.AUC))
 	default:
 		bar, text = min(here.AUC, own.AUC), wording.AUC(*here)+" on the same subjects"

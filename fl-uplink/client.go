@@ -33,6 +33,8 @@ type Client struct {
 	Site func() *learn.Site
 	// Meter starts to measure the energy of an answer. 0 joules is "not measured".
 	Meter func() (stop func() (joules float64))
+	// Prompt sends each answer as soon as it is ready, which shows the site's size. It is for simulations.
+	Prompt bool
 	// Audit is told what is shared and installed, and never anything of a patient.
 	Audit func(line string)
 	// Changed is told each new State, in order.

@@ -6,7 +6,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
+	"time"
 
 	"github.com/boldbox/boldbox/fl-uplink/learn"
 	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
@@ -133,9 +135,19 @@ func (p *contribution) run(ctx context.Context) error {
 }
 
 func (p *contribution) compute(ctx context.Context, task *learn.Task) (values []float64, joules float64, err error) {
+	// Time and energy would give the number of scans, so both are stretched by a secret factor.
+	slowness := p.site.Slowness()
+	if began := time.Now(); !p.session.Prompt {
+		defer func() {
+			select {
+			case <-time.After(time.Duration((slowness - 1) * float64(time.Since(began)))):
+			case <-ctx.Done():
+			}
+		}()
+	}
 	if meter := p.session.Meter; meter != nil {
 		stop := meter()
-		defer func() { joules = stop() }()
+		defer func() { joules = stop() * slowness / math.Sqrt2 }()
 	}
 	values, err = p.site.Answer(ctx, task, p.Quorum)
 	return values, 0, err

@@ -47,7 +47,7 @@ const (
 // An Entry says that a site has its answer ready.
 type Entry struct {
 	Keys secagg.Keys
-	// Joules is what the answer cost, or 0 if that was not measured.
+	// Joules is what the answer cost, to within a factor of √2, or 0 if that was not measured.
 	Joules float64
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
 	"github.com/boldbox/boldbox/internal/fl-uplink/simulation"
+	"github.com/boldbox/boldbox/internal/trainer/blur"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/report"
@@ -115,7 +116,7 @@ func (c federateCmd) simulateWhole(ctx context.Context, h *home, cohort *cohort.
 	}
 	// The linear network has its own, or else a budget that exact figures are not covered by.
 	if model, _ := trainer.FindModel(c.Model); !model.Linear() {
-		outcome.Pack.Record = evaluation.Comparable().Record()
+		outcome.Pack.Record = blur.For(cohort.Members).Record(evaluation.Comparable().Record())
 	}
 	if err := h.writePack(c.Output, outcome.Pack); err != nil {
 		return err

@@ -3,6 +3,7 @@ package coordinator_test
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
+	"github.com/boldbox/boldbox/internal/fl-uplink/secagg"
 )
 
 // sixSites connects sites of 30 subjects, and returns a run with two folds of three, at its first round.
@@ -25,35 +27,36 @@ func sixSites(f *federation) (run *learn.Run, sums *coordinator.Sums, stops []fu
 	return run, sums, stops
 }
 
-func TestAFoldsModelLearnsNothingFromItsOwnSites(t *testing.T) {
+func TestEachSiteIsToldItsFold(t *testing.T) {
 	run, sums, _ := sixSites(newFederation(t, coordinator.Options{}))
 	again := must(learn.DecodeRun(must(run.Encode())))
 	for !run.Done() {
 		check(t, run.Step(t.Context(), sums))
-		check(t, again.Step(t.Context(), oneFold{}))
+		check(t, again.Step(t.Context(), dealtInTurn{}))
 	}
-	if r := run.Record; r.Method != "2 folds that leave whole sites out" || r.Calls.All().Total() != 180 || !r.BeatsChance() {
+	if r := run.Record; r.Method != "2 folds that leave whole sites out" || r.Calls.All().Total() != run.Cohort.Subjects || !r.BeatsChance() {
 		t.Errorf("the record is %+v", r)
 	}
-	for i, want := range again.State.Parameters {
+	for i, want := range again.Folds[0].State.Parameters {
 		if got := run.Folds[0].State.Parameters[i]; max(got-want, want-got) > 1e-4 {
-			t.Fatalf("weight %d of the first fold's model is %v, and the other fold's sites alone give %v", i, got, want)
+			t.Fatalf("weight %d of the first fold's model is %v, and in the clear it is %v", i, got, want)
 		}
 	}
 }
 
-// oneFold sums sites 1, 3 and 5 in the clear, and has every model learn from them.
-type oneFold struct{}
+// dealtInTurn sums the six sites in the clear, with every other one in the first fold.
+type dealtInTurn struct{}
 
-func (oneFold) Sum(ctx context.Context, t *learn.Task) ([]float64, []string, error) {
+func (dealtInTurn) Sum(ctx context.Context, t *learn.Task) ([]float64, []string, error) {
 	sum := make([]float64, t.Length())
-	for _, i := range []int{1, 3, 5} {
-		t.Fold = i / 2 % 2
+	var names []string
+	for i := range 6 {
+		t.Fold, names = i%2, append(names, name(i))
 		for j, value := range must(learn.NewSite(pooled().With(pooled().Members[30*i:][:30]), learn.Policy{}).Answer(ctx, t, 3)) {
-			sum[j] += value
+			sum[j] += math.RoundToEven(value/secagg.Resolution) * secagg.Resolution
 		}
 	}
-	return sum, nil, nil
+	return sum, names, nil
 }
 
 func TestAFoldUnderTheQuorumIsNeverUnmasked(t *testing.T) {

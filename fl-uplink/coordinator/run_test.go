@@ -35,12 +35,13 @@ func TestASecureRunEqualsAPlainOne(t *testing.T) {
 	f.start(coordinator.RunOptions{Push: true})
 	run := f.finish(0, 1, 2, 3)
 
+	joules := 2 * metered.Site().Slowness() / math.Sqrt2
 	for _, step := range run.Steps {
-		if len(step.Sites) != 4 || step.Dropped != nil || step.Retries != 0 || step.Joules != 2 || step.Sent == 0 || step.Received == 0 {
+		if len(step.Sites) != 4 || step.Dropped != nil || step.Retries != 0 || step.Joules != joules || joules == 2 || step.Sent == 0 || step.Received == 0 {
 			t.Errorf("a step went %+v", step)
 		}
 	}
-	if len(run.Curve) != plan.Rounds || f.site(name(3)).Joules != float64(2*run.Total) {
+	if len(run.Curve) != plan.Rounds || math.Abs(f.site(name(3)).Joules-joules*float64(run.Total)) > 1e-9 {
 		t.Errorf("the curve has %d points, and the site used %v J", len(run.Curve), f.site(name(3)).Joules)
 	}
 	if !bytes.Equal(<-installed, must(f.Pack(run.ID))) {

@@ -23,6 +23,9 @@ func (r *Run) applyCounts(t *Task, sum []float64) error {
 	c := &r.Cohort
 	c.Subjects, c.Cases, c.Female, c.Male = whole(sum[subjectCount]), whole(sum[caseCount]), whole(sum[femaleCount]), whole(sum[maleCount])
 	c.Simulated = c.Simulated || whole(sum[simulatedCount]) > 0
+	if t.Version > 0 {
+		r.Roll = rollOf(sum[rollStart:referenceHeader])
+	}
 	if t.Version > 0 && sum[seriesCount] >= 1 {
 		// The mean stands for the median, which would take counts by length, and those would be single sites' own.
 		c.Usual.TimePoints = whole(sum[volumeCount] / sum[seriesCount])

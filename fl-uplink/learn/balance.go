@@ -1,7 +1,6 @@
 package learn
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 
@@ -20,21 +19,6 @@ func byGroup(examples []nn.Example) (g groups[nn.Example]) {
 		g[int(example.Target)] = append(g[int(example.Target)], example)
 	}
 	return g
-}
-
-// balancedDescent gives the two groups equal weight. No subject counts more than
-// twice, so a site that has few of one group counts for little.
-func (s *Site) balancedDescent(ctx context.Context, change []float64, net *nn.Net, t *Task, examples []nn.Example) error {
-	if t.Version == 0 {
-		return s.descent(ctx, change, net, t, examples, 1)
-	}
-	both := byGroup(examples)
-	for i, group := range both {
-		if err := s.descent(ctx, change, net, t, group, 2*float64(max(len(both[1-i]), 1))/float64(len(examples))); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // withShare draws as many as it can with that share of cases, or returns all if

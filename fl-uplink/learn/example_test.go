@@ -50,6 +50,6 @@ func ExampleRun() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(pack.Model, "from", pack.Cohort.Subjects, "subjects at", len(pack.Cohort.Sites), "sites")
-	// Output: compact from 120 subjects at 3 sites
+	fmt.Println(pack.Model, "from about", (pack.Cohort.Subjects+10)/20*20, "subjects at", len(pack.Cohort.Sites), "sites")
+	// Output: compact from about 120 subjects at 3 sites
 }

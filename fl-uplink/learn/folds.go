@@ -88,12 +88,11 @@ func (t *Task) hasFolds() bool {
 		!slices.ContainsFunc(t.Folds, func(s nn.State) bool { return !finite(s.Parameters) })
 }
 
-// foldsOf returns each scan's fold, and whether it sits this round out. People
-// are dealt out in turn, one group after the other. The first of each fold never
-// sits out, so that every fold's sum has something of this site.
-func (s *Site) foldsOf(t *Task) (folds []int, idle []bool) {
+// foldsOf returns each scan's fold. People are dealt out in turn, one group after
+// the other, so that every fold's sum has something of this site.
+func (s *Site) foldsOf(t *Task) (folds []int) {
 	members, turns := s.cohort.Members, map[string]int{}
-	order := rand.New(rand.NewPCG(t.Seed, 2)).Perm(len(members))
+	order := rand.New(rand.NewPCG(s.seed(t), 2)).Perm(len(members))
 	for _, isCase := range []bool{false, true} {
 		for _, i := range order {
 			if _, seen := turns[members[i].Group]; !seen && members[i].Case == isCase {
@@ -106,9 +105,9 @@ func (s *Site) foldsOf(t *Task) (folds []int, idle []bool) {
 		if !t.BySite {
 			fold = turn % len(t.Folds)
 		}
-		folds, idle = append(folds, fold), append(idle, turn >= len(t.Folds) && t.holdsOut(member.Group))
+		folds = append(folds, fold)
 	}
-	return folds, idle
+	return folds
 }
 
 // A part is one model, with the site's examples that train it and that test it.
@@ -125,13 +124,13 @@ func (s *Site) parts(t *Task) []part {
 	}
 	var parts []part
 	all := s.allExamples()
-	folds, idle := s.foldsOf(t)
+	folds := s.foldsOf(t)
 	for k, state := range append([]nn.State{t.State}, t.Folds...) {
 		p := part{state: state}
 		for i, example := range all {
 			if 1+folds[i] == k {
 				p.held = append(p.held, example)
-			} else if !idle[i] {
+			} else {
 				p.training = append(p.training, example)
 			}
 		}
@@ -145,38 +144,38 @@ func (s *Site) parts(t *Task) []part {
 // control output is its negative.
 func gradientLength(t *Task) int { return 1 + t.edges() + 1 }
 
+func gradientsLength(t *Task) int { return updateHeader + (1+len(t.Folds))*gradientLength(t) }
+
 func (s *Site) gradients(ctx context.Context, t *Task) ([]float64, error) {
-	answer, edges := make([]float64, updateHeader), t.edges()
+	answer := make([]float64, gradientsLength(t))
+	var descents [][]float64
 	for i, p := range s.parts(t) {
 		net, err := t.networkIn(p.state)
 		if err != nil {
 			return nil, err
 		}
-		if len(net.Parameters) != 2*edges+2 {
-			return nil, errMalformed
-		}
 		if i == 0 {
 			addScore(answer[trainedCount:], net, t, p.training)
 		}
 		addScore(answer[heldCount:], net, t, p.held)
-		descent := make([]float64, len(net.Parameters))
-		if err := s.balancedDescent(ctx, descent, net, t, p.training); err != nil {
+		descent, err := s.boundedDescent(ctx, net, t, p.training)
+		if err != nil {
 			return nil, err
 		}
-		answer = append(append(append(answer, float64(len(p.training))), descent[edges:2*edges]...), descent[2*edges+1])
+		own := answer[updateHeader+i*gradientLength(t):][:gradientLength(t)]
+		own[0], descents = s.stated(t, float64(len(p.training))), append(descents, own[1:])
+		copy(own[1:], descent)
 	}
+	s.blurScores(t, answer[:updateHeader])
+	s.blurDescents(t, descents)
 	return answer, nil
 }
 
 func (r *Run) applyGradients(t *Task, sum []float64) (err error) {
-	models, edges := append([]Model{{r.State, r.Velocity}}, r.Folds...), t.edges()
+	models := append([]Model{{r.State, r.Velocity}}, r.Folds...)
 	for i := range models {
-		own, change := sum[updateHeader+i*gradientLength(t):], make([]float64, 2*edges+2)
-		for j, descent := range own[1:][:edges] {
-			change[j], change[edges+j] = -descent, descent
-		}
-		change[2*edges], change[2*edges+1] = -own[1+edges], own[1+edges]
-		if models[i], err = r.advance(t, models[i], change, own[0]); err != nil {
+		own := sum[updateHeader+i*gradientLength(t):][:gradientLength(t)]
+		if models[i], err = r.advance(t, models[i], bothOutputs(own[1:]), own[0]); err != nil {
 			return err
 		}
 	}

@@ -49,13 +49,13 @@ const heldOutMethod = "a fifth of each site's subjects, held out, so not tested 
 // maxValidated bounds the work that a sum can ask for.
 const maxValidated = 1 << 20
 
-// count bins the controls and then the cases, in the task's mix.
-func (h Histogram) count(t *Task, tested groups[float64]) []float64 {
+// count bins the controls and then the cases, in the task's mix and the site's stated numbers.
+func (h Histogram) count(s *Site, t *Task, tested groups[float64]) []float64 {
 	if t.CaseShare > 0 {
 		tested = tested.withShare(t.CaseShare, t.Seed)
 	}
 	counts := make([]float64, 2*h.Bins)
-	for group, margins := range tested {
+	for group, margins := range restate(s, t, tested) {
 		for _, margin := range margins {
 			counts[group*h.Bins+h.bin(margin)]++
 		}

@@ -104,10 +104,17 @@ func TestThePackNamesTheSitesTarget(t *testing.T) {
 
 func TestFederatedComesCloseToPooled(t *testing.T) {
 	c := pooled()
-	want, got := trainPooled(t, c), must(federate(t, learn.Plan{}, sites(c, learn.Policy{})))
-	if together, apart := aucOnNewSubjects(t, want), aucOnNewSubjects(t, got); together < 0.8 || apart < together-0.015 {
+	blurred := must(federate(t, learn.Plan{}, sites(c, learn.Policy{})))
+	if together, apart := aucOnNewSubjects(t, trainPooled(t, c)), aucOnNewSubjects(t, blurred); together < 0.8 || apart < together-0.015 {
 		t.Errorf("AUC is %.3f pooled and %.3f federated", together, apart)
 	}
+	// Without noise, the two must agree on the cohort.
+	want, _, err := trainer.Train(t.Context(), c, trainer.Options{Model: trainer.Models()[0], Public: true})
+	all := sites(c, learn.Policy{})
+	for _, site := range all {
+		site.Unblur()
+	}
+	got := must(federate(t, learn.Plan{Rounds: must(1, err)}, all))
 	for i, value := range want.Recipe.Whitener {
 		if math.Abs(float64(value-got.Recipe.Whitener[i])) > 1e-5 {
 			t.Fatalf("the references differ at %d", i)
@@ -185,7 +192,7 @@ func TestASiteDeclinesWithTheCause(t *testing.T) {
 		"the run is on":        {usual, func(t *learn.Task) { t.Atlas = "aal" }},
 		"knows no network":     {usual, func(t *learn.Task) { t.Model = "ridge" }},
 		"update this site":     {usual, func(t *learn.Task) { t.Version++ }},
-		"one for each fold":    {site: learn.NewSite(c.With(append(controls[:3:3], c.Members[slices.IndexFunc(c.Members, func(m cohort.Member) bool { return m.Case })])), learn.Policy{})},
+		"too few subjects":     {site: learn.NewSite(c.With(append(controls[:3:3], c.Members[slices.IndexFunc(c.Members, func(m cohort.Member) bool { return m.Case })])), learn.Policy{})},
 		"malformed":            {usual, func(t *learn.Task) { t.Question = "scans" }},
 	} {
 		task := must(learn.DecodeTask(sound))
@@ -286,7 +293,7 @@ func TestAReferencePackSparesTheSitesTheirAverages(t *testing.T) {
 		})))
 	}
 	want := []string{"counts: counts", "round 1 of 2: gradients", "round 2 of 2: gradients", "validation: margins"}
-	if !slices.Equal(asked, want) || run.Cohort.Subjects != subjects {
+	if !slices.Equal(asked, want) || !about(run.Cohort.Subjects, subjects) {
 		t.Errorf("the run asked %q of %d subjects", asked, run.Cohort.Subjects)
 	}
 }

@@ -45,19 +45,20 @@ func (r *Run) fillSample(t *Task) {
 }
 
 // disturbances sums what each disturbance does to a sample of the site's scans.
-// The seed chooses the sample, so that the sum is not another run's. It is never
-// the whole site, or the sum of everyone's features less this one could be another site's own.
+// The sample is secret, and no seed changes it, so several runs give nothing to average. It is
+// never the whole site, or the sum of everyone's features less this one could be another site's own.
 func (s *Site) disturbances(ctx context.Context, t *Task) ([]float64, error) {
 	const piece = 4
 	members := slices.Clone(s.cohort.Members)
-	random := rand.New(rand.NewPCG(t.Seed, 4))
+	random := rand.New(rand.NewPCG(s.noise(t).Seed(0), 4))
 	random.Shuffle(len(members), func(a, b int) { members[a], members[b] = members[b], members[a] })
 	members = members[:len(members)*(holdOutShare-1)/holdOutShare]
 	answer := make([]float64, nuisance.Directions*t.edges())
-	for some := range slices.Chunk(nuisance.Sample(members, t.Sample), piece) {
-		// Sites share the seed, and noise that they also shared would not average out.
-		seed := random.Uint64() ^ personHash(t.Seed, some[0].Group)
-		sums, err := nuisance.Sums(ctx, s.cohort.Atlas, t.Recipe, some, seed)
+	sample := nuisance.Sample(members, t.Sample)
+	random.Shuffle(len(sample), func(a, b int) { sample[a], sample[b] = sample[b], sample[a] })
+	var pieces []kernel.Matrix
+	for some := range slices.Chunk(sample, piece) {
+		sums, err := nuisance.Sums(ctx, s.cohort.Atlas, t.Recipe, some, random.Uint64())
 		if err := s.yield(ctx); err != nil {
 			return nil, err
 		}
@@ -67,7 +68,11 @@ func (s *Site) disturbances(ctx context.Context, t *Task) ([]float64, error) {
 		for i, value := range sums.Data {
 			answer[i] += float64(value)
 		}
+		if len(pieces) < 2 {
+			pieces = append(pieces, sums)
+		}
 	}
+	s.blurDisturbances(t, answer, pieces, min(len(sample), 2*piece))
 	return answer, nil
 }
 

@@ -119,13 +119,13 @@ func (s *Site) testPack(ctx context.Context, t *Task) ([]float64, error) {
 		}
 	} else {
 		refused := s.refusals(t.Tested.Profile).refused
-		tested, answer[refusedCount] = s.byPerson(margins, refused), float64(countTrue(refused))
+		tested, answer[refusedCount] = s.byPerson(margins, refused), s.stated(t, float64(countTrue(refused)))
 		s.tellFigures(fmt.Sprintf("%.60s", t.Tested.Name), tested, belowChance(tested, againstPack))
 	}
 	if s.Simulated() {
 		answer[simulatedSites] = 1
 	}
-	return append(answer, fineHistogram.count(t, tested)...), nil
+	return append(answer, fineHistogram.count(s, t, tested)...), nil
 }
 
 // heldOut returns the scans that [AskMargins] counts, in its order.
@@ -136,7 +136,7 @@ func (s *Site) heldOut(t *Task) (scans []int) {
 		}
 	}
 	if len(t.Folds) > 0 {
-		folds, _ := s.foldsOf(t)
+		folds := s.foldsOf(t)
 		slices.SortStableFunc(scans, func(a, b int) int { return folds[a] - folds[b] })
 	}
 	return scans

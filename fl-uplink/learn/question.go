@@ -74,7 +74,7 @@ var questions = map[Question]definition{
 	AskGradients: {
 		shares: "a model update", answer: (*Site).gradients, apply: (*Run).applyGradients,
 		fill:   (*Run).fillNetwork,
-		length: func(t *Task) int { return updateHeader + (1+len(t.Folds))*gradientLength(t) },
+		length: gradientsLength,
 		valid:  func(t *Task) bool { return t.hasInput() && t.hasFolds() },
 	},
 	AskUpdate: {
@@ -134,7 +134,8 @@ const (
 	simulatedCount
 	seriesCount // the scans whose length is known
 	volumeCount
-	referenceHeader
+	rollStart
+	referenceHeader = rollStart + rollLength
 )
 
 func (t *Task) countsLength() int {

@@ -54,6 +54,9 @@ type Run struct {
 	// Abandoned counts the rounds that were done before [ErrThinFold].
 	Abandoned int
 
+	Roll       Roll
+	Attendance Attendance
+
 	Cohort      modelpack.Cohort
 	Calibration modelpack.Calibration
 	Record      modelpack.Record
@@ -148,8 +151,7 @@ func (r *Run) steps() []step {
 		task := Task{Question: AskUpdate, Local: local, HoldOut: round < r.Plan.Rounds}
 		name := fmt.Sprintf("round %d of %d", round+1, r.Plan.Rounds)
 		if r.CrossValidated {
-			// The first rounds go without a fifth that the seed chooses, so that no sum is another run's.
-			task.Question, task.HoldOut = AskGradients, 3*round < rounds
+			task.Question, task.HoldOut = AskGradients, false
 		} else if !task.HoldOut {
 			name = fmt.Sprintf("extra round %d of %d", round+1-r.Plan.Rounds, rounds-r.Plan.Rounds)
 		}
@@ -190,6 +192,7 @@ func (r *Run) Step(ctx context.Context, sites Summer) error {
 	}
 	after := *r
 	if err == nil {
+		after.Attendance.note(task, sum, names)
 		err = questions[task.Question].apply(&after, task, sum)
 	}
 	if err != nil {
@@ -217,6 +220,7 @@ func (r *Run) complete(t Task) *Task {
 	t.Version, t.Model, t.Seed, t.Recipe = r.Version, r.Plan.Model, r.Plan.Seed, r.Recipe
 	r.addChecks(&t)
 	t.Question = r.privateQuestion(t.Question)
+	t.Roll, t.Sites = r.Roll, r.Attendance.Latest
 	if fill := questions[t.Question].fill; fill != nil {
 		fill(r, &t)
 	}
@@ -255,7 +259,7 @@ func (r *Run) Pack() (*modelpack.Pack, error) {
 	return &modelpack.Pack{
 		Name:  cmp.Or(r.Plan.Name, r.Plan.Target.PackName(r.Plan.Model, r.Plan.Atlas.Name)+"-federated"),
 		Model: r.Plan.Model, Target: r.Plan.Target, Atlas: r.Plan.Atlas, Recipe: r.Recipe, Network: quantised,
-		Calibration: r.Calibration, Profile: r.Profile, Cohort: r.Cohort, Record: r.Record, Preparation: r.Plan.Preparation,
+		Calibration: r.Calibration, Profile: r.Profile, Cohort: r.trainedCohort(), Record: r.Record, Preparation: r.Plan.Preparation,
 	}, err
 }
 

@@ -11,8 +11,11 @@ import (
 	"strings"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/fl-uplink/privacy"
+	"github.com/boldbox/boldbox/internal/trainer/blur"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
@@ -40,6 +43,7 @@ type Policy struct {
 type Site struct {
 	cohort *cohort.Cohort
 	policy Policy
+	secret func() *blur.Noise
 
 	busy     sync.Mutex
 	recipe   string // the fingerprint of features
@@ -50,7 +54,9 @@ type Site struct {
 }
 
 // NewSite returns a Site for a cohort of scans.
-func NewSite(c *cohort.Cohort, policy Policy) *Site { return &Site{cohort: c, policy: policy} }
+func NewSite(c *cohort.Cohort, policy Policy) *Site {
+	return &Site{cohort: c, policy: policy, secret: sync.OnceValue(func() *blur.Noise { return blur.For(c.Members) })}
+}
 
 // Scans counts the site's scans.
 func (s *Site) Scans() int { return len(s.cohort.Members) }
@@ -93,8 +99,8 @@ func (s *Site) admit(t *Task) error {
 		return errors.New("it has no scans to train on")
 	case t.Noise == 0 && (who.Cases == 0 || who.Cases == who.Subjects):
 		return errors.New("its scans are all of one group")
-	case t.Noise == 0 && who.Subjects < len(t.Folds) && !t.BySite:
-		return fmt.Errorf("it has fewer than %d subjects, one for each fold", len(t.Folds))
+	case t.Noise == 0 && CheckSize(s.cohort) != nil:
+		return CheckSize(s.cohort)
 	case s.cohort.Members[0].Connectivity == nil:
 		return errors.New("it has feature vectors, and needs the scans themselves")
 	case len(atlas.Regions) != t.Regions || !strings.EqualFold(atlas.Name, t.Atlas):
@@ -121,27 +127,10 @@ func (s *Site) reference(ctx context.Context, t *Task) ([]float64, error) {
 	for i, member := range s.cohort.Members {
 		connectivities[i] = member.Connectivity
 	}
-	sum, err := connectome.SumCorrelations(connectivities)
+	sum, err := s.ownNoise(t).StrongerMeanCorrelations(connectivities, unevenness)
 	counts, _ := s.counts(ctx, t) // it cannot fail
+	floats.Scale(counts[scanCount], sum)
 	return append(counts, sum...), err
-}
-
-func (s *Site) counts(_ context.Context, t *Task) ([]float64, error) {
-	who := trainer.Describe(s.cohort)
-	counts := [referenceHeader]float64{
-		scanCount: float64(s.Scans()), subjectCount: float64(who.Subjects), caseCount: float64(who.Cases),
-		femaleCount: float64(who.Female), maleCount: float64(who.Male),
-	}
-	if who.Simulated {
-		counts[simulatedCount] = 1
-	}
-	for _, member := range s.cohort.Members {
-		if member.TimePoints > 0 {
-			counts[seriesCount]++
-			counts[volumeCount] += float64(member.TimePoints)
-		}
-	}
-	return counts[:t.countsLength()], nil
 }
 
 // profile never sums the correlations a second time: if a site had dropped out
@@ -154,7 +143,7 @@ func (s *Site) profile(_ context.Context, t *Task) ([]float64, error) {
 		}
 		sample.Correlations = nil
 	}
-	return t.Profile.Measure(t.Pass, sample), nil
+	return s.blurProfile(t, t.Profile.Measure(t.Pass, sample)), nil
 }
 
 var errNoFeatures = errors.New("features cannot be made of one of its scans")
@@ -234,5 +223,5 @@ func (s *Site) scale(_ context.Context, t *Task) ([]float64, error) {
 		kernel.Mul(along, direction, centred.T())
 		kernel.Mul(direction, along, centred)
 	}
-	return []float64{float64(centred.Rows), squares, float64(kernel.Dot(along.Data, along.Data))}, nil
+	return s.restateSums(t, []float64{float64(centred.Rows), squares, float64(kernel.Dot(along.Data, along.Data))}), nil
 }

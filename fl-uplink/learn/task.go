@@ -23,7 +23,7 @@ import (
 
 // A Task is one question, with all that a site needs to answer it.
 type Task struct {
-	// Version is that of the run. At 0, a site weights all its subjects alike, and does not count their volumes.
+	// Version is that of the run. At 0, a site weights all its subjects alike, does not count their volumes, and blurs nothing.
 	Version  int `cbor:",omitempty"`
 	Question Question
 	Target   modelpack.Target `cbor:",omitempty"`
@@ -38,6 +38,10 @@ type Task struct {
 	Tested *modelpack.Pack `cbor:",omitempty"`
 	// Recipe is nil for AskReference.
 	Recipe *connectome.Recipe
+
+	// Roll and Sites, the number in the last sum, tell a site its share of the noise that blurs the sum.
+	Roll  Roll `cbor:",omitempty"`
+	Sites int  `cbor:",omitempty"`
 
 	// Pass and Profile are for AskProfile.
 	Pass    int

@@ -47,10 +47,17 @@ func (s *Site) update(ctx context.Context, t *Task) ([]float64, error) {
 	}
 	addScore(answer[trainedCount:], net, t, training)
 	addScore(answer[heldCount:], net, t, held)
+	s.blurScores(t, answer[:updateHeader])
 	switch {
 	case len(training) == 0:
+	case t.Local.Epochs == 0 && t.Version == 0:
+		err = s.descent(ctx, answer[updateHeader:], net, t, training, 1)
 	case t.Local.Epochs == 0:
-		err = s.balancedDescent(ctx, answer[updateHeader:], net, t, training)
+		var descent []float64
+		if descent, err = s.boundedDescent(ctx, net, t, training); err == nil {
+			s.blurDescents(t, [][]float64{descent})
+			copy(answer[updateHeader:], bothOutputs(descent))
+		}
 	default:
 		err = s.localEpochs(ctx, answer[updateHeader:], net, t, training)
 	}
@@ -68,12 +75,12 @@ func addScore(sums []float64, net *nn.Net, t *Task, examples []nn.Example) {
 
 // localEpochs is FedAvg's local training: the change, times the number of examples.
 func (s *Site) localEpochs(ctx context.Context, change []float64, net *nn.Net, t *Task, examples []nn.Example) error {
-	local := nn.NewTrainer(net, float32(t.Local.Rate), t.Local.BatchSize, t.Seed+uint64(t.Local.Round))
+	local := nn.NewTrainer(net, float32(t.Local.Rate), t.Local.BatchSize, s.seed(t)+uint64(t.Local.Round))
 	if t.Local.Proximal > 0 {
 		local.Pull, local.Anchor = float32(t.Local.Proximal), t.State.Parameters
 	}
 	if t.Version > 0 {
-		even := byGroup(examples).withShare(0.5, t.Seed+uint64(t.Local.Round))
+		even := byGroup(examples).withShare(0.5, s.seed(t)+uint64(t.Local.Round))
 		if examples = slices.Concat(even[0], even[1]); len(examples) == 0 {
 			return nil
 		}
@@ -93,6 +100,7 @@ func (s *Site) localEpochs(ctx context.Context, change []float64, net *nn.Net, t
 	for i, after := range net.Ranges {
 		change[len(net.Parameters)+i] = count * float64(after-t.State.Ranges[i])
 	}
+	s.blurChange(t, change, net, len(examples))
 	return nil
 }
 
@@ -150,5 +158,5 @@ func (s *Site) margins(_ context.Context, t *Task) ([]float64, error) {
 			tested[group] = append(tested[group], margin)
 		}
 	}
-	return t.Histogram.count(t, tested), s.checkHeldOut(t, tested)
+	return t.Histogram.count(s, t, tested), s.checkHeldOut(t, tested)
 }

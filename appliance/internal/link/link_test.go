@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"io"
 	"log"
+	"math"
 	"net"
 	"os"
 	"runtime"
@@ -86,7 +87,7 @@ func TestThreeClinicsFromEnrolmentToRevocation(t *testing.T) {
 	must(l.Check(ctx))
 
 	sums := hub.Sums(3)
-	if err := must(learn.NewRun(learn.Plan{Model: "compact", Atlas: study.Atlas()})).Step(ctx, sums); err != nil || sums.Last.Joules != 6 {
+	if err := must(learn.NewRun(learn.Plan{Model: "compact", Atlas: study.Atlas()})).Step(ctx, sums); err != nil || sums.Last.Joules == 6 || math.Abs(math.Log2(sums.Last.Joules/6)) > 0.5 {
 		t.Errorf("the first step gave %v, %+v", err, sums.Last)
 	}
 	until(t, "the pack runs and the firmware is refused", func() bool {

@@ -37,19 +37,25 @@ var study = simulate.New(simulate.Config{Subjects: 5, Regions: regions, TimePoin
 // volume holds five scans in TRAINING, and the other files.
 func volume(t *testing.T, others map[string]string) fstest.MapFS {
 	t.Helper()
-	files, scratch := fstest.MapFS{}, filepath.Join(t.TempDir(), "scan.1D")
+	files := fstest.MapFS{}
 	for i := range 5 {
-		err := study.WriteScan(scratch, i)
-		data, readErr := os.ReadFile(scratch)
-		if err := errors.Join(err, readErr); err != nil {
-			t.Fatal(err)
-		}
-		files[fmt.Sprintf("TRAINING/p%d.1D", i)] = &fstest.MapFile{Data: data}
+		addScan(t, files, i)
 	}
 	for name, text := range others {
 		files[name] = &fstest.MapFile{Data: []byte(text)}
 	}
 	return files
+}
+
+func addScan(t *testing.T, files fstest.MapFS, i int) {
+	t.Helper()
+	scratch := filepath.Join(t.TempDir(), "scan.1D")
+	err := study.WriteScan(scratch, i)
+	data, readErr := os.ReadFile(scratch)
+	if err := errors.Join(err, readErr); err != nil {
+		t.Fatal(err)
+	}
+	files[fmt.Sprintf("TRAINING/p%d.1D", i)] = &fstest.MapFile{Data: data}
 }
 
 func newHost() *training.Host {
@@ -157,7 +163,13 @@ func (s oneSite) Sum(ctx context.Context, task *learn.Task) ([]float64, []string
 func TestTrainingWaitsForScoring(t *testing.T) {
 	h := newHost()
 	client := h.Join(func() {})
-	_, err := take(t.Context(), h, volume(t, map[string]string{"labels.csv": table}))
+	files, labels := volume(t, nil), table
+	for i := 5; i < 10; i++ { // a site needs ten
+		addScan(t, files, i)
+		labels += fmt.Sprintf("p%d,%s\n", i, []string{"autism", "control"}[i%2])
+	}
+	files["labels.csv"] = &fstest.MapFile{Data: []byte(labels)}
+	_, err := take(t.Context(), h, files)
 	run, planErr := learn.NewRun(learn.Plan{Model: "compact", Atlas: study.Atlas()})
 	if err := errors.Join(err, planErr); err != nil {
 		t.Fatal(err)

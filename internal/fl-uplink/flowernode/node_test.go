@@ -68,6 +68,7 @@ func ourRun(t *testing.T, pack *modelpack.Pack, rounds int) *learn.Run {
 	t.Helper()
 	run := must(learn.Resume(pack, learn.Plan{Rounds: rounds}))
 	for range rounds + 2 {
+		run.Roll = nil // a plain reply has all of the noise, not a share
 		if err := run.Step(t.Context(), sites(learn.Policy{})); err != nil {
 			t.Fatal(err)
 		}
@@ -141,6 +142,7 @@ func TestDeepRepliesAverageToOurRound(t *testing.T) {
 		}
 	}
 	for range 2 {
+		run.Roll = nil // a plain reply has all of the noise, not a share
 		if err := run.Step(t.Context(), sites(learn.Policy{})); err != nil {
 			t.Fatal(err)
 		}

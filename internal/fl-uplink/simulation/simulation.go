@@ -26,7 +26,7 @@ import (
 type Options struct {
 	Plan   learn.Plan
 	Divide Division
-	// Quorum defaults to 3 or, under differential privacy, to every client that has both groups.
+	// Quorum defaults to 3 or, under differential privacy, to every client that is large enough.
 	Quorum int
 	// Progress, if set, is told the share of the work that is done.
 	Progress func(share float64)
@@ -51,12 +51,12 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*Outcome, error) {
 	}
 	clients, eligible := o.Divide.clients(c), 0
 	for _, client := range clients {
-		if who := trainer.Describe(client.Cohort); 0 < who.Cases && who.Cases < who.Subjects {
+		if learn.CheckSize(client.Cohort) == nil {
 			eligible++
 		}
 	}
 	if needed := max(secagg.MinSites, o.Quorum); eligible < needed {
-		return nil, fmt.Errorf("%d sites have scans of both groups, and a federation needs %d: name the sites in the label table, or use --clients", eligible, needed)
+		return nil, fmt.Errorf("%d sites have ten subjects with three of each group, and a federation needs %d: name the sites in the label table, or use --clients", eligible, needed)
 	}
 	if o.Quorum == 0 && o.Plan.Privacy != nil {
 		o.Quorum = eligible
@@ -112,7 +112,7 @@ func withFederation(ctx context.Context, clients []Client, received func(string,
 			return err
 		}
 		site := learn.NewSite(client.Cohort, learn.Policy{})
-		link := &uplink.Client{Enrolment: enrolment, Site: func() *learn.Site { return site }}
+		link := &uplink.Client{Enrolment: enrolment, Prompt: true, Site: func() *learn.Site { return site }}
 		running.Go(func() { link.Run(ctx) })
 	}
 	if err := host.AwaitSites(ctx, len(clients)); err != nil {

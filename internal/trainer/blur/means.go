@@ -60,6 +60,11 @@ const spreadSample = 64
 // Unlike noise on each edge, that keeps M positive definite, and is strongest
 // in the directions in which people differ most.
 func (n *Noise) MeanCorrelations(scans []*connectome.Connectivity) ([]float64, error) {
+	return n.StrongerMeanCorrelations(scans, 1)
+}
+
+// StrongerMeanCorrelations is [Noise.MeanCorrelations] with so many times the noise.
+func (n *Noise) StrongerMeanCorrelations(scans []*connectome.Connectivity, times float64) ([]float64, error) {
 	mean, err := connectome.SumCorrelations(scans)
 	if err != nil {
 		return nil, err
@@ -88,7 +93,7 @@ func (n *Noise) MeanCorrelations(scans []*connectome.Connectivity) ([]float64, e
 		spread.Add(whitened.Data)
 	}
 	moved := kernel.NewMatrix(regions, regions, nil)
-	kernel.Mul(moved, root, n.nearIdentity("mean correlations", edges, regions, spread.deviation(len(scans))))
+	kernel.Mul(moved, root, n.nearIdentity("mean correlations", edges, regions, times*spread.deviation(len(scans))))
 	blurred := gram(moved)
 	for i := range regions {
 		for j := range i {

@@ -59,7 +59,7 @@ func addScan(t *testing.T, files fstest.MapFS, i int) {
 }
 
 func newHost() *training.Host {
-	packs := []*modelpack.Pack{{Atlas: connectome.NumberedAtlas("other", 30, nil)}, {Atlas: study.Atlas()}}
+	packs := []*modelpack.Pack{{Atlas: connectome.NumberedAtlas("other", 30, nil)}, {Atlas: study.Atlas(), Recipe: new(connectome.Recipe)}}
 	return training.New(training.Config{
 		Packs: func() []*modelpack.Pack { return packs }, Memory: 1 << 20,
 		Busy: new(busy.Gate), Log: log.New(io.Discard, "", 0),

@@ -7,6 +7,9 @@ import (
 	"github.com/boldbox/boldbox/internal/wording"
 )
 
+// Declined reports whether the site left its last sum because its scans or labels failed a check.
+func (s Site) Declined() bool { return learn.FailedCheck(s.Problem) }
+
 // newlyUnsound returns the sites that failed a check in this step, after the run had used their answers.
 func (r *Run) newlyUnsound(step Step) (unsound []DropOut) {
 	for _, d := range step.Dropped {

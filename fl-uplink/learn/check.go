@@ -75,7 +75,8 @@ func (s *Site) check(ctx context.Context, t *Task) error {
 	pack := s.installed(t)
 	switch {
 	case pack != nil:
-		if err := s.reviewPack(ctx, pack); err != nil {
+		// Under noise, a scan that cannot be scored must not stop the site.
+		if err := s.reviewPack(ctx, pack); err != nil && (t.Noise == 0 || ctx.Err() != nil) {
 			return err
 		}
 	case t.Expected != nil && t.Noise == 0:
@@ -107,7 +108,7 @@ func (s *Site) installed(t *Task) *modelpack.Pack {
 		return nil
 	}
 	for _, pack := range s.policy.Packs() {
-		if pack.Target.Is(t.Target) && strings.EqualFold(pack.Atlas.Name, t.Atlas) && pack.Recipe.Regions == t.Regions {
+		if pack.Target.Is(t.Target) && strings.EqualFold(pack.Atlas.Name, t.Atlas) && pack.Profile != nil && len(pack.Atlas.Regions) == t.Regions {
 			return pack
 		}
 	}
@@ -122,6 +123,7 @@ func (s *Site) reviewPack(ctx context.Context, pack *modelpack.Pack) error {
 	if found.of = pack; found.scans == nil && Testable(pack) {
 		margins, err := s.packMargins(ctx, pack)
 		if err != nil {
+			s.review = review{refused: found.refused}
 			return err
 		}
 		tested := s.byPerson(margins, found.refused)
@@ -170,6 +172,9 @@ func (s *Site) refusals(p *profile.Profile) review {
 	}
 	return found
 }
+
+// refuses reports whether the site's own pack refuses a scan.
+func (r review) refuses(scan int) bool { return r.refused != nil && r.refused[scan] }
 
 func countTrue(flags []bool) (n int) {
 	for _, set := range flags {

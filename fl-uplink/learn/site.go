@@ -196,7 +196,7 @@ func (s *Site) examples(t *Task) (training, held []nn.Example) {
 			continue
 		}
 		seen[person] = true
-		if t.Noise != 0 && !finite(example.Features) {
+		if t.Noise != 0 && (!finite(example.Features) || s.review.refuses(i)) {
 			continue
 		}
 		if t.holdsOut(person) {

@@ -76,7 +76,7 @@ func title(r uplink.Release) string {
 // current returns the releases that nothing has replaced. Packs come first, since firmware restarts a site.
 func (state *registryState) current() (releases []uplink.Release) {
 	for _, release := range state.Releases {
-		releases = append(slices.DeleteFunc(releases, func(earlier uplink.Release) bool { return release.Replaces(earlier) }), release)
+		releases = append(slices.DeleteFunc(releases, release.Replaces), release)
 	}
 	slices.SortStableFunc(releases, func(a, b uplink.Release) int { return strings.Compare(string(b.Kind), string(a.Kind)) })
 	return releases

@@ -100,6 +100,9 @@ func (r *Run) advance(t *Task, m Model, change []float64, count float64) (Model,
 	if t.Local.Epochs == 0 {
 		r.gradientStep(change, m.State, count)
 	}
+	if t.Question == AskGradients { // ever shorter steps average the rounds' fresh noise away
+		floats.Scale(1-float64(t.Local.Round)/float64(r.Plan.Rounds), change)
+	}
 	state := nn.State{Parameters: slices.Clone(m.State.Parameters), Ranges: slices.Clone(m.State.Ranges)}
 	velocity := make([]float32, len(m.Velocity))
 	for i := range velocity {

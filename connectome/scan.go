@@ -32,6 +32,22 @@ type Scan struct {
 	RegionNames []string
 	// Fingerprint names the recipe that made a vector, if the file says.
 	Fingerprint string
+	History
+}
+
+// A History is what is known of how a scan was taken and prepared. The zero value knows nothing.
+type History struct {
+	// RepetitionTime is the seconds between time points.
+	RepetitionTime float64
+	// Motion is each time point's framewise displacement in millimetres, or NaN
+	// where that is unknown. It is nil if motion was not measured.
+	Motion []float32
+	// Minutes is the usable length, and MeanMotion the mean of Motion.
+	Minutes, MeanMotion float64
+	// Preparation includes any denoising that boldbox did itself.
+	Preparation Preparation
+	// Notes say what was done to the scan, for a clinician.
+	Notes []string
 }
 
 // Edges returns the length of a feature vector for that many regions.

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"runtime"
 
+	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/modelpack"
 )
@@ -18,8 +19,19 @@ type Row struct {
 	// Run is the index of the scan's run.
 	Run int
 	// File is the run's name, followed by "#" and the scan's if it has one.
+	// Of runs that were pooled, it is the first.
 	File string
-	// SHA256 is of the whole file, and empty if that was not read.
+	// Subject and Session are BIDS labels without "sub-" and "ses-". They are empty if the file does not say.
+	Subject, Session string
+	// Runs counts the runs behind a result, and is 0 for a refusal.
+	Runs int
+	// Minutes is their usable length, and MeanMotion their mean framewise
+	// displacement in millimetres. Each is 0 if unknown.
+	Minutes, MeanMotion float64
+	Preparation         connectome.Preparation
+	// Validated says that the pack's track record holds for a scan that was prepared this way.
+	Validated bool
+	// SHA256 is of the whole of File, and empty if that was not read.
 	SHA256 string
 	// Pack scored or refused the scan. It is nil if the file suits none of several.
 	Pack    *modelpack.Pack
@@ -73,7 +85,7 @@ func Score(ctx context.Context, packs []*modelpack.Pack, runs []source.Run, deta
 			case <-ctx.Done():
 			}
 			for _, row := range rows {
-				row.Run = i
+				row.Run, row.Subject, row.Session = i, runs[i].Entity("sub"), runs[i].Entity("ses")
 				if ctx.Err() != nil || !yield(row) {
 					return
 				}

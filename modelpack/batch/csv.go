@@ -14,7 +14,7 @@ import (
 var columns = slices.Concat([]string{
 	"file", "status", "probability", "call", "note", "output_0", "output_1",
 	"pack", "pack_id", "software", "sha256", "simulated",
-}, energyColumns(), []string{"target"})
+}, energyColumns(), []string{"subject", "session", "runs", "minutes", "mean_fd", "validated", "target"})
 
 // A CSV writes rows as UTF-8 under a header.
 type CSV struct{ w *csv.Writer }
@@ -29,11 +29,12 @@ func NewCSV(w io.Writer) *CSV {
 // Write adds a row.
 func (c *CSV) Write(row Row) error {
 	status := "refused"
-	var probability, call, pack, packID, simulated, target string
+	var probability, call, pack, packID, simulated, validated, target string
 	var outputs [2]string
 	if !row.Refused {
 		status, call = "ok", row.Pack.Target.Label(row.Result.Call)
 		probability = strconv.FormatFloat(row.Result.Probability, 'f', 6, 64)
+		validated = strconv.FormatBool(row.Validated)
 		for i, output := range row.Result.Outputs {
 			outputs[i] = strconv.Itoa(int(output))
 		}
@@ -45,7 +46,17 @@ func (c *CSV) Write(row Row) error {
 	return c.w.Write(slices.Concat([]string{
 		Text(row.File), status, probability, call, Text(row.Note), outputs[0], outputs[1],
 		Text(pack), packID, version.String(), row.SHA256, simulated,
-	}, row.energyCells(), []string{Text(target)}))
+	}, row.energyCells(), []string{
+		Text(row.Subject), Text(row.Session), known(float64(row.Runs), 0), known(row.Minutes, 1), known(row.MeanMotion, 3), validated, Text(target),
+	}))
+}
+
+// known leaves the cell of an unknown figure empty.
+func known(figure float64, decimals int) string {
+	if figure > 0 {
+		return strconv.FormatFloat(figure, 'f', decimals, 64)
+	}
+	return ""
 }
 
 // Flush writes out what is buffered, and reports any earlier failure.

@@ -11,6 +11,9 @@ type Detail struct {
 	Contribution []float32
 	// Correlations are in feature order, in steps of 1/127. They are nil for a feature vector.
 	Correlations []int8
+	// Motion is each volume's framewise displacement in millimetres, run after run.
+	// It is NaN where that is unknown, and nil if motion was not measured.
+	Motion []float32
 }
 
 func newDetail(scorer *modelpack.Scorer) *Detail {

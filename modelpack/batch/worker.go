@@ -137,9 +137,15 @@ func (w *worker) scoreScan(row *Row, scan *connectome.Scan) (err error) {
 	if row.Result, err = scorer.Score(scan); err != nil {
 		return err
 	}
-	row.Note, row.Result.EmptyRegions = row.Pack.Note(row.Result), slices.Clone(row.Result.EmptyRegions)
+	row.Note, row.Result.EmptyRegions = joinNotes(scan.Notes, row.Pack.Note(row.Result)), slices.Clone(row.Result.EmptyRegions)
+	row.Runs, row.Minutes, row.MeanMotion, row.Preparation = 1, scan.Minutes, scan.MeanMotion, scan.Preparation
 	if w.detailed {
 		row.Detail = newDetail(scorer)
+		row.Detail.Motion = slices.Clone(scan.Motion)
 	}
 	return nil
+}
+
+func joinNotes(notes []string, more ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Concat(notes, more), func(note string) bool { return note == "" }), "; ")
 }

@@ -16,7 +16,7 @@ import (
 
 // describeScan returns a scan's page but for its pictures, which cost more.
 func describeScan(row *batch.Row) *display.Detail {
-	d := &display.Detail{Record: wording.TrackRecord(row.Pack, row.Result.Call), TimePoints: row.Result.TimePoints}
+	d := &display.Detail{Record: wording.ResultRecord(row.Pack, row.Result), TimePoints: row.Result.TimePoints}
 	switch {
 	case row.Detail == nil:
 		d.Missing = "This stick holds too many scans to keep pictures of all. Score fewer at once to see them."

@@ -2,6 +2,7 @@ package modelpack
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,8 @@ type Result struct {
 	TimePoints  int
 	Quality     connectome.Quality
 	Differences profile.Differences
+	// Validity says whether the pack's record holds for the scan.
+	Validity Validity
 	// EmptyRegions indexes the atlas. It is valid until the Scorer's next scan.
 	EmptyRegions []int
 }
@@ -106,6 +109,7 @@ func (s *Scorer) Score(scan *connectome.Scan) (Result, error) {
 		EmptyRegions: empty,
 		Quality:      quality,
 		Differences:  s.differences,
+		Validity:     s.pack.Validity(scan.Preparation, s.differences),
 	}, nil
 }
 
@@ -128,6 +132,9 @@ func (p *Pack) Note(r Result) string {
 	}
 	if shortest := p.Cohort.TimePoints.Min; 0 < r.Quality.TimePoints && r.Quality.TimePoints < shortest {
 		notes = append(notes, fmt.Sprintf("%d time points, fewer than any training scan (%d)", r.Quality.TimePoints, shortest))
+	}
+	if r.Validity == NotValidated {
+		notes = slices.Insert(notes, 0, NotValidatedNote)
 	}
 	return strings.Join(append(notes, r.Differences.Notes()...), "; ")
 }

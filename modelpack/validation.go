@@ -1,12 +1,17 @@
 package modelpack
 
-import "github.com/boldbox/boldbox/connectome"
+import (
+	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/modelpack/profile"
+)
 
 // A Validation says on whom a pack was tested and calibrated after its
 // training. The pack's Record is then from that cohort.
 type Validation struct {
 	Cohort      Cohort
 	Preparation connectome.Preparation `json:",omitzero"`
+	// Differences are those from the training scans that were common in the cohort.
+	Differences profile.Differences `json:",omitempty"`
 	// TrainingRecord is the record that the pack first had.
 	TrainingRecord Record
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/profile"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/metrics"
 	"github.com/boldbox/boldbox/trainer/split"
@@ -141,8 +142,24 @@ func (v *Validation) Calibrated(seed uint64) (*modelpack.Pack, error) {
 		noise = nil
 	}
 	pack.Calibration, pack.Record = calibrateOn(members), noise.Record(newRecord(method, s, CountCalls(crossFitted)))
-	pack.Validation = &modelpack.Validation{Cohort: describeBlurred(v.fair, noise), Preparation: v.Cohort.Preparation, TrainingRecord: v.Pack.TrainingRecord()}
+	pack.Validation = &modelpack.Validation{Cohort: describeBlurred(v.fair, noise), Preparation: v.Cohort.Preparation, Differences: commonDifferences(members), TrainingRecord: v.Pack.TrainingRecord()}
 	return &pack, nil
+}
+
+// commonDifferences returns the ways in which a quarter of the members or more differ from the training scans.
+func commonDifferences(members []cohort.Member) (common profile.Differences) {
+	for d := profile.GlobalSignalRemoved; d < profile.Weak; d <<= 1 {
+		count := 0
+		for _, member := range members {
+			if member.Score.Differences&d != 0 {
+				count++
+			}
+		}
+		if 4*count >= len(members) {
+			common |= d
+		}
+	}
+	return common
 }
 
 func calibrateOn(members []cohort.Member) modelpack.Calibration {

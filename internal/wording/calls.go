@@ -26,6 +26,14 @@ func Groups(t modelpack.Target, cases, controls int) string {
 	return fmt.Sprintf("%d %s, %d %s", cases, t, controls, t.Controls())
 }
 
+// ResultRecord is [TrackRecord], for a scan that the pack's record holds for.
+func ResultRecord(p *modelpack.Pack, r modelpack.Result) string {
+	if r.Validity == modelpack.NotValidated {
+		return Capital(modelpack.NotValidatedNote) + ", so how often it is right is unknown."
+	}
+	return TrackRecord(p, r.Call)
+}
+
 // TrackRecord says how a call fared on scans held out from the pack's training.
 func TrackRecord(p *modelpack.Pack, call modelpack.Call) string {
 	r := p.Record

@@ -8,12 +8,14 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/modelpack"
+	"github.com/boldbox/boldbox/modelpack/profile"
 )
 
 // A Score is what [Options.Pack] made of a member's scan.
 type Score struct {
-	Margin   float64
-	Features []float32
+	Margin      float64
+	Features    []float32
+	Differences profile.Differences
 }
 
 // adoptPack takes the atlas and the target from the pack, and leaves it to the
@@ -40,7 +42,7 @@ func (l *loader) score(e *entry, scan *connectome.Scan) error {
 	if err != nil {
 		return packRefusal{err}
 	}
-	e.Score = &Score{l.Pack.Network.Margin(result.Outputs), slices.Clone(scorer.LastFeatures())}
+	e.Score = &Score{l.Pack.Network.Margin(result.Outputs), slices.Clone(scorer.LastFeatures()), result.Differences}
 	return nil
 }
 

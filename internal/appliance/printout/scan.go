@@ -54,7 +54,7 @@ func drawResult(d *document, row *batch.Row) {
 	result, c, target := row.Result, row.Pack.Calibration, row.Pack.Target
 	d.fill(left, resultTop, width, 38, wash)
 	d.fitted(x, resultTop+2.5, w-28, headline, wording.Capital(target.Describe(result.Call)))
-	d.paragraph(x, resultTop+11, w-70, body, wording.TrackRecord(row.Pack, result.Call), 2)
+	d.paragraph(x, resultTop+11, w-70, body, wording.ResultRecord(row.Pack, result), 2)
 	d.text(x, resultTop+2.5, w, headline.Right(), wording.Probability(result.Probability))
 	d.text(x, resultTop+11, w, caption.Right(), wording.ProbabilityOf(target))
 	d.scale(x, resultTop+21, w, 7, c, result.Probability)

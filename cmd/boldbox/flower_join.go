@@ -57,34 +57,42 @@ func printNodeKey(key []byte) error {
 
 // nodeFlags say whom a node trusts, and how it spends its budget.
 type nodeFlags struct {
-	CA      string `placeholder:"FILE" help:"The certificate of the Flower server's own authority."`
-	Rounds  *int   `placeholder:"N" help:"The rounds of training that the privacy budget is spread over, besides one validation (default: 10)."`
-	NoNoise bool   `help:"Send the Flower server exact updates, from which it can identify patients."`
+	CA      string `placeholder:"FILE" help:"The certificate of the Flower server's own authority, or the server's own certificate."`
+	Rounds  *int   `placeholder:"N" help:"With --epsilon, a run's rounds of training, besides one validation (default: 10)."`
+	Runs    *int   `placeholder:"N" help:"With --epsilon, the runs that the budget is spread over (default: 2, or 1 if you set the rounds)."`
+	NoNoise bool   `help:"Send the Flower server exact updates if it asks, from which it can identify patients."`
 }
 
-// terms checks the flags. It returns the budget to keep, which is nil only without noise.
-func (f nodeFlags) terms(address string, epsilon *float64) (*settings.Flower, *float64, error) {
-	node := &settings.Flower{Address: address, Rounds: *cmp.Or(f.Rounds, new(flowernode.DefaultRounds)), NoNoise: f.NoNoise}
+var errMinSitesUnmasked = errors.New("--min-sites needs masked sums: with noise or plain updates, a Flower server sees each site's update")
+
+// terms checks the flags. epsilon is the site's budget, or 0.
+func (f nodeFlags) terms(address string, epsilon float64) (*settings.Flower, error) {
+	runs := flowernode.DefaultRuns
+	if f.Rounds != nil {
+		runs = 1
+	}
+	node := &settings.Flower{Address: address, Runs: *cmp.Or(f.Runs, &runs), Rounds: *cmp.Or(f.Rounds, new(flowernode.DefaultRounds)), NoNoise: f.NoNoise}
+	spread := f.Rounds != nil || f.Runs != nil
 	switch host, port, _ := net.SplitHostPort(address); {
 	case host == "" || port == "" || port[0] == '/':
-		return nil, nil, fmt.Errorf("the Flower server's address is HOST:PORT, not %q", address)
+		return nil, fmt.Errorf("the Flower server's address is HOST:PORT, not %q", address)
 	case f.CA == "":
-		return nil, nil, errors.New("give the certificate of the Flower server's authority: --ca FILE, or --flower-ca FILE for a card")
-	case f.NoNoise && (epsilon != nil || f.Rounds != nil):
-		return nil, nil, errors.New("without noise, there is no privacy budget to set or to spread over rounds")
-	case node.Rounds < 1 || node.Rounds > learn.MaxRounds:
-		return nil, nil, fmt.Errorf("a budget is spread over 1 to %d rounds", learn.MaxRounds)
-	case !f.NoNoise:
-		epsilon = cmp.Or(epsilon, new(float64(flowernode.DefaultEpsilon)))
+		return nil, errors.New("give the certificate of the Flower server's authority: --ca FILE, or --flower-ca FILE for a card")
+	case f.NoNoise && (epsilon > 0 || spread):
+		return nil, errors.New("without noise, there is no privacy budget to set or to spread over rounds")
+	case spread && epsilon == 0:
+		return nil, errors.New("rounds and runs spread a privacy budget: add --epsilon, or leave them out to answer only masked")
+	case min(node.Runs, node.Rounds) < 1 || max(node.Runs, node.Rounds) > learn.MaxRounds:
+		return nil, fmt.Errorf("a budget is spread over 1 to %d runs and rounds", learn.MaxRounds)
 	}
 	var err error
 	if node.Authority, err = os.ReadFile(f.CA); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if _, err := flower.ParseAuthority(node.Authority); err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", f.CA, err)
+		return nil, fmt.Errorf("%s: %w", f.CA, err)
 	}
-	return node, epsilon, nil
+	return node, nil
 }
 
 type flowerJoinCmd struct {
@@ -94,14 +102,21 @@ type flowerJoinCmd struct {
 
 	nodeFlags
 	siteFlags
-	Epsilon *float64 `placeholder:"E" help:"The site's privacy budget over all runs (default: 4)."`
+	MinSites *int     `placeholder:"N" help:"The fewest nodes in any sum that holds this site's data (default: 3)."`
+	Epsilon  *float64 `placeholder:"E" help:"Send the site's own update with noise, in place of a masked one, with this budget over all runs."`
 }
 
 func (c flowerJoinCmd) Run(ctx context.Context, h *home) error {
-	server, epsilon, serverErr := c.terms(c.Address, c.Epsilon)
-	terms, termsErr := policyFlags{siteFlags: c.siteFlags, Epsilon: epsilon}.terms()
+	terms, err := policyFlags{siteFlags: c.siteFlags, MinSites: c.MinSites, Epsilon: c.Epsilon}.terms()
+	if err != nil {
+		return err
+	}
+	if c.MinSites != nil && (c.Epsilon != nil || c.NoNoise) {
+		return errMinSitesUnmasked
+	}
+	server, serverErr := c.terms(c.Address, terms.Epsilon)
 	key, keyErr := h.flowerKey()
-	if err := cmp.Or(serverErr, termsErr, keyErr); err != nil {
+	if err := cmp.Or(serverErr, keyErr); err != nil {
 		return err
 	}
 	if err := printNodeKey(key); err != nil {

@@ -10,7 +10,7 @@ import (
 
 // cardFlowerFlags let a card take part with one Flower server.
 type cardFlowerFlags struct {
-	Address string    `name:"flower" placeholder:"HOST:PORT" help:"Let the clinic train with this Flower server, and print the card's public key. --epsilon is then 4 by default."`
+	Address string    `name:"flower" placeholder:"HOST:PORT" help:"Let the clinic train with this Flower server, and print the card's public key. It answers only masked, unless you add --epsilon or --flower-no-noise."`
 	Node    nodeFlags `embed:"" prefix:"flower-"`
 }
 
@@ -22,15 +22,8 @@ func (f cardFlowerFlags) join(link *settings.Uplink) (err error) {
 		}
 		return nil
 	}
-	var epsilon *float64
-	if link.Epsilon > 0 {
-		epsilon = &link.Epsilon
-	}
-	if link.Flower, epsilon, err = f.Node.terms(f.Address, epsilon); err != nil {
+	if link.Flower, err = f.Node.terms(f.Address, link.Epsilon); err != nil {
 		return err
-	}
-	if epsilon != nil {
-		link.Epsilon = *epsilon
 	}
 	link.Flower.Key, err = flower.NewKey()
 	return err
@@ -41,9 +34,9 @@ func announceNode(link *settings.Uplink) error {
 	if link.Flower == nil {
 		return nil
 	}
-	notify("%s", flowernode.Terms(link.Flower.NoNoise))
-	if !link.Flower.NoNoise {
-		notify("the card stops when it has spent ε = %g, on %d rounds and one validation", link.Epsilon, link.Flower.Rounds)
+	notify("%s", flowernode.Terms(link.Flower.NoNoise, link.Epsilon))
+	if link.Epsilon > 0 {
+		notify("the card stops when it has spent ε = %g, and gives a run at most %d rounds and one validation", link.Epsilon, link.Flower.Rounds)
 	}
 	notify("the server's operator admits the card's key with `flwr supernode register`; the image holds its private half")
 	return printNodeKey(link.Flower.Key)

@@ -39,8 +39,8 @@ func (f cardUplinkFlags) enrol(h *home, s *settings.Settings) (confirm func() er
 	case alone && reflect.ValueOf(f).IsZero():
 		return func() error { return nil }, nil
 	case alone && f.Flower != cardFlowerFlags{}:
-		if f.MinSites != nil {
-			return nil, errors.New("--min-sites needs --coordinator: a Flower server sees each site's update")
+		if f.MinSites != nil && (f.Epsilon != nil || f.Flower.Node.NoNoise) {
+			return nil, errMinSitesUnmasked
 		}
 		s.Uplink, s.Network = link, settings.Network{Address: f.Address, Gateway: f.Gateway, DNS: f.DNS}
 		return func() error { return announceNode(link) }, cmp.Or(f.Flower.join(link), s.Validate())

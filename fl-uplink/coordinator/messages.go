@@ -2,13 +2,11 @@ package coordinator
 
 import (
 	"context"
-	"crypto/ecdh"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
-	"slices"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -96,14 +94,12 @@ func receive[Message any](r *http.Request, accept func(func() error) error, add 
 
 // addEntry refuses keys that would make the sum fail for everyone.
 func (m *sum) addEntry(t *participant, entry uplink.Entry) error {
-	keys := [][32]byte{entry.Keys.Seal, entry.Keys.Mask}
-	if keys[0] == keys[1] || !usable(keys[0]) || !usable(keys[1]) {
-		return errors.New("its keys are unusable")
-	}
+	var others []secagg.Keys
 	for _, other := range m.participants {
-		if slices.Contains(keys, other.Keys.Seal) || slices.Contains(keys, other.Keys.Mask) {
-			return errors.New("its keys are another site's")
-		}
+		others = append(others, other.Keys)
+	}
+	if err := entry.Keys.Check(others); err != nil {
+		return err
 	}
 	const maxJoules = 1e9
 	if !(entry.Joules > 0 && entry.Joules < maxJoules) {
@@ -111,16 +107,6 @@ func (m *sum) addEntry(t *participant, entry uplink.Entry) error {
 	}
 	t.Entry = entry
 	return nil
-}
-
-// usable finds the points of low order, with which no secret can be agreed.
-func usable(key [32]byte) bool {
-	probe, probeErr := ecdh.X25519().NewPrivateKey(make([]byte, len(key)))
-	public, err := ecdh.X25519().NewPublicKey(key[:])
-	if probeErr == nil && err == nil {
-		_, err = probe.ECDH(public)
-	}
-	return probeErr == nil && err == nil
 }
 
 // spool is the folder for masked vectors on their way in.

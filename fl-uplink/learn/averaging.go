@@ -20,11 +20,16 @@ import (
 // This file serves someone else's server, which sees each site's weights and
 // only averages them. The site then does the coordinator's arithmetic itself.
 
+// From returns the plan with a pack's network, target and reference.
+func (p Plan) From(pack *modelpack.Pack) Plan {
+	p.Model, p.Target, p.Public, p.Preparation = pack.Model, pack.Target, pack, cmp.Or(p.Preparation, pack.Preparation)
+	return p
+}
+
 // Resume returns a run that goes on from a pack's weights, with no momentum.
 func Resume(pack *modelpack.Pack, plan Plan) (*Run, error) {
-	plan.Model, plan.Target, plan.Public, plan.Momentum = pack.Model, pack.Target, pack, new(0.0)
-	plan.Preparation = cmp.Or(plan.Preparation, pack.Preparation)
-	r, err := newRun(plan, false)
+	plan.Momentum = new(0.0)
+	r, err := newRun(plan.From(pack), false)
 	if err != nil {
 		return nil, err
 	}

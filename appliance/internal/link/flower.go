@@ -17,13 +17,14 @@ type Flower struct {
 	scans    *training.Client
 	sessions restarter
 	log      *log.Logger
+	terms    string
 	logged   string
 	endRound func() float64
 }
 
 // NewFlower takes validated settings that name a Flower server, and dials nothing yet.
 func NewFlower(s settings.Uplink, host *training.Host, logger *log.Logger) *Flower {
-	f := &Flower{sessions: make(restarter, 1), log: logger}
+	f := &Flower{sessions: make(restarter, 1), log: logger, terms: flowernode.Terms(s.Flower.NoNoise, s.Epsilon)}
 	f.node = site.NewNode(s, func(line string) { logger.Print("flower: ", line) }, f.show)
 	f.scans = host.Join(f.sessions.restart)
 	return f
@@ -49,7 +50,7 @@ func (f *Flower) show(state uplink.State) {
 	if state.Sharing != "" {
 		f.endRound = f.scans.Meter()
 	}
-	view := newView(state, "connected to Flower", "not connected", flowernode.Terms(f.node.NoNoise))
+	view := newView(state, "connected to Flower", "not connected", f.terms)
 	line := view.Uplink.Text
 	if state.Problem != nil {
 		line = state.Problem.Error()

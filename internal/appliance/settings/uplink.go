@@ -30,12 +30,14 @@ type Enrolment struct {
 	Address     string             `json:"address"`
 }
 
-// Flower is the one Flower server that a device may train with.
+// Flower is the one Flower server that a device may train with. With neither
+// NoNoise nor the uplink's Epsilon, the device answers only masked.
 type Flower struct {
 	Address   string `json:"address"`
 	Authority []byte `json:"authority"` // its certificates, in PEM
 	Key       []byte `json:"key"`
-	Rounds    int    `json:"rounds"` // that the privacy budget is spread over
+	Rounds    int    `json:"rounds"`         // of each run that the privacy budget is spread over
+	Runs      int    `json:"runs,omitempty"` // 0 is one
 	NoNoise   bool   `json:"no_noise,omitempty"`
 }
 
@@ -64,8 +66,8 @@ func (u *Uplink) validate() error {
 			return fmt.Errorf("the coordinator's %w", err)
 		}
 	}
-	if u.Flower != nil && u.Flower.NoNoise == (u.Epsilon > 0) {
-		return errors.New("a card for Flower has either a privacy budget or leave to add no noise")
+	if u.Flower != nil && u.Flower.NoNoise && u.Epsilon > 0 {
+		return errors.New("a card for Flower cannot have both a privacy budget and leave to send plain updates")
 	}
 	if u.Proxy != "" {
 		// The message leaves out the URL, which may hold a password.

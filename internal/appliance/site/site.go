@@ -44,7 +44,7 @@ func NewClient(s settings.Uplink, store *packstore.Store, firmware func() (strin
 func NewNode(s settings.Uplink, audit func(string), changed func(uplink.State)) *flowernode.Node {
 	proxy, _ := uplink.ParseProxy(s.Proxy)
 	return &flowernode.Node{
-		Server:  flower.Server{Address: s.Flower.Address, Authority: s.Flower.Authority, Key: s.Flower.Key, Proxy: proxy},
-		NoNoise: s.Flower.NoNoise, Rounds: s.Flower.Rounds, Audit: audit, Changed: changed,
+		Server:   flower.Server{Address: s.Flower.Address, Authority: s.Flower.Authority, Key: s.Flower.Key, Proxy: proxy},
+		MinSites: s.MinSites, NoNoise: s.Flower.NoNoise, Runs: s.Flower.Runs, Rounds: s.Flower.Rounds, Audit: audit, Changed: changed,
 	}
 }

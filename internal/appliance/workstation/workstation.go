@@ -55,7 +55,7 @@ type fatalError struct{ error }
 
 // JoinFlower trains with the Flower server until ctx ends.
 func (s Site) JoinFlower(ctx context.Context) error {
-	return s.run(ctx, "flower", "a Flower node", flowernode.Terms(s.Settings.Flower.NoNoise), func(ctx context.Context, r *session) error {
+	return s.run(ctx, "flower", "a Flower node", flowernode.Terms(s.Settings.Flower.NoNoise, s.Settings.Epsilon), func(ctx context.Context, r *session) error {
 		node := site.NewNode(s.Settings, r.audit, r.changed)
 		node.Site = r.scans
 		return node.Run(ctx)

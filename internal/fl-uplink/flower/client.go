@@ -36,7 +36,8 @@ type Client struct {
 const (
 	// heartbeat is the shortest that Flower allows. A node is offline after two of silence.
 	heartbeat = 10 * time.Second
-	poll      = 2 * time.Second
+	// A node asks soon after a message, since a secure sum is four in a row, and then ever less often.
+	firstPoll, poll = 50 * time.Millisecond, 2 * time.Second
 	// rejoinDelay lets a waiting strategy, which looks every 3 s, see that the node
 	// has gone. Otherwise it would wait for the reply to a message that was lost.
 	rejoinDelay = 5 * time.Second
@@ -155,7 +156,7 @@ func (s session) end(ctx context.Context, linger bool) {
 
 // await returns the metadata of the next message.
 func (s session) await(ctx context.Context) (protobuf.Fields, error) {
-	for {
+	for pause := firstPoll; ; pause = min(pause*3/2, poll) {
 		response, err := s.call(ctx, "pull-messages", s.request())
 		if err != nil {
 			return protobuf.Fields{}, err
@@ -165,7 +166,7 @@ func (s session) await(ctx context.Context) (protobuf.Fields, error) {
 			metadata, err := protobuf.Parse(message.Bytes(1))
 			return metadata, cmp.Or(messageErr, err)
 		}
-		sleep(ctx, poll)
+		sleep(ctx, pause)
 	}
 }
 
@@ -177,7 +178,7 @@ func (s session) serve(ctx context.Context, asked protobuf.Fields, answer func(c
 	_, _ = s.call(ctx, "confirm-message-received", inRun.Text(3, id)) // it only frees the server's copy
 	var content *object
 	if refused == nil {
-		request.Type = string(asked.Bytes(typeField))
+		request.Type, request.Run = string(asked.Bytes(typeField)), asked.Numbers[runField]
 		var reply *Reply
 		if reply, refused = answer(ctx, request); refused == nil {
 			content = reply.content(request.arrayName)

@@ -61,11 +61,11 @@ func TestOnlyTheAuthoritysLiveCertificatesPass(t *testing.T) {
 		t.Fatal(err)
 	}
 	state := tls.ConnectionState{PeerCertificates: authority}
-	if err := verify(state, authority, authority[0].NotAfter.Add(time.Hour)); !errors.Is(err, ErrImpostor) {
+	if err := verify(state, authority, "localhost", authority[0].NotAfter.Add(time.Hour)); !errors.Is(err, ErrImpostor) {
 		t.Errorf("an expired certificate: %v", err)
 	}
 	other := &x509.Certificate{Raw: []byte("another"), RawSubject: authority[0].RawSubject}
-	if err := verify(state, []*x509.Certificate{other}, time.Now()); !errors.Is(err, ErrImpostor) {
+	if err := verify(state, []*x509.Certificate{other}, "localhost", time.Now()); !errors.Is(err, ErrImpostor) {
 		t.Errorf("another authority's certificate: %v", err)
 	}
 }

@@ -22,8 +22,8 @@ func NewKey() ([]byte, error) {
 	return x509.MarshalECPrivateKey(key)
 }
 
-// ParseAuthority reads the certificates, in PEM, that vouch for a server. Host
-// names are not checked, so it refuses an authority that vouches for strangers too.
+// ParseAuthority reads the certificates, in PEM, that vouch for a server. It refuses
+// a public authority, since a node with no clock would take any certificate that it ever issued for the name.
 func ParseAuthority(text []byte) (authority []*x509.Certificate, err error) {
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type != "CERTIFICATE" {
@@ -47,9 +47,13 @@ func ParseAuthority(text []byte) (authority []*x509.Certificate, err error) {
 // ErrImpostor is a server that the authority does not vouch for.
 var ErrImpostor = errors.New("the server's certificate is refused")
 
-// verify checks a server's chain. A clock that is earlier than a certificate is taken to be unset.
-func verify(state tls.ConnectionState, authority []*x509.Certificate, now time.Time) error {
+// verify checks a server's chain, and its host name unless its own certificate is pinned.
+// A clock that is earlier than a certificate is taken to be unset.
+func verify(state tls.ConnectionState, authority []*x509.Certificate, host string, now time.Time) error {
 	options := x509.VerifyOptions{Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool(), CurrentTime: now}
+	if !slices.ContainsFunc(authority, state.PeerCertificates[0].Equal) {
+		options.DNSName = host
+	}
 	for _, certificate := range authority {
 		options.Roots.AddCert(certificate)
 	}

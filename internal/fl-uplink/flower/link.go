@@ -55,7 +55,7 @@ type link struct {
 func newLink(s Server, now time.Time) (*link, error) {
 	authority, authorityErr := ParseAuthority(s.Authority)
 	key, keyErr := x509.ParseECPrivateKey(s.Key)
-	_, _, addressErr := net.SplitHostPort(s.Address)
+	host, _, addressErr := net.SplitHostPort(s.Address)
 	if err := cmp.Or(authorityErr, keyErr, addressErr); err != nil {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ func newLink(s Server, now time.Time) (*link, error) {
 			IdleConnTimeout:   4 * time.Second, // the server's is 5
 			ForceAttemptHTTP2: true,            // so that an older, gRPC server answers, and is recognised
 			TLSClientConfig: &tls.Config{
-				InsecureSkipVerify: true, // VerifyConnection does it, without names or a set clock
-				VerifyConnection:   func(state tls.ConnectionState) error { return verify(state, authority, l.now()) },
+				InsecureSkipVerify: true, // VerifyConnection does it, without a set clock
+				VerifyConnection:   func(state tls.ConnectionState) error { return verify(state, authority, host, l.now()) },
 			},
 		},
 	}

@@ -20,6 +20,8 @@ import (
 type Request struct {
 	// Type is "train", "evaluate" or "query", perhaps with a full stop and more.
 	Type string
+	// Run is the id of the run that asks.
+	Run uint64
 	// Weights is the message's one array.
 	Weights []float32
 	// Numbers and Bytes are the entries of its config that have those types.
@@ -34,6 +36,31 @@ type Reply struct {
 	Weights []float32
 	Counts  map[string]int
 	Lists   map[string][]float64
+	// Opaque, if set, is the whole reply. It travels as [Request.Opaque] does.
+	Opaque []byte
+}
+
+// Opaque returns the bytes that the config holds in numbered parts, or nil.
+// Each part is a record of its own, since an object's size is limited.
+func (request *Request) Opaque() (data []byte) {
+	for i := 0; request.Bytes[partName(i)] != nil; i++ {
+		data = append(data, request.Bytes[partName(i)]...)
+	}
+	return data
+}
+
+func partName(i int) string { return fmt.Sprint("boldbox-part-", i) }
+
+func opaqueContent(data []byte) *object {
+	var records []*object
+	var entries []string
+	for part := range slices.Chunk(data, chunkBytes) {
+		name := partName(len(records))
+		item := protobuf.Message{}.Text(1, name).Bytes(2, protobuf.Message{}.Bytes(bytesValue, part))
+		record := newObject("ConfigRecord", protobuf.Message{}.Bytes(1, item))
+		records, entries = append(records, record), append(entries, fmt.Sprintf("%q: %q", name, record.id))
+	}
+	return newObject("RecordDict", []byte("{"+strings.Join(entries, ", ")+"}"), records...)
 }
 
 // The fields of a record's value.
@@ -126,6 +153,9 @@ func (request *Request) configure(body []byte) error {
 
 // content returns the reply's RecordDict.
 func (reply *Reply) content(arrayName string) *object {
+	if reply.Opaque != nil {
+		return opaqueContent(reply.Opaque)
+	}
 	var record protobuf.Message
 	for _, key := range slices.Sorted(maps.Keys(reply.Counts)) {
 		value := protobuf.Message{}.Uint(signedValue, protowire.EncodeZigZag(int64(reply.Counts[key])))

@@ -27,7 +27,7 @@ import (
 func TestFlowerAgreesWithOurFedAvg(t *testing.T) {
 	const rounds = 2
 	server, dir, pack := superlink.Start(t), t.TempDir(), startingPack(t, "compact")
-	if err := WriteStart(dir, resume(pack)); err != nil {
+	if err := WriteStart(dir, pack, learn.Plan{}); err != nil {
 		t.Fatal(err)
 	}
 	var running, registering sync.WaitGroup
@@ -81,12 +81,12 @@ func TestFlowerAgreesWithOurFedAvg(t *testing.T) {
 	})
 
 	result := filepath.Join(dir, "result")
-	if log := server.Run(dir, result, len(nodes), rounds); strings.Count(log, "3 results and 0 failures") != rounds+1 {
+	if log := server.Run(dir, result, len(nodes), rounds, "masked=false"); strings.Count(log, "3 results and 0 failures") != rounds+1 {
 		t.Errorf("some round lacked a node:\n%s", log)
 	}
 	ours := ourRun(t, pack, rounds)
 	checkClose(t, must(npy.Decode(must(os.ReadFile(filepath.Join(result, weightsFile))))), ours.Weights(), resume(pack).Weights())
-	finished := must(Finish(result, resume(pack)))
+	finished := must(Finish(result, pack, ""))
 	if got, want := finished.Record.AUC, ours.Record.AUC; got < want-0.01 || got > want+0.01 || finished.Calibration.Slope <= 0 {
 		t.Errorf("the pack's AUC is %.3f and its slope %g; our own run's AUC is %.3f", got, finished.Calibration.Slope, want)
 	}

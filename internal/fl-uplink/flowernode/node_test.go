@@ -205,7 +205,7 @@ func TestRefusalsSpendNothing(t *testing.T) {
 			}
 		}
 	}
-	if err := (&Node{Site: sites(learn.Policy{})[0], Rounds: 2}).Run(t.Context()); err == nil || !strings.Contains(err.Error(), "privacy budget") {
+	if _, err := (&Node{Site: sites(learn.Policy{})[0]}).answer(t.Context(), request("train", run)); err == nil || !strings.Contains(err.Error(), "only masked") {
 		t.Errorf("a node with no ledger and no leave to go without: %v", err)
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Limits on one sum.
@@ -38,6 +39,30 @@ var ErrTooFew = errors.New("too few sites")
 type Keys struct {
 	// Seal protects the shares that other sites send it, and Mask agrees the masks.
 	Seal, Mask [32]byte
+}
+
+// Check refuses keys that would make the sum fail for everyone.
+func (k Keys) Check(others []Keys) error {
+	keys := [][32]byte{k.Seal, k.Mask}
+	if k.Seal == k.Mask || !usable(k.Seal) || !usable(k.Mask) {
+		return errors.New("its keys are unusable")
+	}
+	for _, other := range others {
+		if slices.Contains(keys, other.Seal) || slices.Contains(keys, other.Mask) {
+			return errors.New("its keys are another site's")
+		}
+	}
+	return nil
+}
+
+// usable finds the points of low order, with which no secret can be agreed.
+func usable(key [32]byte) bool {
+	probe, probeErr := ecdh.X25519().NewPrivateKey(make([]byte, len(key)))
+	public, err := ecdh.X25519().NewPublicKey(key[:])
+	if probeErr == nil && err == nil {
+		_, err = probe.ECDH(public)
+	}
+	return probeErr == nil && err == nil
 }
 
 // Threshold returns how many of the roster's sites must stay to the end. It is

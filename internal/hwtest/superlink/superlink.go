@@ -14,6 +14,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,15 +36,15 @@ type Server struct {
 	bin, dir string
 }
 
-// Start returns once the server listens.
-func Start(tb testing.TB) *Server {
+// Start returns once the server listens. Its certificate is for loopback, and for any other addresses given as IP:PORT.
+func Start(tb testing.TB, others ...string) *Server {
 	tb.Helper()
 	s := &Server{tb: tb, bin: filepath.Dir(need.Flower(tb)), dir: tb.TempDir()}
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	s.must(err)
 	s.Port = free.Addr().(*net.TCPAddr).Port
 	s.must(free.Close())
-	certificate, key := s.certify()
+	certificate, key := s.certify(others)
 	s.write("config.toml", fmt.Appendf(nil, "[superlink]\ndefault = 'test'\n[superlink.test]\naddress = '%s'\nroot-certificates = '%s'\n", s.Address(), s.Authority))
 
 	server := s.command("flower-superlink", "--host", "127.0.0.1", "--port", fmt.Sprint(s.Port),
@@ -81,16 +82,16 @@ func (s *Server) Register(key []byte) {
 	}
 }
 
-// Run runs the example app to its end, and returns its log.
-func (s *Server) Run(start, result string, nodes, rounds int) string {
+// Run runs the example app to its end, and returns its log. Each setting is as name=value.
+func (s *Server) Run(start, result string, nodes, rounds int, settings ...string) string {
 	s.tb.Helper()
 	module, err := exec.CommandContext(s.tb.Context(), "go", "list", "-m", "-f", "{{.Dir}}").Output()
 	s.must(err)
 	app := s.tb.TempDir()
 	s.must(os.CopyFS(app, os.DirFS(filepath.Join(strings.TrimSpace(string(module)), "fl-uplink/flower/example"))))
-	config := fmt.Sprintf("start='%s' result='%s' nodes=%d rounds=%d", start, result, nodes, rounds)
+	config := fmt.Sprintf("start='%s' result='%s' nodes=%d rounds=%d %s", start, result, nodes, rounds, strings.Join(settings, " "))
 	output, err := s.command("flwr", "run", app, "test", "--stream", "--run-config", config).CombinedOutput()
-	if _, missing := os.Stat(filepath.Join(result, "metrics.json")); err != nil || missing != nil {
+	if written, _ := os.ReadDir(result); err != nil || len(written) == 0 || strings.Contains(string(output), "Traceback") {
 		s.tb.Fatalf("the run failed (%v):\n%s", err, output)
 	}
 	return string(output)
@@ -111,7 +112,13 @@ func (s *Server) command(name string, args ...string) *exec.Cmd {
 }
 
 // certify makes an authority, and returns the files of a certificate from it.
-func (s *Server) certify() (certificateFile, keyFile string) {
+func (s *Server) certify(others []string) (certificateFile, keyFile string) {
+	addresses := []net.IP{{127, 0, 0, 1}}
+	for _, other := range others {
+		address, err := netip.ParseAddrPort(other)
+		s.must(err)
+		addresses = append(addresses, address.Addr().AsSlice())
+	}
 	issue := func(name string, template, parent *x509.Certificate, signer *ecdsa.PrivateKey) (string, *x509.Certificate, *ecdsa.PrivateKey) {
 		key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 		s.must(err)
@@ -127,7 +134,7 @@ func (s *Server) certify() (certificateFile, keyFile string) {
 		return s.write(name+".crt", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})), certificate, key
 	}
 	authorityFile, authority, signer := issue("authority", &x509.Certificate{IsCA: true, KeyUsage: x509.KeyUsageCertSign}, nil, nil)
-	certificateFile, _, key := issue("server", &x509.Certificate{IPAddresses: []net.IP{{127, 0, 0, 1}}}, authority, signer)
+	certificateFile, _, key := issue("server", &x509.Certificate{IPAddresses: addresses}, authority, signer)
 	der, err := x509.MarshalECPrivateKey(key)
 	s.must(err)
 	s.Authority = authorityFile

@@ -1,4 +1,4 @@
-"""Runs the stock FedAvg or FedProx from a pack's weights, and then validates once."""
+"""Trains a pack by masked sums, or else with the stock FedAvg or FedProx."""
 
 import json
 from pathlib import Path
@@ -9,6 +9,8 @@ from flwr.app import Array, ArrayRecord, ConfigRecord, Context, MetricRecord, Re
 from flwr.clientapp import ClientApp
 from flwr.serverapp import Grid, ServerApp
 from flwr.serverapp.strategy import FedAvg, FedProx
+
+from .masked import relay
 
 server = ServerApp()
 client = ClientApp()  # Flower insists on one; boldbox nodes never fetch it
@@ -30,6 +32,14 @@ def main(grid: Grid, context: Context) -> None:
         raise ValueError("give --run-config the absolute paths start and result")
     nodes, rounds = int(run["nodes"]), int(run["rounds"])
     mu, timeout = float(run["proximal-mu"]), float(run["timeout"])
+    if run["masked"]:
+        if mu > 0:
+            raise ValueError("proximal-mu needs masked=false")
+        command = [str(run["boldbox"]), "flower", "coordinate", str(start), str(result)]
+        options = [f"--{name}={run[name]}" for name in ("nodes", "rounds", "quorum")]
+        relay(grid, command + options, timeout)
+        return
+    rounds = rounds or 10
     task = (start / "task.cbor").read_bytes()
     arrays = ArrayRecord({"weights": Array(np.load(start / "weights.npy"))})
     config = ConfigRecord({"boldbox-task": task, "boldbox-nodes": nodes})

@@ -4,9 +4,10 @@ package hwtest
 
 import (
 	"flag"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/boldbox/boldbox/hwtest/rig"
@@ -16,13 +17,13 @@ import (
 
 var withFlower = flag.Bool("flower", false, "run TestDeviceInFlower, which takes minutes")
 
-// TestDeviceInFlower has a device, which adds noise, and a workstation, which
-// does not, train for one round with a real SuperLink.
+// TestDeviceInFlower has a device and two workstations train for one round,
+// by masked sums, with a real SuperLink.
 func TestDeviceInFlower(t *testing.T) {
 	if !*withFlower {
 		t.Skip("needs -flower")
 	}
-	m, server, dir := small(t), superlink.Start(t), t.TempDir()
+	m, server, dir := small(t), superlink.Start(t, rig.UplinkAddress), t.TempDir()
 	register := func(args ...string) {
 		key, stderr, err := m.try(t, args...)
 		if err != nil {
@@ -32,28 +33,37 @@ func TestDeviceInFlower(t *testing.T) {
 	}
 	card := filepath.Join(dir, "card.img")
 	register("image", "--pack", m.packFile, "--site", "Flower clinic", "-o", card,
-		"--flower", rig.UplinkAddress, "--flower-ca", server.Authority, "--flower-rounds", "1")
+		"--flower", rig.UplinkAddress, "--flower-ca", server.Authority)
 	device := rig.Boot(t, rig.Machine{Board: rig.Virt, Uplink: server.Port}, card)
-	register("flower", "key")
-	must(t, os.CopyFS(dir+"/north", m.cohort(t, 30, 60)))
-	m.start(t, "flower", "join", server.Address(), dir+"/north/Training", "--labels", dir+"/north/labels.csv", "--ca", server.Authority, "--no-noise")
+	for i := range 2 {
+		clinic := filepath.Join(dir, fmt.Sprint("clinic", i))
+		must(t, os.CopyFS(clinic, m.cohort(t, 30+30*i, 30)))
+		node := func(args ...string) *exec.Cmd { // each has a home, and so a key, of its own
+			cmd := m.command(t, args...)
+			cmd.Env = append(cmd.Environ(), "BOLDBOX_HOME="+filepath.Join(clinic, "home"))
+			return cmd
+		}
+		key, err := node("flower", "key").Output()
+		must(t, err)
+		server.Register(key)
+		join := node("flower", "join", server.Address(), clinic+"/Training", "--labels", clinic+"/labels.csv", "--ca", server.Authority)
+		join.Stderr = t.Output()
+		must(t, join.Start())
+		t.Cleanup(func() { _ = join.Wait() }) // it has been killed
+	}
 	m.run(t, "flower", "start", m.packFile, "-o", dir+"/start")
 
 	device.WaitFor("ready, packs")
 	device.Plug(rig.NewStick(t, m.cohort(t, 0, 30)))
 	device.WaitFor("flower: connected")
-	server.Run(dir+"/start", dir+"/result", 2, 1)
-	device.WaitFor("round 1: shared a model update with " + rig.UplinkAddress + ", with noise")
+	server.Run(dir+"/start", dir+"/result", 3, 1, fmt.Sprintf("boldbox='%s'", m.command(t).Path))
+	device.WaitFor("round 1 of 1: shared a model update with " + rig.UplinkAddress + ", masked")
 	device.WaitFor("validation: shared counts")
-	device.WaitFor("privacy budget is spent")
 
 	m.run(t, "flower", "finish", m.packFile, dir+"/result", "-o", dir+"/flower.pack")
 	pack, err := modelpack.Open(dir+"/flower.pack", m.keys(t).Public())
 	must(t, err)
-	if sites := pack.Cohort.Sites; len(sites) != 1 || sites[0].Name != "2 of a Flower federation's nodes" {
+	if sites := pack.Cohort.Sites; len(sites) != 1 || sites[0].Name != "3 of a Flower federation's nodes" {
 		t.Errorf("the pack was trained by %v", sites)
-	}
-	if !strings.Contains(pack.Record.Method, "with noise") {
-		t.Errorf("the device's last reply is missing from the validation: %s", pack.Record.Method)
 	}
 }

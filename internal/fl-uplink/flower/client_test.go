@@ -3,8 +3,11 @@ package flower
 import (
 	"bytes"
 	"context"
+	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/pem"
 	"errors"
 	"io"
@@ -112,5 +115,28 @@ func TestAnUnreadableMessageGetsAnErrorReply(t *testing.T) {
 		if reply, _ := pushed.Load().([]byte); !bytes.Contains(reply, []byte(cause)) || !bytes.Contains(reply, []byte("asked")) {
 			t.Errorf("want %q; the node said %v, and replied %q", cause, err, reply)
 		}
+	}
+}
+
+func TestTheHostNameIsCheckedUnlessTheCertificateIsPinned(t *testing.T) {
+	public, key, err := ed25519.GenerateKey(nil)
+	issue := func(template, parent *x509.Certificate) []*x509.Certificate {
+		template.NotBefore, template.NotAfter = time.Now(), time.Now().Add(time.Hour)
+		der, createErr := x509.CreateCertificate(rand.Reader, template, parent, public, key)
+		certificates, parseErr := x509.ParseCertificates(der)
+		if err := errors.Join(err, createErr, parseErr); err != nil {
+			t.Fatal(err)
+		}
+		return certificates
+	}
+	root := &x509.Certificate{Subject: pkix.Name{CommonName: "authority"}, IsCA: true, BasicConstraintsValid: true}
+	authority := issue(root, root)
+	own := issue(&x509.Certificate{DNSNames: []string{"flower.example"}}, authority[0])
+	state, unset := tls.ConnectionState{PeerCertificates: own}, time.Unix(0, 0)
+	if err := errors.Join(verify(state, authority, "flower.example", unset), verify(state, own, "other.example", unset)); err != nil {
+		t.Error(err)
+	}
+	if err := verify(state, authority, "other.example", unset); !errors.Is(err, ErrImpostor) {
+		t.Errorf("another of the authority's servers: %v", err)
 	}
 }

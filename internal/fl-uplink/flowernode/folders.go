@@ -63,7 +63,7 @@ func readPlan(dir string, rounds int) (*learn.Run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not from this version's `boldbox flower start`: %w", dir, err)
 	}
-	plan.Rounds, plan.Seed = rounds, cmp.Or(plan.Seed, rand.Uint64())
+	plan.Rounds, plan.Seed, plan.CheckSites = rounds, cmp.Or(plan.Seed, rand.Uint64()), true
 	return learn.NewRun(plan)
 }
 

@@ -46,7 +46,7 @@ func coordinate(ctx context.Context, app relay, o Options) error {
 	if err != nil {
 		return err
 	}
-	sums := &sums{app: app, quorum: o.Quorum}
+	sums := &sums{app: app, quorum: o.Quorum, used: map[string]bool{}, unsound: map[string]bool{}}
 	if _, err := sums.await(ctx, max(o.Nodes, o.Quorum)); err != nil {
 		return err
 	}
@@ -55,7 +55,15 @@ func coordinate(ctx context.Context, app relay, o Options) error {
 	}
 	for failures := 0; !run.Done(); {
 		_, sums.step = run.Progress()
+		unsound := len(sums.unsound)
 		err := run.Step(ctx, sums)
+		if len(sums.unsound) > unsound {
+			app.log("the run starts again, as it had used a node that failed a check")
+			run.Plan.Seed++ // so that no round is summed a second time
+			if run, err = learn.NewRun(run.Plan); err != nil {
+				return err
+			}
+		}
 		if err == nil {
 			failures = 0
 			continue
@@ -126,5 +134,3 @@ func (s *sums) await(ctx context.Context, need int) ([]string, error) {
 		}
 	}
 }
-
-var _ learn.FoldSummer = (*sums)(nil)

@@ -8,11 +8,14 @@ import (
 	"crypto/x509"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -190,5 +193,44 @@ func TestOneRunGetsOnlyItsShareOfTheBudget(t *testing.T) {
 				t.Errorf("run %d, reply %d: %v", asked.Run, reply+1, err)
 			}
 		}
+	}
+}
+
+// direct relays to nodes in memory.
+type direct struct {
+	nodes map[string]*Node
+	lines []string
+}
+
+func (d *direct) log(line string) { d.lines = append(d.lines, line) }
+
+func (d *direct) exchange(messages map[string][]byte) (delivery, error) {
+	all := delivery{Replies: map[string]reply{}, Online: slices.Collect(maps.Keys(d.nodes))}
+	for id, message := range messages {
+		data, err := d.nodes[id].answerMasked(context.Background(), message)
+		if all.Replies[id] = (reply{Data: data}); err != nil {
+			all.Replies[id] = reply{Error: err.Error()}
+		}
+	}
+	return all, nil
+}
+
+func TestANodeWithSwappedLabelsIsLeftOut(t *testing.T) {
+	first, dir := startingPack(t, "compact"), t.TempDir()
+	app := &direct{nodes: map[string]*Node{}}
+	for i, site := range sites(learn.Policy{}) {
+		app.nodes[fmt.Sprint(i)] = node(site)
+	}
+	swapped := slices.Clone(everyone.Members[:50])
+	for i := range swapped {
+		swapped[i].Case = !swapped[i].Case
+	}
+	app.nodes["swapped"] = node(learn.NewSite(everyone.With(swapped), learn.Policy{}))
+	o := Options{Start: dir, Result: filepath.Join(dir, "result"), Quorum: 3, Rounds: 10}
+	if err := errors.Join(WriteStart(dir, first, learn.Plan{Seed: 1}), coordinate(t.Context(), app, o)); err != nil {
+		t.Fatal(err)
+	}
+	if got := must(Finish(o.Result, first, "")).Cohort.Sites[0].Name; got != describeNodes(3) {
+		t.Errorf("it was trained by %s:\n%s", got, strings.Join(app.lines, "\n"))
 	}
 }

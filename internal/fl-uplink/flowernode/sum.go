@@ -20,8 +20,11 @@ type sums struct {
 	app    relay
 	quorum int
 	step   string
+	// used holds the nodes whose answers the run has taken, and unsound those of them that have since failed a check.
+	used, unsound map[string]bool
 }
 
+// Quorum makes sums a [learn.FoldSummer].
 func (s *sums) Quorum() int { return s.quorum }
 
 // A retryable error is a failure that may pass if the step is tried again.
@@ -35,12 +38,21 @@ func (s *sums) Sum(ctx context.Context, t *learn.Task) ([]float64, []string, err
 	if err != nil {
 		return nil, nil, err
 	}
+	nodes = slices.DeleteFunc(nodes, func(node string) bool { return s.unsound[node] })
 	m := &sum{app: s.app, nodes: slices.Sorted(slices.Values(nodes)), Invitation: uplink.Invitation{ID: rand.Text(), Step: s.step, Quorum: s.quorum}}
 	total, summed, err := m.gather(t)
+	for _, node := range m.failedCheck {
+		if s.used[node] {
+			s.unsound[node] = true
+		}
+	}
 	if m.broken != nil {
 		return nil, nil, m.broken
 	} else if err != nil {
 		return nil, nil, retryable{fmt.Errorf("%w%s", err, m.causes)}
+	}
+	for _, node := range summed {
+		s.used[node] = true
 	}
 	s.app.log(fmt.Sprintf("%s: summed over %d nodes%s", s.step, len(summed), m.causes))
 	return total, summed, nil
@@ -53,6 +65,8 @@ type sum struct {
 	nodes  []string // that are still in
 	causes string   // of the others
 	broken error    // the relay's
+
+	failedCheck []string
 }
 
 // gather takes a sum through its phases.
@@ -111,7 +125,9 @@ func runPhase[Reply any](m *sum, phase uplink.Phase, fill func(node string, p *p
 		case !came:
 			err = errors.New("it did not answer in time")
 		case r.Error != "":
-			err = errors.New(r.Error)
+			if err = errors.New(r.Error); learn.FailedCheck(r.Error) {
+				m.failedCheck = append(m.failedCheck, node)
+			}
 		case decoding.Unmarshal(r.Data, &value) != nil:
 			err = errors.New("its reply is malformed")
 		default:

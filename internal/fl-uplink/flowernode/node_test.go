@@ -43,7 +43,7 @@ func startingPack(t *testing.T, model string) *modelpack.Pack {
 	return must(run.Pack())
 }
 
-func resume(pack *modelpack.Pack) *learn.Run { return must(learn.Resume(pack, learn.Plan{})) }
+func resume(pack *modelpack.Pack) *learn.Run { return must(learn.Resume(pack, learn.Plan{Seed: 1})) }
 
 // sites are of different sizes, so that a wrong weighting shows.
 func sites(policy learn.Policy) (all inTheClear) {
@@ -66,7 +66,7 @@ func (all inTheClear) Sum(ctx context.Context, t *learn.Task) ([]float64, []stri
 // ourRun is the coordinator's own reference step, rounds and validation.
 func ourRun(t *testing.T, pack *modelpack.Pack, rounds int) *learn.Run {
 	t.Helper()
-	run := must(learn.Resume(pack, learn.Plan{Rounds: rounds}))
+	run := must(learn.Resume(pack, learn.Plan{Seed: 1, Rounds: rounds}))
 	for range rounds + 2 {
 		run.Roll = nil // a plain reply has all of the noise, not a share
 		if err := run.Step(t.Context(), sites(learn.Policy{})); err != nil {
@@ -129,7 +129,7 @@ func TestResumedWeightsAreThePacks(t *testing.T) {
 
 func TestDeepRepliesAverageToOurRound(t *testing.T) {
 	pack := startingPack(t, "qcnn")
-	run := must(learn.Resume(pack, learn.Plan{Rounds: 2, Proximal: 5}))
+	run := must(learn.Resume(pack, learn.Plan{Seed: 1, Rounds: 2, Proximal: 5}))
 	start, asked := run.Weights(), request("train", resume(pack))
 	asked.Numbers["proximal-mu"] = 5
 	mean, total := make([]float32, len(start)), float32(0)

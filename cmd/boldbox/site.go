@@ -131,7 +131,11 @@ func (siteListCmd) Run(ctx context.Context, h *home) error {
 	for _, site := range now.Sites {
 		var packs []string
 		for _, pack := range site.Packs {
-			packs = append(packs, fmt.Sprintf("%s (%s) for %s", pack.Name, pack.ID, pack.Target.Name()))
+			text := fmt.Sprintf("%s (%s)", pack.Name, pack.ID)
+			if !pack.Target.Is("") {
+				text += " for " + pack.Target.Name()
+			}
+			packs = append(packs, text)
 		}
 		part := "no"
 		if site.TakingPart() {

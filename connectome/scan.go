@@ -46,6 +46,8 @@ type History struct {
 	Minutes, MeanMotion float64
 	// Preparation includes any denoising that boldbox did itself.
 	Preparation Preparation
+	// Denoised says whether boldbox did.
+	Denoised bool
 	// Notes say what was done to the scan, for a clinician.
 	Notes []string
 }

@@ -36,7 +36,7 @@ type groupFlags struct {
 // preparationFlags say how the scans were prepared.
 type preparationFlags struct {
 	Pipeline string `placeholder:"NAME" help:"The software that prepared the scans, if their paths do not tell."`
-	Strategy string `placeholder:"NAME" help:"Its way of denoising them, likewise."`
+	Strategy string `placeholder:"NAME" help:"Its way of denoising them, likewise. For fMRIPrep's images, the way to denoise them: filt_noglobal (the default), filt_global, nofilt_noglobal, nofilt_global, 36p or scrubbing."`
 }
 
 func (f preparationFlags) preparation() (connectome.Preparation, error) {

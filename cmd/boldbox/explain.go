@@ -64,7 +64,7 @@ func (c explainCmd) Run(ctx context.Context, h *home) error {
 
 // explainFile scores a file's only scan. Contributions are in log-odds.
 func explainFile(ctx context.Context, pack *modelpack.Pack, path string) (result modelpack.Result, e network.Explanation, err error) {
-	scorer, reader, scans := pack.NewScorer(), source.Reader{Atlas: pack.Atlas}, 0
+	scorer, reader, scans := pack.NewScorer(), source.Reader{Atlas: pack.Atlas, Strategy: pack.MeasuredOn().Strategy}, 0
 	for scan, err := range reader.Scans(ctx, source.File(path)) {
 		if scans++; scans > 1 {
 			return result, e, fmt.Errorf("%s holds several scans, and explain takes one", path)

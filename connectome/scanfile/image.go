@@ -23,6 +23,11 @@ func (r *Reader) readImage(src *bufio.Reader, yield sink) error {
 	case r.Atlas.Volume == nil:
 		return fmt.Errorf("a NIfTI scan needs an image of atlas %s, and the pack has none: give the regions' time series, or train with --atlas IMAGE", r.Atlas.Name)
 	}
+	if r.CheckImage != nil {
+		if err := r.CheckImage(&image.Header); err != nil {
+			return err
+		}
+	}
 	regions := len(r.Atlas.Regions)
 	if err := checkSize(regions, image.Volumes); err != nil {
 		return err
@@ -34,6 +39,7 @@ func (r *Reader) readImage(src *bufio.Reader, yield sink) error {
 		return err
 	}
 	r.scan = connectome.Scan{Kind: connectome.Series, Regions: regions, TimePoints: image.Volumes, Values: r.grid.values}
+	r.scan.RepetitionTime = image.RepetitionTime
 	yield(&r.scan, nil)
 	return nil
 }

@@ -30,6 +30,8 @@ type Reader struct {
 	// Atlas, if set, is what each scan is turned and ordered to fit. A scan that
 	// does not fit is refused. Otherwise scans come as they are stored.
 	Atlas *connectome.Atlas
+	// CheckImage, if set, sees a 4D image's header before its voxels are read, and may refuse it.
+	CheckImage func(*nifti.Header) error
 
 	file, unpacked, member *bufio.Reader
 	unzipped               limited

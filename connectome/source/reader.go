@@ -11,6 +11,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/internal/connectome/nifti"
 	"github.com/boldbox/boldbox/internal/parallel"
 )
 
@@ -19,21 +20,25 @@ import (
 var ErrIncomplete = errors.New("could not be read to its end")
 
 // Scans are the scans of one run, or the causes of their refusal: at least one
-// of either. A scan is valid until the next, and is nil if the cause concerns
-// the whole file. No cause names the file.
+// of either. A scan is valid until the next, and is nil if the whole file
+// cannot be read. No cause names the file.
 type Scans = iter.Seq2[*connectome.Scan, error]
 
 // A Reader reads one run at a time, and keeps its buffers between them.
 type Reader struct {
 	// Atlas, if set, is what each scan is fitted to, or refused by.
 	Atlas *connectome.Atlas
+	// Strategy names the way to denoise a run that needs it. Any name but one of
+	// [Strategies] stands for the default, so a pack's record can be given as it is.
+	Strategy string
 	// Checksum, if set, is given the bytes of the run's file.
 	Checksum *Checksum
 
 	files scanfile.Reader
 }
 
-// Scans opens a run and reads it. Reading stops when ctx ends.
+// Scans opens a run and reads it. It denoises what needs it, fills in each scan's
+// history, and refuses a run that moved too much or is too short. Reading stops when ctx ends.
 func (r *Reader) Scans(ctx context.Context, run Run) Scans {
 	return func(yield func(*connectome.Scan, error) bool) {
 		file, err := open(ctx, run)
@@ -42,7 +47,11 @@ func (r *Reader) Scans(ctx context.Context, run Run) Scans {
 			return
 		}
 		defer file.Close()
-		r.files.Atlas = r.Atlas
+		isImage := false
+		r.files.Atlas, r.files.CheckImage = r.Atlas, func(h *nifti.Header) error {
+			isImage = true
+			return run.checkSpace(h, r.Atlas)
+		}
 		src := &watchedFile{ctx: ctx, file: file, checksum: r.Checksum}
 		if r.Checksum != nil {
 			r.Checksum.restart()
@@ -52,7 +61,11 @@ func (r *Reader) Scans(ctx context.Context, run Run) Scans {
 			if src.failure != nil {
 				break // what came before a failure may well parse, as a shorter scan
 			}
-			if found, readable = true, readable || err == nil; !yield(scan, err) {
+			found, readable = true, readable || err == nil
+			if err == nil && scan.Kind != connectome.Vector {
+				err = r.prepare(run, scan, isImage)
+			}
+			if !yield(scan, err) {
 				return
 			}
 		}
@@ -83,10 +96,10 @@ func open(ctx context.Context, run Run) (io.ReadCloser, error) {
 	return file, nil
 }
 
-// ReadAll reads the runs on all cores. Calls of use that overlap have different
+// ReadAll reads the runs on all cores, as a [Reader] with that atlas and strategy does. Calls of use that overlap have different
 // workers, as in [parallel.For]. progress, if set, is called after each run, by
 // one goroutine at a time.
-func ReadAll(ctx context.Context, runs []Run, atlas *connectome.Atlas, progress func(done, total int), use func(worker, run int, scans Scans)) {
+func ReadAll(ctx context.Context, runs []Run, atlas *connectome.Atlas, strategy string, progress func(done, total int), use func(worker, run int, scans Scans)) {
 	readers := make([]Reader, parallel.Workers())
 	var counting sync.Mutex
 	done := 0
@@ -94,7 +107,7 @@ func ReadAll(ctx context.Context, runs []Run, atlas *connectome.Atlas, progress 
 		if ctx.Err() != nil {
 			return
 		}
-		readers[worker].Atlas = atlas
+		readers[worker].Atlas, readers[worker].Strategy = atlas, strategy
 		use(worker, i, readers[worker].Scans(ctx, runs[i]))
 		counting.Lock()
 		defer counting.Unlock()

@@ -3,9 +3,7 @@
 package source
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -39,33 +37,6 @@ func (r Run) Entity(key string) string {
 		}
 	}
 	return ""
-}
-
-// A Sidecar is what the JSON file beside a run says of it.
-type Sidecar struct {
-	// RepetitionTime is in seconds, and zero if unknown.
-	RepetitionTime float64
-}
-
-const maxSidecarBytes = 1 << 20
-
-// Sidecar reads the run's JSON file. A run without one has the zero Sidecar.
-func (r Run) Sidecar() (s Sidecar, err error) {
-	if r.Folder == nil || r.Entity("sub") == "" {
-		return s, nil
-	}
-	stem, _, _ := strings.Cut(r.base(), ".")
-	file, err := r.Folder.Open(stem + ".json")
-	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	} else if err == nil {
-		defer file.Close()
-		err = json.NewDecoder(io.LimitReader(file, maxSidecarBytes)).Decode(&s)
-	}
-	if err != nil {
-		return s, fmt.Errorf("its JSON side file cannot be read: %s", Cause(err))
-	}
-	return s, nil
 }
 
 // Cause words a file system's error without the path, which may name a patient.

@@ -19,7 +19,7 @@ const series = "1.5 2.5 0.5\n0.5 1.5 3.5\n2.5 0.25 1.5\n1.25 3.5 2.5\n"
 
 func Example() {
 	folder := fstest.MapFS{
-		"sub-01/sub-01_ses-2_timeseries.1D":   {Data: []byte(series)},
+		"sub-01/sub-01_ses-2_timeseries.1D":   {Data: []byte(strings.Repeat(series, 60))},
 		"sub-01/sub-01_ses-2_timeseries.json": {Data: []byte(`{"RepetitionTime": 0.8}`)},
 	}
 	runs, _ := source.Find(folder)
@@ -29,7 +29,7 @@ func Example() {
 			fmt.Println(run.Entity("sub"), run.Entity("ses"), sidecar.RepetitionTime, scan.TimePoints, scan.Regions, err)
 		}
 	}
-	// Output: 01 2 0.8 4 3 <nil>
+	// Output: 01 2 0.8 240 3 <nil>
 }
 
 func TestAFileThatFailsPartwayGivesNoScan(t *testing.T) {

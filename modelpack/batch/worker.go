@@ -103,7 +103,7 @@ func (w *worker) try(ctx context.Context, pack *modelpack.Pack, run source.Run, 
 			a = refuse(fmt.Sprint("a fault in boldbox stopped this file; please report it: ", cause))
 		}
 	}()
-	w.reader.Atlas, w.reader.Checksum = pack.Atlas, checksum
+	w.reader.Atlas, w.reader.Strategy, w.reader.Checksum = pack.Atlas, pack.MeasuredOn().Strategy, checksum
 	for scan, err := range w.reader.Scans(ctx, run) {
 		if errors.Is(err, source.ErrIncomplete) {
 			return refuse(err.Error())

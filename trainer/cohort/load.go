@@ -29,6 +29,8 @@ type Options struct {
 	Atlas string
 	// Preparation overrides what the scans' paths and side files say, field by field.
 	Preparation connectome.Preparation
+	// Strategy is how to denoise the runs that need it, if neither Preparation nor Pack says.
+	Strategy string
 	// Method defaults to [connectome.Tangent].
 	Method connectome.Method
 	// KeepPoor keeps scans that are too short, too empty or unlike all the
@@ -99,7 +101,9 @@ func (l *loader) load(ctx context.Context, runs []source.Run) (*Cohort, error) {
 	if err != nil {
 		return nil, err
 	}
-	addRepetitionTimes(entries, runs)
+	if err := l.recordDenoising(entries); err != nil {
+		return nil, err
+	}
 	if entries, err = l.label(entries); err != nil {
 		return nil, err
 	}

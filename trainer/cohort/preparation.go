@@ -35,18 +35,6 @@ func (l *loader) preparation(runs []source.Run) connectome.Preparation {
 	}
 }
 
-func addRepetitionTimes(entries []entry, runs []source.Run) {
-	seconds := map[string]float64{}
-	for _, run := range runs {
-		if sidecar, err := run.Sidecar(); err == nil {
-			seconds[run.Name] = sidecar.RepetitionTime
-		}
-	}
-	for i := range entries {
-		entries[i].RepetitionTime = seconds[entries[i].run]
-	}
-}
-
 // UsualLength returns the members' median length. It has minutes only if most have a repetition time.
 func (c *Cohort) UsualLength() (usual modelpack.Length) {
 	var timePoints []int

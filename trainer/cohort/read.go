@@ -26,6 +26,8 @@ type entry struct {
 	label       string
 	diagnosis   labels.Diagnosis
 	fingerprint string
+	prepared    connectome.Preparation
+	denoised    bool   // by boldbox
 	digest      uint64 // of the values, however they were written
 	refusal     error
 }
@@ -57,7 +59,7 @@ func (l *loader) read(ctx context.Context, runs []source.Run) ([]entry, error) {
 	var scans atomic.Int64 // a file may hold many
 	more := func() bool { return !l.tooMany(int(scans.Add(1))) && ctx.Err() == nil }
 	byFile := make([][]entry, len(runs))
-	source.ReadAll(ctx, runs, l.Cohort.Atlas, l.Progress, func(_, i int, scans source.Scans) {
+	source.ReadAll(ctx, runs, l.Cohort.Atlas, l.strategy(), l.Progress, func(_, i int, scans source.Scans) {
 		byFile[i] = l.readFile(runs[i].Name, scans, more)
 	})
 	if l.tooMany(int(scans.Load())) {
@@ -122,6 +124,7 @@ func (l *loader) reduce(e *entry, scan *connectome.Scan) (err error) {
 		return err
 	}
 	e.TimePoints, e.label, e.fingerprint, e.digest = scan.TimePoints, scan.Label, scan.Fingerprint, digest(scan.Values)
+	e.RepetitionTime, e.prepared, e.denoised = scan.RepetitionTime, scan.Preparation, scan.Denoised
 	if scan.Kind != connectome.Vector {
 		e.Connectivity, err = l.Method.Connectivity(scan)
 		if err != nil || l.KeepPoor {

@@ -141,7 +141,11 @@ func (f *Folder) load(ctx context.Context, packs []*modelpack.Pack, memory int64
 	if err != nil {
 		return nil, err
 	}
-	c, err := f.read(ctx, atlas, memory, cohort.Options{Table: f.tableOptions(packs), Progress: progress})
+	options := cohort.Options{Table: f.tableOptions(packs), Progress: progress}
+	if i := slices.IndexFunc(packs, func(p *modelpack.Pack) bool { return p.Atlas == atlas }); i >= 0 {
+		options.Strategy = packs[i].Preparation.Strategy
+	}
+	c, err := f.read(ctx, atlas, memory, options)
 	if err == nil && c.Method == connectome.Given {
 		return nil, errors.New("these are feature vectors, and training needs the time series themselves")
 	}

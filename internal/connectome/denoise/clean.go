@@ -1,6 +1,7 @@
 package denoise
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -14,6 +15,16 @@ import (
 // MinFreedom is the fewest degrees of freedom that regression may leave: about
 // as many as three filtered minutes have.
 const MinFreedom = 30
+
+// Prepare is [Strategy.Clean] and then [Assess]. Of two causes to refuse a run,
+// it gives the motion or the length, which say more to whoever took it.
+func (s Strategy) Prepare(scan *connectome.Scan, c *Confounds) error {
+	if err := c.checkLength(scan.TimePoints); err != nil {
+		return err
+	}
+	failure := s.Clean(scan, c)
+	return cmp.Or(Assess(scan, c), failure)
+}
 
 // Clean denoises a series: it regresses the confounds out, and then
 // filters, for which it needs the scan's RepetitionTime. Volumes that are left
@@ -65,7 +76,7 @@ func (s Strategy) Clean(scan *connectome.Scan, c *Confounds) error {
 			scan.Values[t*scan.Regions+region] = signal[i]
 		}
 	}
-	scan.Preparation.Strategy = s.Name
+	scan.Preparation.Strategy, scan.Denoised = s.Name, true
 	scan.Notes = append(scan.Notes, "denoised by "+s.Name)
 	return nil
 }

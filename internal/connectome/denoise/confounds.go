@@ -2,8 +2,7 @@
 // judges whether enough of a run is left.
 //
 // Measure a run's [Confounds], or read them with [ReadTable]. Then call
-// [Strategy.Clean], or only [Censor] for a run that is already denoised, and
-// last [Assess].
+// [Strategy.Prepare] or, for a run that is already denoised, [Censor] and [Assess].
 package denoise
 
 import (

@@ -21,6 +21,9 @@ const (
 	maxOffset  = 1 << 26 // of the voxel data, after the header's extensions
 )
 
+// The repetition times that a scanner could have, in seconds.
+const MinRepetitionTime, MaxRepetitionTime = 0.03, 30
+
 // A Space says what an image's coordinates refer to.
 type Space int
 
@@ -42,6 +45,8 @@ type Header struct {
 	// one, and otherwise the qform.
 	Affine [3][4]float64
 	Space  Space
+	// RepetitionTime is the seconds between volumes, and zero if the header does not say.
+	RepetitionTime float64
 }
 
 // Voxels returns the length of one volume.
@@ -173,7 +178,7 @@ func (h *version2) header() (Header, error) {
 	if err != nil {
 		return Header{}, err
 	}
-	header := Header{Size: [3]int(dim[:3]), Volumes: dim[3]}
+	header := Header{Size: [3]int(dim[:3]), Volumes: dim[3], RepetitionTime: h.repetitionTime()}
 	header.Affine, header.Space = h.affine()
 	m := square(header.Affine)
 	if !finite(mat.Sum(m)) || mat.Det(m) == 0 {
@@ -232,6 +237,25 @@ func (h *version2) affine() (affine [3][4]float64, space Space) {
 		}
 	}
 	return affine, space
+}
+
+// repetitionTime trusts the number over its unit, which writers often get wrong:
+// no run has volumes 100 s or 30 ms apart.
+func (h *version2) repetitionTime() float64 {
+	const unitMask, none, milliseconds, microseconds = 0x38, 0, 16, 24
+	step, unit := h.Pixdim[4], h.Units&unitMask
+	switch {
+	case unit > microseconds, unit == none && step == 1: // not time, or a writer's default
+		return 0
+	case unit == microseconds:
+		step /= 1e6
+	case step >= 100, unit == milliseconds && step > MaxRepetitionTime:
+		step /= 1e3
+	}
+	if step >= MinRepetitionTime && step <= MaxRepetitionTime {
+		return math.Round(step*1e6) / 1e6 // undoes single precision
+	}
+	return 0
 }
 
 func (h *version2) voxelSize(axis int) float64 {

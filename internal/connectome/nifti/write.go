@@ -29,6 +29,10 @@ func Write[T int16 | int32 | float32](w io.Writer, h Header, values []T) error {
 		}
 		fields.Dim[1+i] = int16(size)
 	}
+	if h.RepetitionTime > 0 {
+		const seconds = 8
+		fields.Pixdim[4], fields.Units = float32(h.RepetitionTime), millimetres|seconds
+	}
 	if h.Volumes > 1 {
 		fields.Dim[0] = 4
 	}

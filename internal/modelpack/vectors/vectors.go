@@ -46,7 +46,7 @@ func Write(ctx context.Context, pack *modelpack.Pack, runs []source.Run, o Optio
 	}
 	w := &writer{Options: o, fingerprint: pack.Recipe.Fingerprint(), fail: fail}
 	w.saving.SetLimit(4 * len(scorers))
-	source.ReadAll(ctx, runs, pack.Atlas, o.Progress, func(worker, i int, scans source.Scans) {
+	source.ReadAll(ctx, runs, pack.Atlas, pack.MeasuredOn().Strategy, o.Progress, func(worker, i int, scans source.Scans) {
 		refused[i] = w.convert(scorers[worker], scans, runs[i].Name, stems[i])
 	})
 	_ = w.saving.Wait() // failures have ended ctx

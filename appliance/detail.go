@@ -16,7 +16,7 @@ import (
 
 // describeScan returns a scan's page but for its pictures, which cost more.
 func describeScan(row *batch.Row) *display.Detail {
-	d := &display.Detail{Record: wording.ResultRecord(row.Pack, row.Result), TimePoints: row.Result.TimePoints}
+	d := &display.Detail{Record: wording.ResultRecord(row.Pack, row.Result), TimePoints: row.Result.TimePoints, EmptyRegions: len(row.Result.EmptyRegions)}
 	switch {
 	case row.Detail == nil:
 		d.Missing = "This stick holds too many scans to keep pictures of all. Score fewer at once to see them."
@@ -26,6 +26,7 @@ func describeScan(row *batch.Row) *display.Detail {
 	case row.Detail.Correlations == nil:
 		d.Missing = "Not available for this file." // a feature vector, or a matrix that was not kept
 	}
+	d.Motion = row.Detail.Motion
 	ranked := strongest(row)
 	for _, r := range ranked {
 		d.Regions = append(d.Regions, display.Region{

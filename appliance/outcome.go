@@ -9,6 +9,7 @@ import (
 
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/appliance/results"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
@@ -88,17 +89,26 @@ func (o Outcome) Notices() []display.Notice {
 	return notices
 }
 
+// gravestFirst orders a result's note for a list, which has room only for its start.
+func gravestFirst(row *batch.Row) string {
+	if row.Result.Validity == modelpack.NotValidated {
+		return wording.Join("; ", modelpack.NotValidatedNote, wording.OtherNotes(row.Note))
+	}
+	return row.Note
+}
+
 // run returns the screen's list of results.
 func (o Outcome) run() display.Run {
 	run := display.Run{SavedTo: o.SavedTo, Duration: o.Duration, Joules: o.Joules}
 	var energies []display.Energy
 	for _, row := range o.Rows {
 		if row.Refused {
-			run.Refused = append(run.Refused, display.Refusal{Name: row.File, Cause: row.Note})
+			run.Refused = append(run.Refused, display.Refusal{Name: wording.Refused(row.Subject, row.File), Cause: row.Note})
 			continue
 		}
 		run.Scans = append(run.Scans, display.Scan{
-			Name: row.File, Further: row.Further, Note: row.Note, Pack: describePack(row.Pack),
+			Name: row.Person(), File: row.File, Further: row.Further, Note: gravestFirst(&row), Pack: describePack(row.Pack),
+			Runs: row.Runs, Minutes: row.Minutes, MeanMotion: row.MeanMotion,
 			Probability: row.Result.Probability, Call: row.Result.Call, Target: row.Pack.Target,
 			Low: row.Pack.Calibration.Low, High: row.Pack.Calibration.High,
 		})

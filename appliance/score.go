@@ -51,10 +51,11 @@ func (j *job) score(ctx context.Context, volumes []*stick.Volume, alone func() b
 const (
 	correlationBytes  = 24 << 20
 	contributionBytes = 8 << 20
+	motionBytes       = 4 << 20
 )
 
 // A detailBudget counts the bytes of all details so far, kept or not.
-type detailBudget struct{ correlations, contributions int }
+type detailBudget struct{ correlations, contributions, motion int }
 
 // keep returns as much of a detail as there is room for.
 func (b *detailBudget) keep(detail *batch.Detail) *batch.Detail {
@@ -63,6 +64,9 @@ func (b *detailBudget) keep(detail *batch.Detail) *batch.Detail {
 	}
 	if b.contributions += 4 * len(detail.Contribution); b.contributions > contributionBytes {
 		return nil
+	}
+	if b.motion += 4 * len(detail.Motion); b.motion > motionBytes {
+		detail.Motion = nil
 	}
 	if b.correlations += len(detail.Correlations); b.correlations > correlationBytes {
 		detail.Correlations = nil

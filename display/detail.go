@@ -1,9 +1,9 @@
 package display
 
 import (
-	"fmt"
 	"image"
 	"math"
+	"path"
 	"strconv"
 
 	"github.com/boldbox/boldbox/internal/connectome/picture"
@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	titleHeight   = 28
-	qualityHeight = 32
-	stagesHeight  = 32
-	keyHeight     = 20
-	regionHeight  = 36 // at most
+	titleHeight       = 28
+	stagesHeight      = 32
+	keyHeight         = 20
+	regionHeight      = 36 // at most
+	leastRegionHeight = 16
 )
 
 // MostRegions is how many of a Detail's regions are listed.
@@ -36,10 +36,12 @@ func layOutDetail(area box, withStages bool) (l detailLayout) {
 	area.cutTop(gap * 0.8)
 	if withStages {
 		l.stages = area.cutBottom(stagesHeight + 2)
-		l.quality = area.cutBottom(qualityHeight - 9)
-	} else {
-		l.quality = area.cutBottom(qualityHeight)
 	}
+	lines := 2.0
+	if area.h > 190 {
+		lines = 3
+	}
+	l.quality = area.cutBottom(lines*qualityLine + 6)
 	l.evidence, l.regions = area, area.inset(16, 5)
 	l.connectome = l.regions.cutLeft(min(plot(l.regions).h, area.w*0.2))
 	l.regions.cutLeft(2 * gap)
@@ -88,7 +90,10 @@ func (c *canvas) scanTitle(b box, scan Scan) {
 	st, text := scan.Pack.label(caption)
 	c.text(b.cutRight(min(c.measure(st, text), b.w*0.45)), st, text)
 	b.cutRight(2 * gap)
-	c.text(b, body.Strong(), scan.Name)
+	c.text(b.cutLeft(min(b.w, c.measure(body.Strong(), scan.Name)+gap)), body.Strong(), scan.Name)
+	if file := path.Base(scan.File); scan.File != "" && scan.File != scan.Name && c.measure(small, file) < b.w {
+		c.text(b, small, file)
+	}
 }
 
 // verdict puts the call, and how far to trust it, beside the probability.
@@ -149,9 +154,10 @@ func (c *canvas) regions(b box, target modelpack.Target, d *Detail) {
 		c.bullet(&key, 6, entry.mark)
 		c.text(key.cutLeft(c.measure(small, entry.words)+2*gap), small, entry.words)
 	}
-	height := min(list.h/MostRegions, regionHeight)
-	list = list.middle(list.w, height*MostRegions)
-	for i, region := range d.Regions[:min(len(d.Regions), MostRegions)] {
+	rows := min(MostRegions, max(1, int(list.h/leastRegionHeight)))
+	height := min(list.h/float64(rows), regionHeight)
+	list = list.middle(list.w, height*float64(rows))
+	for i, region := range d.Regions[:min(len(d.Regions), rows)] {
 		c.region(list.cutTop(height), i+1, region, d.Brain == nil)
 	}
 }
@@ -170,20 +176,6 @@ func (c *canvas) region(row box, rank int, r Region, withBar bool) {
 		c.fill(bar.cutLeft(bar.w*min(math.Abs(r.Weight), 1)), mark.colour)
 	}
 	c.fitted(row, caption.In(bright), r.Name)
-}
-
-func (c *canvas) quality(b box, scan Scan, d *Detail) {
-	mark, st, text := dash, caption, "Not checked, as the file holds no time series"
-	switch {
-	case scan.Note != "":
-		mark, st, text = warning, caption.In(yellow), sentence(scan.Note)
-	case d.TimePoints > 0:
-		mark, text = tick, fmt.Sprintf("%d time points, with signal in every region. Head motion is not checked.", d.TimePoints)
-	}
-	b = b.inset(16, 0)
-	c.text(b.cutLeft(102), caption.Strong(), "Data quality")
-	c.bullet(&b, 8, mark)
-	c.text(b, st, text)
 }
 
 // stages gives each step's energy in a column of its own.

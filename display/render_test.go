@@ -170,7 +170,9 @@ func TestScreensSayWhatHappened(t *testing.T) {
 			"Closer to autism group", "0.810", "Grey: inconclusive from 0.400 to 0.600", "Left Precuneus", "Pack abide-cc200",
 			"Scan 2 of 24", "Time per scan 92 ms", "Energy per scan 41.2 ± 1.5 mJ", safeToRemove,
 		},
-		"detail-vector": {"Not checked, as the file holds no time series", "Energy per scan not measured", "Not saved. " + safeToRemove},
+		"detail-vector": {"Length not checked", "Motion not checked", "Signal not checked", "Energy per scan not measured", "Not saved. " + safeToRemove},
+		"people":        {"sub-0002", "2 runs, 11.6 min, 0.11 mm", "1 run, 5.8 min, 0.09 mm"},
+		"detail-motion": {"sub-0002", "2 runs, 11.6 min", "Mean motion 0.11 mm", "Motion, 0 to 1 mm", "3 volumes left out"},
 		"mixed":         {"Simulated pack demo", "Pack abide-cc200", "New model installed", "↑ ↓ select · Enter opens the scan · PgUp and PgDn turn the page · Home and End go to either end"},
 		"notices":       {"New model installed", safeToRemove},
 		"ready-card":    {"Memory card: its store is damaged, so new packs are not kept. Scoring still works."},
@@ -188,6 +190,25 @@ func TestScreensSayWhatHappened(t *testing.T) {
 		s.SafeToRemove = false
 		if strings.Contains(strings.Join(words(s, panel7), " "), safeToRemove) {
 			t.Errorf("%s calls a mounted stick safe to remove", name)
+		}
+	}
+}
+
+func TestTickMeansChecked(t *testing.T) {
+	for _, c := range []struct {
+		scan   Scan
+		detail Detail
+		want   [3]bool // length, motion and signal
+	}{
+		{},
+		{detail: Detail{TimePoints: 200}, want: [3]bool{false, false, true}},
+		{Scan{Minutes: 6}, Detail{TimePoints: 200, EmptyRegions: 2}, [3]bool{true, false, false}},
+		{Scan{Minutes: 6, MeanMotion: 0.1}, Detail{TimePoints: 200}, [3]bool{true, true, true}},
+	} {
+		for i, check := range checks(c.scan, &c.detail) {
+			if ticked := check.mark.colour == tick.colour; ticked != c.want[i] {
+				t.Errorf("%q has a tick: %v", check.words, ticked)
+			}
 		}
 	}
 }

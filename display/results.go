@@ -2,6 +2,7 @@ package display
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
@@ -119,7 +120,11 @@ func (c *canvas) scanTable(area *box, s State, p Page, summary wording.Summary) 
 	}
 	heading := cutHeading(area)
 	name, scale, _, _ := scanColumns(heading, callWidth)
-	c.text(name, small, "Scan")
+	first := "Scan"
+	if slices.ContainsFunc(s.Run.Scans, func(scan Scan) bool { return scan.MeanMotion > 0 }) {
+		first = "Person, usable length and mean motion"
+	}
+	c.fitted(name, small, first)
 	heading.cutLeft(scale.x - heading.x)
 	c.fitted(heading, small, title+", 0 to 1. Grey is inconclusive.")
 	for i := p.First; p.Lists(i); i++ {
@@ -164,9 +169,19 @@ func (c *canvas) remarks(b box, scan Scan, namePack bool) {
 
 func (c *canvas) scanRow(row box, callWidth float64, scan Scan, namePack, nameTarget bool) {
 	name, scale, number, call := scanColumns(row, callWidth)
-	if scan.Note != "" || namePack {
+	figures := wording.Join(", ", wording.Minutes(scan.Runs, scan.Minutes), wording.Motion(scan.MeanMotion))
+	if scan.Note != "" || namePack || figures != "" {
 		name = name.inset(0, 1.5)
-		c.remarks(name.cutBottom(17), scan, namePack)
+		below := name.cutBottom(17)
+		if scan.Note != "" { // it needs the room under the scale
+			below.w, scale.y, scale.h = scale.x+scale.w-below.x, name.y, name.h
+		}
+		if scan.Note == "" && !namePack {
+			c.text(below, small, figures)
+		} else if width := c.measure(small, figures); figures != "" && c.measure(rowText, scan.Name)+gap+width < name.w {
+			c.text(name.cutRight(width+1), small, figures)
+		}
+		c.remarks(below, scan, namePack)
 	}
 	c.text(name, rowText, scan.Name)
 	mark, words := look(scan.Target, scan.Call)

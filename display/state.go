@@ -79,9 +79,11 @@ func (p Page) Lists(scan int) bool { return p.First <= scan && scan < p.First+p.
 
 // Detail is what a scan's own page adds to its row. Any of it may be missing.
 type Detail struct {
-	Record     string   // how such a call fared on held-out scans
-	TimePoints int      // 0 if the file held no time series
-	Regions    []Region // the strongest first
+	Record       string    // how such a call fared on held-out scans
+	TimePoints   int       // 0 if the file held no time series
+	EmptyRegions int       // without signal
+	Motion       []float32 // framewise displacement in millimetres; nil if not measured
+	Regions      []Region  // the strongest first
 	// The pictures go on a dark panel. PictureSizes gives their widths.
 	Connectome, Brain image.Image
 	Missing           string  // why there is no connectome
@@ -172,14 +174,18 @@ func (r Run) perScan() time.Duration { return r.Duration / time.Duration(r.files
 
 // Scan is one scored scan.
 type Scan struct {
-	Name        string
-	Target      modelpack.Target
-	Probability float64 // of belonging to the target's group
-	Low, High   float64 // the inconclusive band of the pack that scored it
-	Call        modelpack.Call
-	Further     bool   // an earlier Scan is of the same scan, for another target
-	Note        string // a caution about the data, if any
-	Pack        Pack   // that scored it
+	Name string // the person's id, or else the file's path
+	File string // the first run's
+	Runs int
+	// Minutes is the usable length, and MeanMotion is in millimetres. Each is 0 if unknown.
+	Minutes, MeanMotion float64
+	Target              modelpack.Target
+	Probability         float64 // of belonging to the target's group
+	Low, High           float64 // the inconclusive band of the pack that scored it
+	Call                modelpack.Call
+	Further             bool   // an earlier Scan is of the same scan, for another target
+	Note                string // a caution about the data, if any
+	Pack                Pack   // that scored it
 }
 
 // Refusal is a file that was not scored.

@@ -72,8 +72,26 @@ func states() map[string]State {
 			Connectome: image.NewGray(image.Rect(0, 0, 200, 200)), Brain: image.NewGray(image.Rect(0, 0, 500, 200)),
 		}
 	})
-	add("detail-energy", Results, func(s *State) {
+	motion := make([]float32, 360)
+	for i := range motion {
+		motion[i] = 0.05 + 0.02*float32(i*i%7)
+	}
+	motion[90], motion[91], motion[250] = 0.9, 0.6, 0.7
+	add("people", Results, func(s *State) {
+		s.Run, s.SafeToRemove = exampleRun(5, 0), true
+		for i := range s.Run.Scans {
+			scan := &s.Run.Scans[i]
+			scan.Name, scan.Runs, scan.Minutes, scan.MeanMotion = fmt.Sprintf("sub-%04d", i+1), 1+i%2, 5.8*float64(1+i%2), 0.09+0.02*float64(i)
+		}
+		s.Run.Scans[1].Note = modelpack.NotValidatedNote + "; 3 volumes left out"
+	})
+	add("detail-motion", Results, func(s *State) {
 		*s = all["detail"]
+		s.Run, s.Detail = all["people"].Run, new(*s.Detail)
+		s.Detail.Motion, s.Detail.Record = motion, "Not yet validated for scans prepared this way, so how often it is right is unknown."
+	})
+	add("detail-energy", Results, func(s *State) {
+		*s = all["detail-motion"]
 		s.Detail = new(*s.Detail)
 		for _, name := range []string{"scan", "reading", "features", "network"} {
 			s.Detail.Stages = append(s.Detail.Stages, Stage{name, "41.2 ± 1.5 mJ", "12.04 ± 0.52 mJ"})

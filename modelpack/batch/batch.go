@@ -5,12 +5,15 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"runtime"
+	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/source"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
@@ -29,8 +32,6 @@ type Row struct {
 	// displacement in millimetres. Each is 0 if unknown.
 	Minutes, MeanMotion float64
 	Preparation         connectome.Preparation
-	// Validated says that the pack's track record holds for a scan that was prepared this way.
-	Validated bool
 	// SHA256 is of the whole of File, and empty if that was not read.
 	SHA256 string
 	// Pack scored or refused the scan. It is nil if the file suits none of several.
@@ -46,6 +47,14 @@ type Row struct {
 	// RunJoules is for all the files that were scored together.
 	Energy    *Energy
 	RunJoules float64
+}
+
+// Person names whose scan it is, or else the file.
+func (r Row) Person() string {
+	if strings.Contains(r.File, "#") { // one of a file's several scans
+		return r.File
+	}
+	return cmp.Or(wording.Person(r.Subject, r.Session), r.File)
 }
 
 // readAhead is how many files each core may finish beyond a slow one.

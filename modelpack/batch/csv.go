@@ -34,7 +34,7 @@ func (c *CSV) Write(row Row) error {
 	if !row.Refused {
 		status, call = "ok", row.Pack.Target.Label(row.Result.Call)
 		probability = strconv.FormatFloat(row.Result.Probability, 'f', 6, 64)
-		validated = strconv.FormatBool(row.Validated)
+		validated = row.Result.Validity.String()
 		for i, output := range row.Result.Outputs {
 			outputs[i] = strconv.Itoa(int(output))
 		}

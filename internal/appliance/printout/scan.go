@@ -29,16 +29,19 @@ func (r *report) scanPage(d *document, scan int, p pictures) {
 	row := r.scored[scan]
 	r.startPage(d, len(r.summary)+scan, []*modelpack.Pack{row.Pack})
 	d.text(left, top-2, width, caption, fmt.Sprintf("Result %d of %d: %s", scan+1, len(r.scored), wording.Question(row.Pack.Target)))
-	d.name(left, top+2, width, title, row.File, 2)
+	if d.name(left, top+2, width, title, row.Person(), 2); row.Person() != row.File {
+		d.name(left, top+8.5, width, caption, wording.Join(": ", firstOf(row.Runs), row.File), 2)
+	}
 	d.pdf.Bookmark(strings.Map(func(char rune) rune {
 		if char > lastRune {
 			return typeset.Missing
 		}
 		return char
-	}, string(visible(row.File))), 0, 0)
+	}, string(visible(row.Person()))), 0, 0)
 
 	drawResult(d, row)
 	d.text(left, regionsTop, width, heading, "Regions that moved the result most")
+	d.text(left, regionsTop+1, width, caption.Right(), "The model responded to these. They are not findings about this person's brain.")
 	if row.Detail == nil {
 		d.text(left, regionsTop+7, width, body, notKept)
 	} else {
@@ -137,9 +140,12 @@ func drawConnectome(d *document, row *batch.Row, heatMap []byte) {
 
 func (r *report) drawInput(d *document, row *batch.Row) {
 	const x, indent = left + 74, 21
-	length := "unknown: the input was not a time series"
+	length := "not checked: the input was not a time series"
+	if row.Minutes > 0 {
+		length = ""
+	}
 	if n, trained := row.Result.TimePoints, row.Pack.Cohort.TimePoints; n > 0 {
-		length = strconv.Itoa(n)
+		length = wording.Count(n, "time point")
 		if trained.Max > 0 {
 			length += fmt.Sprintf(" (training scans had %v)", trained)
 		}
@@ -148,16 +154,54 @@ func (r *report) drawInput(d *document, row *batch.Row) {
 	if empty := len(row.Result.EmptyRegions); empty > 0 || row.Result.TimePoints > 0 {
 		regions += fmt.Sprintf(", of which %d without signal", empty)
 	}
-	facts := append([]wording.Fact{fact("Time points", length), fact("Regions", regions), fact("Note", cmp.Or(row.Note, "none"))}, r.scanCost(row)...)
+	facts := append([]wording.Fact{
+		fact("Length", wording.Join("; ", wording.Minutes(row.Runs, row.Minutes), length)),
+		fact("Motion", motionWords(row)), fact("Regions", regions), fact("Note", cmp.Or(wording.OtherNotes(row.Note), "none")),
+	}, r.scanCost(row)...)
 
 	d.text(x, lowerTop, right-x, heading, "Data quality, time and energy")
 	y := lowerTop + 6
 	for _, f := range facts {
 		d.text(x, y, indent, body.In(muted), f.Label)
-		y = d.paragraph(x+indent, y, right-x-indent, body, f.Value, 4) + 0.8
+		y = d.paragraph(x+indent, y, right-x-indent, body, f.Value, 4) + 0.4
+		if f.Label == "Motion" && row.Detail != nil && len(row.Detail.Motion) > 0 {
+			y = d.motionTrace(x+indent, y, right-x-indent, row.Detail.Motion)
+		}
 	}
-	d.text(x, y+1, right-x, body.In(muted), "SHA-256 of the input file")
-	d.name(x, y+1+leading(body), right-x, caption.In(ink), hash(row), 2)
-	d.paragraph(x, bottom-2*leading(caption), right-x, caption,
-		"Head motion is not checked. The regions show what the model responded to, and are not findings about this person's brain.", 2)
+	d.text(x, y, indent, body.In(muted), "SHA-256")
+	d.name(x+indent, y+0.8, right-x-indent, style{Size: 6.5, Colour: ink}, hash(row), 2)
+}
+
+func firstOf(runs int) string {
+	if runs > 1 {
+		return fmt.Sprintf("The first of %d runs", runs)
+	}
+	return ""
+}
+
+func motionWords(row *batch.Row) string {
+	if row.MeanMotion > 0 {
+		return "mean framewise displacement " + wording.Motion(row.MeanMotion)
+	}
+	return "not checked: no record of it came with the scan"
+}
+
+// motionTrace returns where it ends.
+func (d *document) motionTrace(x, y, w float64, motion []float32) float64 {
+	const height, bars, labels = 9.0, 200, 12.0
+	trace := picture.NewTrace(motion, bars)
+	w -= labels
+	d.fill(x, y, w, height, wash)
+	d.fill(x, y+height*(1-trace.Mark())-0.1, w, 0.2, band)
+	step := w / float64(len(trace.Bars))
+	for i, bar := range trace.Bars {
+		colour := muted
+		if bar > trace.Mark() {
+			colour = picture.Light.Positive
+		}
+		d.fill(x+float64(i)*step, y+height*(1-bar), step, height*bar, colour)
+	}
+	d.text(x+w+1, y-0.8, labels-1, caption, fmt.Sprintf("%g mm", trace.Top))
+	d.text(x+w+1, y+height-3, labels-1, caption, "0")
+	return y + height + 1
 }

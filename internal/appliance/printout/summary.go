@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/boldbox/boldbox/internal/wording"
+	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
@@ -55,6 +56,9 @@ func (r *report) summaryBlocks() []block {
 			run = slices.Insert(run, 0, fact("No calls", "Pack "+pack.Name+" is not shown to beat chance, so it calls every scan inconclusive."))
 		}
 	}
+	if n := r.notValidated(); n > 0 {
+		run = slices.Insert(run, 0, fact("No track record", fmt.Sprintf("For %s, the pack is %s. The accuracy below does not apply to them.", wording.Count(n, "result"), modelpack.NotValidatedNote)))
+	}
 	blocks = append(blocks, r.factBlocks(run)...)
 	blocks = append(blocks, section("How to read a result"))
 	for _, text := range howToRead {
@@ -64,6 +68,15 @@ func (r *report) summaryBlocks() []block {
 		blocks = append(append(blocks, section("Pack "+pack.Name)), r.factBlocks(append(wording.Card(pack), r.packEnergy(pack)...))...)
 	}
 	return slices.Concat(blocks, r.scanTable(), r.refusalTable())
+}
+
+func (r *report) notValidated() (n int) {
+	for _, row := range r.scored {
+		if row.Result.Validity == modelpack.NotValidated {
+			n++
+		}
+	}
+	return n
 }
 
 func (r *report) height(s style, text string, w float64) float64 {
@@ -148,7 +161,7 @@ func (r *report) scanTable() []block {
 		return nil
 	}
 	var (
-		file  = column{left, 76, "File", 0}
+		file  = column{left, 76, "Person or file", 0}
 		value = column{left + 78, 37, "Probability", 0}
 		call  = column{left + 116, 42, "Call", 0}
 		note  = column{left + 159, 9, "Note", 0}
@@ -165,13 +178,23 @@ func (r *report) scanTable() []block {
 	for i, row := range r.scored {
 		height := 5.0
 		label := row.Pack.Target.Label(row.Result.Call)
-		if len(r.packs) > 1 || r.height(body, label, call.width) > leading(body) {
+		below := wording.Minutes(row.Runs, row.Minutes)
+		if row.MeanMotion > 0 {
+			below = wording.Join(", ", below, "mean motion "+wording.Motion(row.MeanMotion))
+		}
+		if len(r.packs) > 1 {
+			below = wording.Join(". ", wording.Question(row.Pack.Target)+", by pack "+row.Pack.Name, below)
+		}
+		if row.Result.Validity == modelpack.NotValidated {
+			below = wording.Join(". ", below, wording.Capital(modelpack.NotValidatedNote))
+		}
+		if below != "" || r.height(body, label, call.width) > leading(body) {
 			height += leading(body)
 		}
 		blocks = append(blocks, block{height: height, head: &head, draw: func(d *document, y float64) {
-			file.set(d, y, body, row.File)
-			if len(r.packs) > 1 {
-				d.fitted(file.x, y+leading(body)-0.3, call.x-file.x-2, caption, wording.Question(row.Pack.Target)+", by pack "+row.Pack.Name)
+			file.set(d, y, body, row.Person())
+			if below != "" {
+				d.fitted(file.x, y+leading(body)-0.3, call.x-file.x-2, caption, below)
 			}
 			value.set(d, y, body, wording.Probability(row.Result.Probability))
 			d.scale(value.x+12, y+0.8, 23, 2.7, row.Pack.Calibration, row.Result.Probability)

@@ -120,7 +120,9 @@ func (c *canvas) verdict(b box, scan Scan, record string) {
 
 func (c *canvas) connectome(b box, d *Detail) {
 	square := plot(b).middle(b.w, b.w)
-	c.text(b.cutTop(keyHeight), small.Strong(), "Connectome")
+	heading := b.cutTop(keyHeight)
+	heading.w += 2 * gap // a small square is narrower than the word
+	c.text(heading, small.Strong(), "Connectome")
 	if d.Connectome == nil {
 		c.paragraph(square, small, sentence(d.Missing))
 		return

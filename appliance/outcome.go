@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/appliance/results"
 	"github.com/boldbox/boldbox/internal/wording"
@@ -27,6 +28,7 @@ type Outcome struct {
 	mountErr, taskErr, saveErr error
 	trainingErrs, reportErrs   []error          // by folder, and by volume
 	taskNotices                []display.Notice // from the maintenance tasks and validations
+	passedOver                 []source.PassedOver
 }
 
 // Err is nil if there are rows and all were saved with their report. Without
@@ -86,7 +88,7 @@ func (o Outcome) Notices() []display.Notice {
 	for _, err := range o.reportErrs {
 		notices = append(notices, noReportNotice(err))
 	}
-	return notices
+	return append(notices, passedOverNotices(o.passedOver)...)
 }
 
 // gravestFirst orders a result's note for a list, which has room only for its start.

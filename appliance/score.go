@@ -2,12 +2,15 @@ package appliance
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
@@ -24,16 +27,18 @@ func (j *job) score(ctx context.Context, volumes []*stick.Volume, alone func() b
 	}
 	start := time.Now()
 	j.report(ctx, display.Progress{Step: stepFinding})
-	runs := make([][]source.Run, len(volumes))
+	visits := make([][]source.Visit, len(volumes))
 	for i, volume := range volumes {
-		runs[i] = j.findScans(volume.Root.FS())
-		j.total += len(runs[i])
+		var passed []source.PassedOver
+		visits[i], passed = source.Selection{NoFlags: true}.Visits(j.findScans(volume.Root.FS()))
+		j.total, j.outcome.passedOver = j.total+len(visits[i]), append(j.outcome.passedOver, passed...)
 	}
 	packs, rows := j.Store.Packs(), make([][]batch.Row, len(volumes))
 	for i := range volumes {
 		before := j.done
 		j.report(ctx, display.Progress{Done: j.done, Total: j.total})
-		for row := range batch.Score(ctx, packs, runs[i], true) {
+		for row := range batch.ScoreVisits(ctx, packs, visits[i], batch.Options{Detailed: true, NoFlags: true}) {
+			j.outcome.passedOver = append(j.outcome.passedOver, row.PassedOver...)
 			row.Detail = j.details.keep(row.Detail)
 			if j.ScanEnergy != nil {
 				row.Energy = j.ScanEnergy(row.Pack)
@@ -44,6 +49,18 @@ func (j *job) score(ctx context.Context, volumes []*stick.Volume, alone func() b
 	}
 	j.outcome.Rows, j.outcome.Duration = slices.Concat(rows...), time.Since(start)
 	return rows
+}
+
+// passedOverNotices says which files were not read, and why.
+func passedOverNotices(passed []source.PassedOver) []display.Notice {
+	if len(passed) == 0 {
+		return nil
+	}
+	var counts []string
+	for _, files := range source.ByCause(passed) {
+		counts = append(counts, fmt.Sprintf("%s (%d)", wording.Capital(files[0].Cause), len(files)))
+	}
+	return []display.Notice{{Health: display.Absent, Title: "Some files were passed over", Detail: strings.Join(counts, ". ") + "."}}
 }
 
 // What one stick's details may take: about 1,200 connectomes of 200 regions,
@@ -62,7 +79,7 @@ func (b *detailBudget) keep(detail *batch.Detail) *batch.Detail {
 	if detail == nil {
 		return nil
 	}
-	if b.contributions += 4 * len(detail.Contribution); b.contributions > contributionBytes {
+	if b.contributions += 4 * (len(detail.Contribution) + len(detail.Motion)); b.contributions > contributionBytes {
 		return nil
 	}
 	if b.motion += 4 * len(detail.Motion); b.motion > motionBytes {

@@ -37,6 +37,12 @@ func (c *Connectivity) Check() error {
 			return err
 		}
 	}
+	return c.checkSignal()
+}
+
+// checkSignal is [Connectivity.Check] for a scan of any length.
+func (c *Connectivity) checkSignal() error {
+	q := c.quality
 	if err := checkEmpty(q.Empty, c.regions); err != nil {
 		return err
 	}

@@ -44,12 +44,18 @@ type History struct {
 	Motion []float32
 	// Minutes is the usable length, and MeanMotion the mean of Motion.
 	Minutes, MeanMotion float64
+	// Freedom is the degrees of freedom that were left, if boldbox denoised the scan.
+	Freedom int
 	// Preparation includes any denoising that boldbox did itself.
 	Preparation Preparation
 	// Denoised says whether boldbox did.
 	Denoised bool
 	// Notes say what was done to the scan, for a clinician.
 	Notes []string
+	// Runs counts the runs that were pooled, and is 0 for a scan that was read
+	// alone. LeftOut says which of the visit's runs were refused, and why.
+	Runs    int
+	LeftOut []string
 }
 
 // Edges returns the length of a feature vector for that many regions.

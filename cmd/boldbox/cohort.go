@@ -21,6 +21,7 @@ type tableFlags struct {
 	IDColumn    string `placeholder:"NAME" help:"Its column of subject ids, if that is uncertain."`
 	LabelColumn string `placeholder:"NAME" help:"Its column of diagnoses, if that is uncertain."`
 	groupFlags
+	taskFlags
 	KeepPoor bool `help:"Keep scans that a pack would refuse as too short, too empty, spiky or out of order, and vectors far larger than the rest."`
 }
 
@@ -66,7 +67,7 @@ func (f tableFlags) load(ctx context.Context, scans string, o cohort.Options) (*
 		notify("the cases are named %s, as in the table: if that means autism, add --case autism", named)
 	}
 	bar := startProgress("Reading scans")
-	o.Labels, o.KeepPoor, o.Progress = f.Labels, f.KeepPoor, bar.count
+	o.Labels, o.KeepPoor, o.AnyTask, o.Progress = f.Labels, f.KeepPoor, f.AnyTask, bar.count
 	c, err := cohort.Load(ctx, scans, o)
 	bar.finish()
 	if err != nil {

@@ -13,6 +13,7 @@ type featuresCmd struct {
 	Scans  []string `arg:"" help:"Scans, or folders of them."`
 	Output string   `short:"o" required:"" placeholder:"DIR" help:"The folder to write to."`
 	Format string   `enum:"npy,csv" default:"npy" help:"npy or csv."`
+	visitFlags
 }
 
 func (c featuresCmd) Run(ctx context.Context, h *home) error {
@@ -20,13 +21,18 @@ func (c featuresCmd) Run(ctx context.Context, h *home) error {
 	if err != nil {
 		return err
 	}
-	runs, err := source.FindPaths(c.Scans...)
+	visits, passed, err := c.visits(c.Scans)
 	if err != nil {
 		return err
 	}
+	runs, unread, refusals := source.ChooseAll(ctx, visits, c.options().Preference(pack))
+	notifyPassedOver(append(passed, unread...))
 	bar := startProgress("Making features")
-	written, refusals, err := vectors.Write(ctx, pack, runs, vectors.Options{Dir: c.Output, Format: c.Format, Progress: bar.count})
+	written, refused, err := vectors.Write(ctx, pack, runs, vectors.Options{
+		Dir: c.Output, Format: c.Format, Progress: bar.count, Remark: func(text string) { notify("%s", printable(text)) },
+	})
 	bar.finish()
+	refusals = append(refusals, refused...)
 	for _, refusal := range refusals {
 		notify("%s", printable(refusal.Error()))
 	}

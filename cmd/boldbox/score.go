@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -17,6 +18,35 @@ import (
 type scoreCmd struct {
 	Pack  string   `arg:"" help:"A model pack."`
 	Scans []string `arg:"" sep:"none" help:"Scans, or folders of them."`
+	visitFlags
+}
+
+// taskFlags say which runs count.
+type taskFlags struct {
+	AnyTask bool `help:"Take the runs of a task too, and not only those at rest."`
+}
+
+// visitFlags say what a pack is given of each visit.
+type visitFlags struct {
+	taskFlags
+	EachRun  bool   `help:"Take each run by itself, and do not pool those of a visit."`
+	Strategy string `placeholder:"NAME" help:"The denoising strategy to take, where a folder holds several and the pack's is not among them."`
+}
+
+func (f visitFlags) visits(paths []string) ([]source.Visit, []source.PassedOver, error) {
+	runs, err := source.FindPaths(paths...)
+	visits, passed := source.Selection{AnyTask: f.AnyTask}.Visits(runs)
+	return visits, passed, err
+}
+
+func (f visitFlags) options() batch.Options {
+	return batch.Options{EachRun: f.EachRun, Strategy: strings.ToLower(f.Strategy)}
+}
+
+func notifyPassedOver(passed []source.PassedOver) {
+	for _, line := range source.Summarize(passed) {
+		notify("%s", printable(line))
+	}
 }
 
 func (c scoreCmd) Run(ctx context.Context, h *home) error {
@@ -24,11 +54,11 @@ func (c scoreCmd) Run(ctx context.Context, h *home) error {
 	if err != nil {
 		return err
 	}
-	runs, err := source.FindPaths(c.Scans...)
+	visits, passed, err := c.visits(c.Scans)
 	if err != nil {
 		return err
 	}
-	scans, refused, err := writeScores(ctx, pack, runs)
+	scans, refused, err := writeScores(ctx, pack, visits, passed, c.options())
 	if err != nil {
 		return err
 	}
@@ -45,20 +75,22 @@ func (c scoreCmd) Run(ctx context.Context, h *home) error {
 	return nil
 }
 
-func writeScores(ctx context.Context, pack *modelpack.Pack, runs []source.Run) (scans, refused int, err error) {
+func writeScores(ctx context.Context, pack *modelpack.Pack, visits []source.Visit, passed []source.PassedOver, o batch.Options) (scans, refused int, err error) {
+	defer func() { notifyPassedOver(passed) }()
 	watched := term.IsTerminal(int(os.Stdout.Fd())) // then the rows are the progress
 	bar := startProgress("Scoring")
 	defer bar.finish()
 	table := batch.NewCSV(os.Stdout)
-	for row := range batch.Score(ctx, []*modelpack.Pack{pack}, runs, false) {
-		scans++
+	for row := range batch.ScoreVisits(ctx, []*modelpack.Pack{pack}, visits, o) {
+		scans, passed = scans+1, append(passed, row.PassedOver...)
 		if row.Refused {
 			refused++
 		}
 		if watched {
 			row.File, row.Note = printable(row.File), printable(row.Note)
+			row.Subject, row.Session = printable(row.Subject), printable(row.Session)
 		} else {
-			bar.count(row.Run+1, len(runs))
+			bar.count(row.Run+1, len(visits))
 		}
 		if err := cmp.Or(table.Write(row), table.Flush()); err != nil {
 			return scans, refused, err

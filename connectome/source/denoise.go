@@ -27,6 +27,7 @@ func (r *Reader) prepare(run Run, scan *connectome.Scan, isImage bool) error {
 	if err != nil {
 		return err
 	}
+	confounds.Pooled = r.partial
 	// An image with regressors is fMRIPrep's, but someone may have denoised the series that they took from one.
 	mayBeRaw := (isImage || regressors && scan.Kind == connectome.Series) && !run.isDenoised(scan.Preparation)
 	switch {

@@ -15,12 +15,12 @@ import (
 // In returns the run in a file of fsys.
 func In(fsys fs.FS, name string) Run {
 	folder, _ := fs.Sub(fsys, path.Dir(name)) // an invalid name fails in Open
-	return Run{Name: name, Open: func() (io.ReadCloser, error) { return fsys.Open(name) }, Folder: folder, top: fsys, fullPath: name}
+	return Run{Name: name, Open: func() (io.ReadCloser, error) { return fsys.Open(name) }, Folder: folder, top: fsys, fullPath: name}.named()
 }
 
 // File returns the run at a path.
 func File(path string) Run {
-	return Run{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }, Folder: os.DirFS(filepath.Dir(path))}.At(path)
+	return Run{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }, Folder: os.DirFS(filepath.Dir(path))}.At(path).named()
 }
 
 // Find returns the likely runs in fsys, sorted by their paths in it. Each folder
@@ -58,7 +58,7 @@ func FindPaths(paths ...string) (runs []Run, err error) {
 		}
 		for _, run := range found {
 			run.Name = filepath.Join(path, run.Name)
-			runs = append(runs, run.At(run.Name))
+			runs = append(runs, run.At(run.Name).named())
 		}
 	}
 	return runs, nil

@@ -35,12 +35,18 @@ type Reader struct {
 	Checksum *Checksum
 
 	files scanfile.Reader
+	// partial is set while reading a part of a visit, which may be short.
+	partial bool
 }
 
 // Scans opens a run and reads it. It denoises what needs it, fills in each scan's
 // history, and refuses a run that moved too much or is too short. Reading stops when ctx ends.
 func (r *Reader) Scans(ctx context.Context, run Run) Scans {
 	return func(yield func(*connectome.Scan, error) bool) {
+		if len(run.More) > 0 {
+			yield(r.pooled(ctx, run))
+			return
+		}
 		file, err := open(ctx, run)
 		if err != nil {
 			yield(nil, err)

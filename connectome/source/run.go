@@ -9,6 +9,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/boldbox/boldbox/connectome"
 )
 
 // A Run is one acquisition as it is stored: a file, and the side files that
@@ -19,6 +21,13 @@ type Run struct {
 	Open func() (io.ReadCloser, error)
 	// Folder holds the file and its side files. It may be nil.
 	Folder fs.FS
+	// Subject, Session and Task are BIDS labels, such as "01" for sub-01. Each is empty if unknown.
+	Subject, Session, Task string
+
+	// More holds the visit's other runs, which a [Reader] pools with this one.
+	More []Run
+	// Vet, if set, may refuse each run of the pool that is long enough to be judged alone.
+	Vet func(Run, *connectome.Scan) error
 
 	// top holds the file at fullPath, which has every folder above it that can be seen.
 	top      fs.FS

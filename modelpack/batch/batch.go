@@ -19,7 +19,7 @@ import (
 
 // A Row is the outcome for one scan and one target.
 type Row struct {
-	// Run is the index of the scan's run.
+	// Run is the index of the scan's visit.
 	Run int
 	// File is the run's name, followed by "#" and the scan's if it has one.
 	// Of runs that were pooled, it is the first.
@@ -43,6 +43,8 @@ type Row struct {
 	Note   string
 	Result modelpack.Result
 	Detail *Detail
+	// PassedOver lists the visit's files that were not read. Only its first row has them.
+	PassedOver []source.PassedOver
 	// Energy is nil, and RunJoules 0, unless the caller has measured them.
 	// RunJoules is for all the files that were scored together.
 	Energy    *Energy
@@ -60,32 +62,50 @@ func (r Row) Person() string {
 // readAhead is how many files each core may finish beyond a slow one.
 const readAhead = 8
 
-// Score yields at least one row for each run, in order, working on all cores.
-// For each target, a file goes to the pack that accepts most of its scans, the earlier on a tie.
-// If detailed is set, each result has its Detail.
-// When ctx ends the rows stop at once, even if a read is blocked.
+// Options say how to score visits.
+type Options struct {
+	// Detailed gives each result its Detail.
+	Detailed bool
+	// EachRun gives a row for each run, and pools none.
+	EachRun bool
+	// Strategy, if set, chooses among a run's strategies in place of the pack's own.
+	Strategy string
+	// NoFlags is for a reader who has no command line.
+	NoFlags bool
+}
+
+// Score is [ScoreVisits] for the resting runs among those given. It does not
+// say which others it passed over.
 func Score(ctx context.Context, packs []*modelpack.Pack, runs []source.Run, detailed bool) iter.Seq[Row] {
+	visits, _ := source.Selection{}.Visits(runs)
+	return ScoreVisits(ctx, packs, visits, Options{Detailed: detailed})
+}
+
+// ScoreVisits yields at least one row for each visit, in order, working on all cores.
+// For each target, a visit goes to the pack that accepts most of its scans, the earlier on a tie.
+// When ctx ends the rows stop at once, even if a read is blocked.
+func ScoreVisits(ctx context.Context, packs []*modelpack.Pack, visits []source.Visit, o Options) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		cores := runtime.GOMAXPROCS(0)
 		idle := make(chan *worker, cores)
 		for range cores {
-			idle <- newWorker(packs, len(runs) < cores, detailed)
+			idle <- newWorker(packs, len(visits) < cores, o)
 		}
-		start := func(run source.Run) chan []Row {
+		start := func(visit source.Visit) chan []Row {
 			done := make(chan []Row, 1)
 			go func() {
 				w := <-idle
-				done <- w.score(ctx, run)
+				done <- w.score(ctx, visit)
 				idle <- w
 			}()
 			return done
 		}
 		var pending []chan []Row
-		for i := range runs {
-			for len(pending) < cores*readAhead && i+len(pending) < len(runs) {
-				pending = append(pending, start(runs[i+len(pending)]))
+		for i := range visits {
+			for len(pending) < cores*readAhead && i+len(pending) < len(visits) {
+				pending = append(pending, start(visits[i+len(pending)]))
 			}
 			var rows []Row
 			select {
@@ -94,7 +114,7 @@ func Score(ctx context.Context, packs []*modelpack.Pack, runs []source.Run, deta
 			case <-ctx.Done():
 			}
 			for _, row := range rows {
-				row.Run, row.Subject, row.Session = i, runs[i].Entity("sub"), runs[i].Entity("ses")
+				row.Run, row.Subject, row.Session = i, visits[i].Subject, visits[i].Session
 				if ctx.Err() != nil || !yield(row) {
 					return
 				}

@@ -12,41 +12,42 @@ import (
 	"github.com/boldbox/boldbox/modelpack"
 )
 
-// A worker scores one run at a time, and keeps its buffers between runs.
+// A worker scores one visit at a time, and keeps its buffers between them.
 type worker struct {
 	packs     []*modelpack.Pack
 	scorers   map[*modelpack.Pack]*modelpack.Scorer // made on first use
 	reader    source.Reader
 	spareCore bool // whether there is a core with no run of its own
-	detailed  bool
+	Options
 }
 
-// An attempt is what one pack made of a run. It has at least one row.
+// An attempt is what one pack made of a visit. It has at least one row.
 type attempt struct {
 	rows           []Row
 	read, accepted int // scans
+	passed         []source.PassedOver
 }
 
 func (a attempt) beats(other attempt) bool {
 	return a.accepted > other.accepted || a.accepted == other.accepted && a.read > other.read
 }
 
-func newWorker(packs []*modelpack.Pack, spareCore, detailed bool) *worker {
-	return &worker{packs: packs, scorers: map[*modelpack.Pack]*modelpack.Scorer{}, spareCore: spareCore, detailed: detailed}
+func newWorker(packs []*modelpack.Pack, spareCore bool, o Options) *worker {
+	return &worker{packs: packs, scorers: map[*modelpack.Pack]*modelpack.Scorer{}, spareCore: spareCore, Options: o}
 }
 
 // score gives a result for each target that has a pack on the run's atlas. A
 // file that no pack accepts is refused once.
-func (w *worker) score(ctx context.Context, run source.Run) []Row {
+func (w *worker) score(ctx context.Context, visit source.Visit) []Row {
 	var refusals []Row
 	var best []attempt // one for each target
-	checksum := &source.Checksum{Background: w.spareCore}
+	checksums := map[string]*source.Checksum{}
 	for _, pack := range w.packs {
 		i := slices.IndexFunc(best, func(a attempt) bool { return a.rows[0].Pack.Target.Is(pack.Target) })
 		if i >= 0 && best[i].accepted == len(best[i].rows) {
 			continue
 		}
-		a := w.try(ctx, pack, run, checksum)
+		a := w.tryVisit(ctx, pack, visit, checksums)
 		if refusals = append(refusals, a.rows[0]); i < 0 {
 			best = append(best, a)
 		} else if a.beats(best[i]) {
@@ -54,24 +55,32 @@ func (w *worker) score(ctx context.Context, run source.Run) []Row {
 		}
 	}
 	best = slices.DeleteFunc(best, func(a attempt) bool { return a.read == 0 && len(refusals) > 1 })
+	var rows []Row
 	switch {
 	case len(best) == 0:
-		return []Row{refusedByAll(run, refusals)}
+		return []Row{refusedByAll(visit.Files[0], refusals)}
 	case len(best) == 1 || !slices.ContainsFunc(best, func(a attempt) bool { return a.accepted > 0 }):
-		return best[0].rows
+		rows, best = best[0].rows, best[:1]
+	default:
+		rows = joinTargets(best)
 	}
-	return joinTargets(best)
+	rows[0].PassedOver = passedByAll(best)
+	return rows
 }
 
 // joinTargets lists the rows of several targets, and makes each refusal say which it is for.
 func joinTargets(attempts []attempt) (rows []Row) {
-	scored := map[string]bool{}
+	scored := map[string]bool{} // two packs may take two forms of one visit
 	for _, a := range attempts {
 		for _, row := range a.rows {
 			if row.Refused {
 				row.Note = "for " + row.Pack.Target.Name() + ": " + row.Note
 			} else {
-				row.Further, scored[row.File] = scored[row.File], true
+				scan := row.File
+				if len(a.rows) == 1 {
+					scan = ""
+				}
+				row.Further, scored[scan] = scored[scan], true
 			}
 			rows = append(rows, row)
 		}
@@ -84,7 +93,7 @@ func refusedByAll(run source.Run, refusals []Row) Row {
 	row := Row{File: run.Name, Refused: true, Note: "there is no model pack"}
 	var causes []string
 	for _, refusal := range refusals {
-		row.SHA256, row.Note = refusal.SHA256, refusal.Note
+		row.File, row.SHA256, row.Note = refusal.File, refusal.SHA256, refusal.Note
 		causes = append(causes, refusal.Pack.Name+": "+refusal.Note)
 	}
 	if slices.ContainsFunc(refusals, func(refusal Row) bool { return refusal.Note != row.Note }) {
@@ -99,11 +108,19 @@ func (w *worker) try(ctx context.Context, pack *modelpack.Pack, run source.Run, 
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			*w = *newWorker(w.packs, w.spareCore, w.detailed) // the buffers may be in any state
+			*w = *newWorker(w.packs, w.spareCore, w.Options) // the buffers may be in any state
 			a = refuse(fmt.Sprint("a fault in boldbox stopped this file; please report it: ", cause))
 		}
 	}()
 	w.reader.Atlas, w.reader.Strategy, w.reader.Checksum = pack.Atlas, pack.MeasuredOn().Strategy, checksum
+	var alone []runResult
+	run.Vet = func(part source.Run, scan *connectome.Scan) error {
+		result, err := w.scorer(pack).Score(scan)
+		if err == nil {
+			alone = append(alone, runResult{part.Label(), result.Probability, result.Call})
+		}
+		return err
+	}
 	for scan, err := range w.reader.Scans(ctx, run) {
 		if errors.Is(err, source.ErrIncomplete) {
 			return refuse(err.Error())
@@ -120,6 +137,7 @@ func (w *worker) try(ctx context.Context, pack *modelpack.Pack, run source.Run, 
 			row.Refused, row.Note = true, err.Error()
 		} else {
 			a.accepted++
+			row.Note = joinNotes(disagreement(alone), row.Note)
 		}
 		a.rows = append(a.rows, row)
 	}
@@ -129,17 +147,21 @@ func (w *worker) try(ctx context.Context, pack *modelpack.Pack, run source.Run, 
 	return a
 }
 
-func (w *worker) scoreScan(row *Row, scan *connectome.Scan) (err error) {
-	if w.scorers[row.Pack] == nil {
-		w.scorers[row.Pack] = row.Pack.NewScorer()
+func (w *worker) scorer(pack *modelpack.Pack) *modelpack.Scorer {
+	if w.scorers[pack] == nil {
+		w.scorers[pack] = pack.NewScorer()
 	}
-	scorer := w.scorers[row.Pack]
+	return w.scorers[pack]
+}
+
+func (w *worker) scoreScan(row *Row, scan *connectome.Scan) (err error) {
+	scorer := w.scorer(row.Pack)
 	if row.Result, err = scorer.Score(scan); err != nil {
 		return err
 	}
-	row.Note, row.Result.EmptyRegions = joinNotes(scan.Notes, row.Pack.Note(row.Result)), slices.Clone(row.Result.EmptyRegions)
-	row.Runs, row.Minutes, row.MeanMotion, row.Preparation = 1, scan.Minutes, scan.MeanMotion, scan.Preparation
-	if w.detailed {
+	row.Note, row.Result.EmptyRegions = joinNotes(slices.Concat(scan.LeftOut, scan.Notes), row.Pack.Note(row.Result)), slices.Clone(row.Result.EmptyRegions)
+	row.Runs, row.Minutes, row.MeanMotion, row.Preparation = max(scan.Runs, 1), scan.Minutes, scan.MeanMotion, scan.Preparation
+	if w.Detailed {
 		row.Detail = newDetail(scorer)
 		row.Detail.Motion = slices.Clone(scan.Motion)
 	}

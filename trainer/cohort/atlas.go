@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,18 +25,15 @@ type facet struct {
 }
 
 var (
-	atlasPattern  = regexp.MustCompile(`(?i)(?:^|[/_])(?:rois_|seg-|atlas-)([a-z0-9]+)`)
-	atlasFacet    = facet{"atlases", func(run source.Run) string { return atlasIn(run.Name) }, "--atlas NAME"}
+	atlasFacet    = facet{"atlases", func(run source.Run) string { return source.AtlasIn(run.Name) }, "--atlas NAME"}
 	pipelineFacet = facet{"pipelines", func(run source.Run) string { return run.Preparation().Pipeline }, ""}
-	strategyFacet = facet{"strategies", func(run source.Run) string { return run.Preparation().Strategy }, ""}
+	strategyFacet = facet{"strategies", func(run source.Run) string { return run.Preparation().Strategy }, "--strategy NAME"}
 	facets        = []facet{
 		atlasFacet, pipelineFacet, strategyFacet,
 		{"spaces", func(run source.Run) string { return run.Entity("space") }, ""},
 		{"kinds of derivative", func(run source.Run) string { return run.Entity("desc") }, ""},
 	}
 )
-
-func atlasIn(path string) string { return source.Innermost(atlasPattern, path) }
 
 // only returns the one value that the files have, if they have any.
 func (l *loader) only(f facet, runs []source.Run) (string, error) {
@@ -67,12 +63,12 @@ func (l *loader) onAtlas(runs []source.Run) ([]source.Run, error) {
 		return runs, nil
 	}
 	chosen := slices.DeleteFunc(slices.Clone(runs), func(run source.Run) bool {
-		name := atlasIn(run.Name)
+		name := source.AtlasIn(run.Name)
 		return name != "" && !strings.EqualFold(name, l.Atlas)
 	})
-	named := func(run source.Run) bool { return atlasIn(run.Name) != "" }
+	named := func(run source.Run) bool { return source.AtlasIn(run.Name) != "" }
 	if i := slices.IndexFunc(runs, named); i >= 0 && !slices.ContainsFunc(chosen, named) {
-		return nil, fmt.Errorf("--atlas is %s, but the scans are named for others, such as %s", l.Atlas, atlasIn(runs[i].Name))
+		return nil, fmt.Errorf("--atlas is %s, but the scans are named for others, such as %s", l.Atlas, source.AtlasIn(runs[i].Name))
 	}
 	if others := len(runs) - len(chosen); others > 0 {
 		l.leaveOut("of another atlas", others, "left out, of another atlas than %s (%d)", l.Atlas, others)
@@ -94,7 +90,7 @@ func (l *loader) atlas(ctx context.Context, runs []source.Run) (*connectome.Atla
 		return atlasfile.Load(l.Atlas)
 	}
 	name, _ := l.only(atlasFacet, runs)
-	name = cmp.Or(strings.ToLower(l.Atlas), name, atlasIn(filepath.Base(l.root)))
+	name = cmp.Or(strings.ToLower(l.Atlas), name, source.AtlasIn(filepath.Base(l.root)))
 	if name != "" {
 		if atlas, err := atlasfile.Find(name, l.root); !errors.Is(err, fs.ErrNotExist) {
 			return atlas, err

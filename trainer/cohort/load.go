@@ -36,6 +36,8 @@ type Options struct {
 	// KeepPoor keeps scans that are too short, too empty or unlike all the
 	// others, so that a published list of subjects can be used whole.
 	KeepPoor bool
+	// AnyTask takes the runs of a task as well as those at rest.
+	AnyTask bool
 	// Progress, if set, is called after each file, by one goroutine at a time.
 	Progress func(done, total int)
 	// MaxScans, if set, refuses a larger cohort before it has taken the memory.
@@ -82,15 +84,18 @@ func LoadFS(ctx context.Context, fsys fs.FS, dir string, runs []source.Run, atla
 
 func (l *loader) load(ctx context.Context, runs []source.Run) (*Cohort, error) {
 	if l.Pack != nil {
-		runs = l.adoptPack(runs)
+		l.adoptPack()
 	}
 	l.Method = cmp.Or(l.Method, connectome.Tangent)
 	if !slices.Contains(connectome.Methods(), l.Method) {
 		return nil, fmt.Errorf("unknown features %q: choose from %q", l.Method, connectome.Methods())
 	}
 	l.Cohort.Method, l.Cohort.Target = l.Method, l.Table.Target
-	runs, err := l.match(ctx, runs)
+	runs, err := l.choose(ctx, runs)
 	if err != nil {
+		return nil, err
+	}
+	if runs, err = l.match(ctx, runs); err != nil {
 		return nil, err
 	}
 	if l.Cohort.Atlas, err = l.atlas(ctx, runs); err != nil {
@@ -139,7 +144,7 @@ func (l *loader) list(scans string) ([]source.Run, error) {
 	for i, run := range runs {
 		runs[i] = run.At(filepath.Join(scans, run.Name))
 	}
-	return l.onAtlas(runs)
+	return runs, nil
 }
 
 func sameFile(a, b string) bool {

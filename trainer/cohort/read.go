@@ -30,6 +30,7 @@ type entry struct {
 	denoised    bool   // by boldbox
 	digest      uint64 // of the values, however they were written
 	refusal     error
+	leftOut     []string // the runs of its visit that were refused
 }
 
 // ownID is the id of a vector that has no row in a label table.
@@ -65,7 +66,13 @@ func (l *loader) read(ctx context.Context, runs []source.Run) ([]entry, error) {
 	if l.tooMany(int(scans.Load())) {
 		return nil, l.errTooMany()
 	}
-	return l.dropRefused(slices.Concat(byFile...)), ctx.Err()
+	entries := slices.Concat(byFile...)
+	for _, e := range entries {
+		for _, text := range e.leftOut {
+			l.leaveOut("a refused run of a visit that has others", 1, "%s: %s", e.File, text)
+		}
+	}
+	return l.dropRefused(entries), ctx.Err()
 }
 
 // dropRefused notes the scans that have been refused, and returns the rest.
@@ -123,6 +130,7 @@ func (l *loader) reduce(e *entry, scan *connectome.Scan) (err error) {
 	if err := l.score(e, scan); err != nil {
 		return err
 	}
+	e.leftOut = scan.LeftOut
 	e.TimePoints, e.label, e.fingerprint, e.digest = scan.TimePoints, scan.Label, scan.Fingerprint, digest(scan.Values)
 	e.RepetitionTime, e.prepared, e.denoised = scan.RepetitionTime, scan.Preparation, scan.Denoised
 	if scan.Kind != connectome.Vector {

@@ -3,10 +3,8 @@ package cohort
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/profile"
 )
@@ -19,16 +17,11 @@ type Score struct {
 }
 
 // adoptPack takes the atlas and the target from the pack, and leaves it to the
-// pack to refuse scans. Of a tree with several atlases it keeps the pack's runs.
-func (l *loader) adoptPack(runs []source.Run) []source.Run {
+// pack to refuse scans.
+func (l *loader) adoptPack() {
 	l.Cohort.Atlas, l.Table.Target = l.Pack.Atlas, l.Pack.Target
 	l.Method, l.KeepPoor = connectome.Pearson, true // correlations are enough to find twins and to draw groups
 	l.scorers.New = func() any { return l.Pack.NewScorer() }
-	if slices.ContainsFunc(runs, func(run source.Run) bool { return strings.EqualFold(atlasIn(run.Name), l.Pack.Atlas.Name) }) {
-		l.Atlas = l.Pack.Atlas.Name
-	}
-	runs, _ = l.onAtlas(runs) // fails only if no run is named for the atlas
-	return runs
 }
 
 // score gives an entry the pack's result, if there is a pack.

@@ -52,9 +52,13 @@ func (s Strategy) Clean(scan *connectome.Scan, c *Confounds) error {
 		return err
 	}
 	basis := orthonormal(design)
-	if left := len(kept) - len(basis); left < MinFreedom {
+	needed := MinFreedom
+	if c.Pooled {
+		needed /= 3
+	}
+	if scan.Freedom = len(kept) - len(basis); scan.Freedom < needed {
 		return fmt.Errorf("too short to denoise: %d usable volumes less %d regressors leave %d degrees of freedom, and at least %d are needed",
-			len(kept), len(design), left, MinFreedom)
+			len(kept), len(design), scan.Freedom, needed)
 	}
 	var filter *bandPass
 	if s.filter {

@@ -13,6 +13,8 @@ import (
 // Confounds are what was measured of a run's noise. Each series has a value for
 // each volume, or is nil if it was not measured.
 type Confounds struct {
+	// Pooled says that the run will be joined to others. It may then be short, and [CheckTotal] judges the whole.
+	Pooled bool
 	// Motion is the head's position: three translations in millimetres, then three rotations in radians.
 	Motion [6][]float64
 	// Components are the principal components of white matter and CSF together, the strongest first.

@@ -94,10 +94,22 @@ func Assess(scan *connectome.Scan, c *Confounds) error {
 		}
 	}
 	seconds := float64(usable) * scan.RepetitionTime
-	const rounding = 1e-3 // of a header's single precision
-	if scan.Minutes = seconds / 60; all > 0 && seconds < 60*MinMinutes-rounding {
+	if scan.Minutes = seconds / 60; all > 0 && !c.Pooled && seconds < 60*MinMinutes-rounding {
 		return fmt.Errorf("too short: %.1f usable minutes (%.0f seconds: %d of %d volumes, %.3g s apart), and at least %d minutes are needed",
 			math.Floor(seconds/6)/10, seconds, usable, all, scan.RepetitionTime, MinMinutes)
+	}
+	return nil
+}
+
+const rounding = 1e-3 // seconds, of a header's single precision
+
+// CheckTotal refuses pooled runs that are too short together, as far as that is known.
+func CheckTotal(h connectome.History) error {
+	if 0 < h.Minutes && 60*h.Minutes < 60*MinMinutes-rounding {
+		return fmt.Errorf("too short: %.1f usable minutes in all, and at least %d minutes are needed", math.Floor(10*h.Minutes)/10, MinMinutes)
+	}
+	if 0 < h.Freedom && h.Freedom < MinFreedom {
+		return fmt.Errorf("too short to denoise: %d degrees of freedom are left in all, and at least %d are needed", h.Freedom, MinFreedom)
 	}
 	return nil
 }

@@ -11,10 +11,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/scanfile"
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/durable"
@@ -29,6 +31,8 @@ type Options struct {
 	Format string
 	// Progress is called after each file, by one goroutine at a time.
 	Progress func(done, total int)
+	// Remark, if set, is told of each run that was left out of a pool. Calls may overlap.
+	Remark func(text string)
 }
 
 // Write saves each scan as NAME_features.FORMAT, on all cores. A scan that is
@@ -46,6 +50,16 @@ func Write(ctx context.Context, pack *modelpack.Pack, runs []source.Run, o Optio
 	}
 	w := &writer{Options: o, fingerprint: pack.Recipe.Fingerprint(), fail: fail}
 	w.saving.SetLimit(4 * len(scorers))
+	runs = slices.Clone(runs)
+	vetters := sync.Pool{New: func() any { return pack.NewScorer() }}
+	for i := range runs {
+		runs[i].Vet = func(_ source.Run, scan *connectome.Scan) error {
+			scorer, _ := vetters.Get().(*modelpack.Scorer)
+			defer vetters.Put(scorer)
+			_, err := scorer.Features(scan)
+			return err
+		}
+	}
 	source.ReadAll(ctx, runs, pack.Atlas, pack.MeasuredOn().Strategy, o.Progress, func(worker, i int, scans source.Scans) {
 		refused[i] = w.convert(scorers[worker], scans, runs[i].Name, stems[i])
 	})
@@ -102,6 +116,9 @@ func (w *writer) convert(scorer *modelpack.Scorer, scans source.Scans, file, ste
 			continue
 		}
 		names[strings.ToLower(scan.Name)] = true
+		if len(scan.LeftOut) > 0 && w.Remark != nil {
+			w.Remark(file + ": " + strings.Join(scan.LeftOut, "; "))
+		}
 		name := stem
 		if scan.Name != "" {
 			name += "#" + url.QueryEscape(scan.Name) // a table's cell must not choose the folder

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
@@ -61,7 +60,7 @@ func loadImage(path string) (*connectome.Atlas, error) {
 	for i, label := range labels {
 		header[i] = fmt.Sprint(label)
 	}
-	atlas := connectome.NumberedAtlas(atlasName(filepath.Base(path)), len(labels), header)
+	atlas := connectome.NumberedAtlas(Name(path), len(labels), header)
 	atlas.Volume = &connectome.Volume{Size: image.Size, Affine: image.Affine, Voxels: voxels}
 	locate(atlas.Regions, &image.Header, voxels)
 	return atlas, atlas.Validate()

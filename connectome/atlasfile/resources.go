@@ -44,9 +44,10 @@ func atlasName(file string) string {
 	return name
 }
 
-// Find loads an atlas from the Resources folder in nearDir or the nearest of
-// its parents that has it: one of PCP's (aal, cc200, cc400, dosenbach160, ez,
-// ho, tt) or one that [Write] saved. Otherwise the error is fs.ErrNotExist.
+// Find loads an atlas from nearDir or the nearest of its parents that has it. In
+// a Resources folder, that is one of PCP's (aal, cc200, cc400, dosenbach160, ez,
+// ho, tt) or one that [Write] saved. Elsewhere it is an image with a BIDS name,
+// as in XCP-D's atlases folder. Otherwise the error is fs.ErrNotExist.
 func Find(name, nearDir string) (*connectome.Atlas, error) {
 	dir, err := filepath.Abs(nearDir)
 	if err != nil {
@@ -60,8 +61,11 @@ func Find(name, nearDir string) (*connectome.Atlas, error) {
 				return Load(filepath.Join(dir, resources, file))
 			}
 		}
+		if image := findBIDS(name, dir); image != "" {
+			return Load(image)
+		}
 		if dir == filepath.Dir(dir) {
-			return nil, fmt.Errorf("no %s folder in or above %s has the atlas %q: %w", resources, nearDir, name, fs.ErrNotExist)
+			return nil, fmt.Errorf("no %s or atlases folder in or above %s has the atlas %q: %w", resources, nearDir, name, fs.ErrNotExist)
 		}
 		dir = filepath.Dir(dir)
 	}

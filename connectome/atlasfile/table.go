@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -23,16 +25,20 @@ func findTable(imagePath string) (string, error) {
 		return "", err
 	}
 	image := strings.ToLower(stem(filepath.Base(imagePath)))
-	best := ""
+	best, text := "", ""
 	for _, entry := range entries {
 		name := strings.ToLower(entry.Name())
 		table, extension := strings.TrimSuffix(name, filepath.Ext(name)), filepath.Ext(name)
 		// BIDS lets the most specific table win.
-		if (extension == ".tsv" || extension == ".csv") && describes(table, image) && len(name) > len(filepath.Base(best)) {
+		switch {
+		case !describes(stem(table), image):
+		case extension == ".txt":
+			text = filepath.Join(dir, entry.Name())
+		case (extension == ".tsv" || extension == ".csv") && len(name) > len(filepath.Base(best)):
 			best = filepath.Join(dir, entry.Name())
 		}
 	}
-	return best, nil
+	return cmp.Or(best, text), nil
 }
 
 func describes(table, image string) bool {
@@ -47,12 +53,7 @@ func describes(table, image string) bool {
 }
 
 func nameRegions(regions []connectome.Region, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	rows, err := delimited.ReadAll(file)
+	rows, err := readRows(path, regions[len(regions)-1].Label)
 	if err != nil {
 		return err
 	}
@@ -65,15 +66,62 @@ func nameRegions(regions []connectome.Region, path string) error {
 	if _, hasLast := names[regions[len(regions)-1].Label]; hasZero && !hasLast && len(names) == len(regions) {
 		return errors.New("counts from 0, but the image's labels do not: give each region's label as its index")
 	}
-	matched := false
-	for i := range regions {
-		name, listed := names[regions[i].Label]
-		regions[i].Name, matched = cmp.Or(name, regions[i].Name), matched || listed
-	}
-	if !matched {
+	if !slices.ContainsFunc(regions, func(r connectome.Region) bool { _, listed := names[r.Label]; return listed }) {
+		if isText(path) { // such as a note on the image
+			return nil
+		}
 		return errors.New(`names none of the image's labels: it needs the columns "index" and "name"`)
 	}
+	// Where labels just count the regions, one region more or fewer shifts all that follow it.
+	if last := regions[len(regions)-1].Label; last == len(regions) && slices.Max(slices.Collect(maps.Keys(names))) != last {
+		return nil
+	}
+	for i := range regions {
+		regions[i].Name = cmp.Or(names[regions[i].Label], regions[i].Name)
+	}
 	return nil
+}
+
+func isText(path string) bool { return strings.EqualFold(filepath.Ext(path), ".txt") }
+
+func readRows(path string, highestLabel int) ([][]string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if isText(path) {
+		return textRows(file, highestLabel)
+	}
+	return delimited.ReadAll(file)
+}
+
+// labelledLine is a label and a name, before any codes or colours, as MRIcron and FreeSurfer list them.
+var labelledLine = regexp.MustCompile(`^(\d+)[\s,;]+"?([^\t"]*?\pL[^\t"]*?)"?(?:\t.*|(?:[\s,;]+[\d.]+)*)$`)
+
+// textRows reads a list of labels with their names or, as CONN has it, of just a name for each label.
+func textRows(src io.Reader, highestLabel int) ([][]string, error) {
+	var lines delimited.Lines
+	var labelled, bare [][]string
+	lines.Reset(io.LimitReader(src, delimited.MaxTableBytes))
+	for {
+		line, err := lines.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		text := strings.TrimSpace(string(line.Text))
+		if match := labelledLine.FindStringSubmatch(text); match != nil {
+			labelled = append(labelled, match[1:])
+		} else if !strings.HasPrefix(text, "#") {
+			bare = append(bare, []string{strconv.Itoa(len(bare) + 1), text})
+		}
+	}
+	if len(labelled) == 0 && len(bare) == highestLabel {
+		return bare, nil
+	}
+	return labelled, nil
 }
 
 // tableNames reads the columns that a header names, or else the first two.

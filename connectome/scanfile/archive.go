@@ -139,21 +139,28 @@ func (r *Reader) readMAT(src *bufio.Reader, yield sink) error {
 		return err
 	}
 	c := choice{atlas: r.Atlas}
+	var conn connFile
 	for range maxArrays + 1 {
 		v, err := file.Next()
 		if errors.Is(err, io.EOF) {
+			if conn.hasResults() || conn.names != nil && conn.data != nil && len(c.fitting) == 0 {
+				return r.readCONN(&conn, yield)
+			}
 			if err := c.settle(); err != nil {
 				return err
 			}
 			r.transpose() // MATLAB stores a column after a column
 			return r.interpret(yield)
+		} else if err != nil {
+			return err
 		}
 		// The bytes of objects and function handles are stored as an array without a name.
-		if err == nil && v.Name != "" && c.offer(v.Name, v.Shape) {
-			err = r.grid.readTransposed(file, v.Shape)
-		}
-		if err != nil {
+		if v.Name == "" || !c.offer(v.Name, v.Shape) {
+			conn.take(file, v)
+		} else if err := r.grid.readTransposed(file, v.Shape); err != nil {
 			return err
+		} else if v.Name == "Z" {
+			conn.z = grid{rows: r.grid.rows, cols: r.grid.cols, values: slices.Clone(r.grid.values)}
 		}
 	}
 	return errArrays

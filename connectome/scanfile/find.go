@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/connectome/nifti"
@@ -16,94 +18,160 @@ import (
 )
 
 var (
-	// A scan's extension is one of these, or one of the text extensions that much else has too.
-	// An archive counts too, so that it is refused by name and its scans are not missed in silence.
-	scanExtensions = setOf(".1d .npy .npz .mat .nii .zip .tar .tgz .7z .rar")
-	textExtensions = setOf(".txt .csv .tsv")
+	// A scan's extension is one of these. Some are of formats that are not read,
+	// so that such a file is refused by name and no scan is missed in silence.
+	scanExtensions = setOf(".1d .netts .netcc .npy .npz .mat .zip .tar .tgz .7z .rar .h5 .hdf5 .hdf .gii .brik .dset .mnc .nrrd .par")
+	// Much else has these, so the contents decide.
+	textExtensions  = setOf(".txt .csv .tsv .dat .tab")
+	imageExtensions = setOf(".nii .hdr .head .mgh .mgz")
+	// These are not looked into, so the name decides.
+	dataExtensions = setOf(".xlsx .xls .ods .pkl .pickle .rds .rdata .parquet .feather .pt")
+	scanLikeName   = regexp.MustCompile(`(?i)^sub-|time_?series|connectome|corr(elation|mat)|relmat|roisignals`)
 
-	// passedOver matches the names, in lower case, of files and folders that hold no scan.
-	passedOver = regexp.MustCompile(strings.Join([]string{
-		`^(\.|~\$)`,
-		`^(boldbox-results|system volume information|\$recycle\.bin|recycler|__macosx|lost\+found)$`,
-		// SPM and DPARSF
-		`^(rp_.*\.txt|realignparameter|roi_(orderkey|centerofmass)_.*)$`,
-		// BIDS, fMRIPrep and XCP-D
-		`_(desc-confounds_\w+|events|motion|outliers|physio|design|coverage|scans|sessions|qc|dseg|reho|alff|morph)\.tsv(\.gz)?$`,
-		`_stat-(coverage|reho|alff|peraf)_|\.(dscalar|pscalar|dlabel)\.nii$`,
-	}, "|"))
+	// numberedVolume matches one file of a run that is stored a volume a file. SPM numbers its maps too.
+	numberedVolume = regexp.MustCompile(`(?i)\d{3}(-\d\d)?\.(nii|hdr)(\.gz)?$`)
+	numberedMap    = regexp.MustCompile(`(?i)^(beta|con|ess|res|spm[tf]|sub|roi)[-_]?\d`)
 )
 
-// Find returns the paths of the likely scans, sorted. It follows no links.
+// A search is one call of Find.
+type search struct {
+	fsys     fs.FS
+	reader   Reader
+	names    []string
+	failures []error
+	entries  int
+	links    []string                // to folders, searched last so that a folder goes by its real name
+	searched map[int64][]fs.FileInfo // the folders, by their time of change
+	volumes  map[string]int          // the count of single volumes whose names differ only in a number
+}
+
+// Find returns the paths of the likely scans, sorted. It follows links as far as
+// fsys does, which for an [os.Root] is never out of it, and searches no folder twice.
 //
 // If part of the tree could not be searched, the error says which, and the
 // paths found elsewhere are returned with it.
 func Find(fsys fs.FS) ([]string, error) {
-	var (
-		names    []string
-		failures []error
-		entries  int
-		reader   Reader
-	)
-	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch entries++; {
-		case err != nil:
-			failures = append(failures, err)
-		case entries > MaxEntries:
-			return fmt.Errorf("more files and folders than the limit of %d", MaxEntries)
-		case name == ".":
-		case passedOver.MatchString(strings.ToLower(entry.Name())):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-		case entry.IsDir() && strings.Count(name, "/") >= MaxDepth:
-			failures = append(failures, &fs.PathError{Op: "search", Path: name, Err: fmt.Errorf("folders nest deeper than the limit of %d", MaxDepth)})
-			return fs.SkipDir
-		case entry.Type().IsRegular() && reader.mayBeScan(fsys, name):
-			if len(names) == MaxScans {
-				return fmt.Errorf("more scans than the limit of %d", MaxScans)
-			}
-			names = append(names, name)
-		}
-		return nil
-	})
-	slices.Sort(names)
-	return withoutRepeats(names), errors.Join(append(failures, err)...)
+	s := &search{fsys: fsys, links: []string{"."}, searched: map[int64][]fs.FileInfo{}, volumes: map[string]int{}}
+	var err error
+	for i := 0; i < len(s.links) && err == nil; i++ {
+		err = fs.WalkDir(fsys, s.links[i], s.visit)
+	}
+	slices.Sort(s.names)
+	return withoutRepeats(s.names), errors.Join(append(s.failures, err)...)
 }
 
-// DPARSF saves each scan six times: as signals, r and z, each in a text file and a MAT-file.
-var dparsfFile = regexp.MustCompile(`(^|/)ROI(?:Correlation_FisherZ|Correlation|Signals)_([^/]+)\.(?:txt|mat)$`)
+// Open opens a file that Find returned, and explains a link that cannot be followed.
+func Open(fsys fs.FS, name string) (fs.File, error) {
+	file, err := fsys.Open(name)
+	if err == nil || errors.Is(err, fs.ErrPermission) {
+		return file, err
+	}
+	if target, notLink := fs.ReadLink(fsys, name); notLink != nil {
+		return nil, err
+	} else if strings.Contains(target, "annex/objects") {
+		return nil, errors.New("a DataLad link whose file is not here: fetch it with datalad get, and copy it with cp -L")
+	}
+	return nil, errors.New("a link that is broken or leads off the drive: put the file itself in its place")
+}
 
-// withoutRepeats drops DPARSF's other files wherever its signals are there as text.
-func withoutRepeats(sorted []string) []string {
-	return slices.DeleteFunc(slices.Clone(sorted), func(name string) bool {
-		signals := dparsfFile.ReplaceAllString(name, "${1}ROISignals_${2}.txt")
-		_, found := slices.BinarySearch(sorted, signals)
-		return found && signals != name
-	})
+func (s *search) visit(name string, entry fs.DirEntry, err error) error {
+	switch s.entries++; {
+	case err != nil:
+		s.failures = append(s.failures, err)
+	case s.entries > MaxEntries:
+		return fmt.Errorf("more files and folders than the limit of %d", MaxEntries)
+	case name != "." && (passedOver.MatchString(strings.ToLower(path.Base(name))) || isSideFile(s.fsys, name, entry.IsDir())):
+		if entry.IsDir() {
+			return fs.SkipDir
+		}
+	case entry.IsDir():
+		return s.enter(name, entry)
+	case s.isScan(name, entry.Type()):
+		if len(s.names) == MaxScans {
+			return fmt.Errorf("more scans than the limit of %d", MaxScans)
+		}
+		s.names = append(s.names, name)
+	}
+	return nil
+}
+
+func (s *search) enter(name string, folder fs.DirEntry) error {
+	if strings.Count(name, "/") >= MaxDepth {
+		s.failures = append(s.failures, &fs.PathError{Op: "search", Path: name, Err: fmt.Errorf("folders nest deeper than the limit of %d", MaxDepth)})
+		return fs.SkipDir
+	}
+	info, err := folder.Info()
+	if err != nil {
+		return nil //nolint:nilerr // listing the folder reports the failure
+	}
+	changed := info.ModTime().UnixNano()
+	if len(s.links) > 1 && slices.ContainsFunc(s.searched[changed], func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+		return fs.SkipDir
+	}
+	s.searched[changed] = append(s.searched[changed], info)
+	return nil
+}
+
+func (s *search) isScan(name string, mode fs.FileMode) bool {
+	if mode&fs.ModeSymlink != 0 {
+		target, err := fs.Stat(s.fsys, name)
+		if err != nil {
+			return path.Ext(name) == "" || s.mayBeScan(name) // the first may have been a folder
+		}
+		if mode = target.Mode(); mode.IsDir() {
+			s.links = append(s.links, name)
+		}
+	}
+	return mode.IsRegular() && s.mayBeScan(name)
 }
 
 // mayBeScan keeps a file that cannot be read, so that it is refused with the cause.
-func (r *Reader) mayBeScan(fsys fs.FS, name string) bool {
-	extension := path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
-	if extension != ".nii" && !textExtensions[extension] {
-		return scanExtensions[extension]
+func (s *search) mayBeScan(name string) bool {
+	extension := extensionOf(name)
+	if extension == ".brik" { // its header stands for it
+		_, err := fs.Stat(s.fsys, strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".BRIK")+".HEAD")
+		return err != nil
 	}
-	file, err := fsys.Open(name)
+	if !imageExtensions[extension] && !textExtensions[extension] {
+		return scanExtensions[extension] || dataExtensions[extension] && scanLikeName.MatchString(path.Base(name))
+	}
+	file, err := s.fsys.Open(name)
 	if err != nil {
 		return true
 	}
 	defer file.Close()
-	src, err := r.open(file)
-	if err != nil {
+	src, err := s.reader.open(file)
+	switch {
+	case err != nil:
+		return true
+	case extension == ".nii" || extension == ".hdr":
+		return !nifti.IsSingleVolume(src) || s.completesRun(name)
+	case imageExtensions[extension]:
+		return !isForeignVolume(src)
+	}
+	if start, _ := src.Peek(sampleBytes); netccStart.Match(start) || maskaveLine.Match(start) {
 		return true
 	}
-	if extension == ".nii" {
-		return !nifti.IsSingleVolume(src)
+	if err := s.reader.text.open(src, nil); err != nil {
+		return !errors.Is(err, errNoNumbers) && (extension != ".dat" || !errors.Is(err, delimited.ErrNotText))
 	}
-	if err := r.text.open(src, nil); err != nil {
-		return !errors.Is(err, errNoNumbers)
+	return s.reader.text.looksLikeScan()
+}
+
+// completesRun says whether a single volume is the one that shows its like to be
+// a run. That one is refused for them all.
+func (s *search) completesRun(name string) bool {
+	if !numberedVolume.MatchString(name) || numberedMap.MatchString(path.Base(name)) {
+		return false
 	}
-	return r.text.looksLikeScan()
+	run := path.Dir(name) + "/" + strings.Map(func(c rune) rune {
+		if unicode.IsDigit(c) {
+			return '0'
+		}
+		return c
+	}, path.Base(name))
+	s.volumes[run]++
+	return s.volumes[run] == connectome.MinTimePoints
 }
 
 // looksLikeScan tells scans from documents, label tables and results.

@@ -1,7 +1,6 @@
 package scanfile
 
 import (
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -51,7 +50,7 @@ func TestFind(t *testing.T) {
 		"b/ROICorrelation_FisherZ_S1.mat":     "",
 		"RealignParameter/HeadMotion.mat":     "",
 	}
-	fsys := fstest.MapFS{"link.1D": {Data: []byte("a.1D"), Mode: fs.ModeSymlink}}
+	fsys := fstest.MapFS{}
 	maps.Copy(others, scans)
 	for name, text := range others {
 		fsys[name] = &fstest.MapFile{Data: []byte(text)}

@@ -27,6 +27,7 @@ func (r *Reader) interpret(yield sink) error {
 	if len(g.values) == 0 {
 		return errNoNumbers
 	}
+	r.dropUnusedRegions()
 	var err error
 	switch {
 	case r.holdsVectors():
@@ -40,6 +41,19 @@ func (r *Reader) interpret(yield sink) error {
 		yield(&r.scan, nil)
 	}
 	return err
+}
+
+// yieldMatrix is for a file which says that r.grid is a matrix of the named regions.
+func (r *Reader) yieldMatrix(names []string, yield sink) error {
+	r.grid.colNames = [][]string{names}
+	if r.dropUnusedRegions(); !r.grid.isMatrix() {
+		return errors.New("the matrix is not symmetric, so it is not of plain correlations")
+	}
+	if err := r.matrix(); err != nil {
+		return err
+	}
+	yield(&r.scan, nil)
+	return nil
 }
 
 // holdsVectors also turns the grid, if it must, to put each vector in a row.
@@ -174,12 +188,15 @@ func (r *Reader) transpose() {
 	g.rows, g.cols, g.rowNames, g.colNames = g.cols, g.rows, g.colNames, g.rowNames
 }
 
-// reorder takes the columns, and the rows too if that is not nil, in the order given.
+// reorder keeps the columns given, in that order, and the rows too if they are not nil.
 func (r *Reader) reorder(rows, cols []int) {
 	if cols == nil {
 		return
 	}
 	g := &r.grid
+	if rows != nil {
+		g.rows = len(rows)
+	}
 	r.spare = slices.Grow(r.spare[:0], len(g.values))
 	for row := range g.rows {
 		if rows != nil {
@@ -189,5 +206,5 @@ func (r *Reader) reorder(rows, cols []int) {
 			r.spare = append(r.spare, g.values[row*g.cols+col])
 		}
 	}
-	g.values, r.spare = r.spare, g.values
+	g.values, r.spare, g.cols = r.spare, g.values, len(cols)
 }

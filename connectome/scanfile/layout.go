@@ -201,6 +201,9 @@ func splitHeader(text []byte, separator byte) []string {
 			filled = len(names)
 		}
 	}
+	if filled > 1 && !strings.HasPrefix(names[1], "#") { // the mark is the line's, as in C-PAC's #Mean_1,Mean_2
+		names[0] = strings.TrimPrefix(names[0], "#")
+	}
 	return names[:filled]
 }
 

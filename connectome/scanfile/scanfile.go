@@ -4,8 +4,8 @@
 // file, and WriteVector to save a feature vector. What a file holds is decided
 // from its contents, and a file that could mean two things is refused.
 //
-// Reading has two stages. A container (text.go, npy.go, archive.go) yields a grid
-// of numbers with any names along its edges. Then grid.go decides what the grid
+// Reading has two stages. A container (text.go, npy.go, cifti.go and others) yields a
+// grid of numbers with any names along its edges. Then grid.go decides what the grid
 // is and fits it to the atlas. An image (image.go) is always a series.
 package scanfile
 
@@ -100,12 +100,17 @@ func rebuffer(buffer *bufio.Reader, src io.Reader) *bufio.Reader {
 }
 
 func containerOf(src *bufio.Reader) container {
-	start, _ := src.Peek(512) // a failure to read repeats for the container
+	start, _ := src.Peek(1024) // a failure to read repeats for the container
+	foreign := foreignFormat(start)
 	switch {
 	case bytes.HasPrefix(start, []byte(npy.Magic)):
 		return (*Reader).readNPY
-	case isOtherArchive(start):
-		return func(*Reader, *bufio.Reader, sink) error { return errOtherArchive }
+	case foreign != nil:
+		return func(*Reader, *bufio.Reader, sink) error { return foreign }
+	case netccStart.Match(start):
+		return (*Reader).readNetCC
+	case nifti.IsCIFTI(start):
+		return (*Reader).readCIFTI
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
 		return (*Reader).readNPZ
 	case nifti.Detect(start):

@@ -39,6 +39,9 @@ func (r *Reader) readText(src *bufio.Reader, yield sink) error {
 	if err := t.readGrid(&r.grid, r.Atlas); err != nil {
 		return err
 	}
+	if err := r.keepAverages(); err != nil {
+		return err
+	}
 	return r.interpret(yield)
 }
 

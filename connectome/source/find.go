@@ -15,7 +15,7 @@ import (
 // In returns the run in a file of fsys.
 func In(fsys fs.FS, name string) Run {
 	folder, _ := fs.Sub(fsys, path.Dir(name)) // an invalid name fails in Open
-	return Run{Name: name, Open: func() (io.ReadCloser, error) { return fsys.Open(name) }, Folder: folder, top: fsys, fullPath: name}.named()
+	return Run{Name: name, Open: func() (io.ReadCloser, error) { return scanfile.Open(fsys, name) }, Folder: folder, top: fsys, fullPath: name}.named()
 }
 
 // File returns the run at a path.

@@ -69,7 +69,7 @@ var (
 	idColumns   = slices.Concat([]string{
 		"subid", "participantid", "subjectid", "subjid", "patientid", "srcsubjectid",
 		"subject", "participant", "patient", "subj", "sub",
-		"subjectnumber", "participantnumber", "patientnumber", "id", "scanid",
+		"subjectnumber", "participantnumber", "patientnumber", "id", "scanid", "recordid", "studyid",
 	}, fileColumns)
 	labelColumns = []string{
 		abideLabel, "diagnosis", "dx", "diagnosisgroup", "diagnosticgroup", "group", "researchgroup",
@@ -106,6 +106,7 @@ func parse(sheets []sheet, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	g.mergeRows(g.find(id.names)[0], slices.Concat(label.names, fileColumns, siteColumns, ageColumns, sexColumns, motionColumns))
 	written, diagnoses, err := o.diagnoses(g, label.names)
 	if err != nil {
 		return nil, err

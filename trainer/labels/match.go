@@ -23,7 +23,7 @@ const maxWords = 40
 
 var (
 	// A suffix says how a scan was made or saved, not whose it is.
-	suffix      = regexp.MustCompile(`rois_[a-z0-9]+|\(\d+\)|(\.(1d|txt|csv|tsv|npy|npz|mat|nii|gz))+$`)
+	suffix      = regexp.MustCompile(`rois_[a-z0-9]+|(_\d{3})?\.net(ts|cc)$|\(\d+\)|(\.(1d|txt|csv|tsv|npy|npz|mat|nii|gz|ptseries|pconn))+$`)
 	floatID     = regexp.MustCompile(`^(\d+)[.,]0+$`)
 	exponentID  = regexp.MustCompile(`^\d[.,]\d+e\+\d\d$`) // as np.savetxt writes every number
 	wordPattern = regexp.MustCompile(`[0-9]+|[\pL\pM]+`)
@@ -33,7 +33,7 @@ var (
 	subjectWords = []string{"sub", "subj", "subject"}
 	// The number after one of these words is not an id.
 	counterWords = []string{
-		"ses", "session", "run", "visit", "wave", "timepoint", "echo", "site", "rest", "copy", "row",
+		"ses", "session", "run", "visit", "wave", "timepoint", "echo", "site", "rest", "copy", "row", "condition",
 		"res", "mni", "cc", "aal", "schaefer", "dosenbach",
 	}
 )

@@ -24,6 +24,8 @@ const (
 	typeMatrix     = 14
 	typeCompressed = 15
 
+	classCell   = 1
+	classChar   = 4
 	classDouble = 6 // the numeric classes run from here
 	classUint64 = 15
 	classOpaque = 17 // strings, tables and other objects, which have no dimensions
@@ -46,6 +48,8 @@ type Variable struct {
 	Name string
 	// Shape is nil unless the array is full, real and numeric.
 	Shape []int
+	// IsCell marks a cell array, for [Reader.Strings] or [Reader.FirstColumns].
+	IsCell bool
 }
 
 // A Reader steps through a file's variables.
@@ -56,6 +60,8 @@ type Reader struct {
 	compressed bool
 	body       *bufio.Reader // the current variable, inflated
 	shape      []int
+	class      uint32
+	count      float64 // of elements: it cannot overflow, and is exact for any size that a tag can give
 }
 
 // NewReader reads a file's header.
@@ -103,7 +109,6 @@ func (r *Reader) Next() (Variable, error) {
 		return Variable{}, errDamaged
 	}
 	v, err := r.describe()
-	r.shape = v.Shape
 	return v, damaged(err)
 }
 
@@ -122,15 +127,18 @@ func (r *Reader) describe() (v Variable, err error) {
 			return v, err
 		}
 	}
-	if class >= classDouble && class <= classUint64 && flags&(flagLogical|flagComplex) == 0 {
-		for ; len(field) >= 4; field = field[4:] {
-			length := r.order.Uint32(field)
-			if length > math.MaxInt32 {
-				return v, errDamaged
-			}
-			v.Shape = append(v.Shape, int(length))
+	var shape []int
+	for r.class, r.count = class, 1; class != classOpaque && len(field) >= 4; field = field[4:] {
+		length := r.order.Uint32(field)
+		if length > math.MaxInt32 {
+			return v, errDamaged
 		}
+		shape, r.count = append(shape, int(length)), min(r.count*float64(length), math.MaxInt64)
 	}
+	if class >= classDouble && class <= classUint64 && flags&(flagLogical|flagComplex) == 0 {
+		v.Shape = shape
+	}
+	r.shape, v.IsCell = v.Shape, class == classCell
 	field, err = r.field()
 	v.Name = string(bytes.TrimRight(field, "\x00"))
 	return v, err
@@ -145,23 +153,26 @@ func (r *Reader) Values(dst []float64) ([]float64, error) {
 	}
 	format, known := storage[kind]
 	format.BigEndian = r.order == binary.BigEndian
-	count := 1.0 // cannot overflow, and is exact for any size that a tag can give
-	for _, length := range r.shape {
-		count *= float64(length)
-	}
-	if !known || r.shape == nil || count*float64(format.Size) != float64(size) {
+	if !known || r.shape == nil || r.count*float64(format.Size) != float64(size) {
 		return dst, errDamaged
 	}
-	if dst, err = format.Append(dst, r.body, int(count)); err != nil || !r.compressed {
+	if dst, err = format.Append(dst, r.body, int(r.count)); err != nil {
 		return dst, damaged(err)
 	}
-	// Only padding may follow, and zlib compares its checksum at the end.
+	return dst, r.finish()
+}
+
+// finish sees that only padding follows a compressed variable, which makes zlib compare its checksum.
+func (r *Reader) finish() error {
+	if !r.compressed {
+		return nil
+	}
 	if _, err := r.body.Discard(alignment); err == nil {
-		return dst, errDamaged
+		return errDamaged
 	} else if !errors.Is(err, io.EOF) {
-		return dst, damaged(err)
+		return damaged(err)
 	}
-	return dst, nil
+	return nil
 }
 
 const alignment = 8

@@ -59,7 +59,9 @@ func isImagePath(atlas string) bool { return strings.ContainsAny(atlas, `./\`) }
 
 // onAtlas leaves out the files whose names are of another atlas than the one chosen.
 func (l *loader) onAtlas(runs []source.Run) ([]source.Run, error) {
-	if l.Atlas == "" || isImagePath(l.Atlas) {
+	if isImagePath(l.Atlas) {
+		return l.onImage(runs), nil
+	} else if l.Atlas == "" {
 		return runs, nil
 	}
 	chosen := slices.DeleteFunc(slices.Clone(runs), func(run source.Run) bool {
@@ -70,9 +72,7 @@ func (l *loader) onAtlas(runs []source.Run) ([]source.Run, error) {
 	if i := slices.IndexFunc(runs, named); i >= 0 && !slices.ContainsFunc(chosen, named) {
 		return nil, fmt.Errorf("--atlas is %s, but the scans are named for others, such as %s", l.Atlas, source.AtlasIn(runs[i].Name))
 	}
-	if others := len(runs) - len(chosen); others > 0 {
-		l.leaveOut("of another atlas", others, "left out, of another atlas than %s (%d)", l.Atlas, others)
-	}
+	l.leaveOutOtherAtlases(l.Atlas, len(runs)-len(chosen))
 	return chosen, nil
 }
 
@@ -87,16 +87,43 @@ func (l *loader) atlas(ctx context.Context, runs []source.Run) (*connectome.Atla
 		return l.Cohort.Atlas, nil
 	}
 	if isImagePath(l.Atlas) {
-		return atlasfile.Load(l.Atlas)
+		return l.withNames(atlasfile.Load(l.Atlas))
 	}
 	name, _ := l.only(atlasFacet, runs)
 	name = cmp.Or(strings.ToLower(l.Atlas), name, source.AtlasIn(filepath.Base(l.root)))
 	if name != "" {
-		if atlas, err := atlasfile.Find(name, l.root); !errors.Is(err, fs.ErrNotExist) {
-			return atlas, err
+		// The search starts at a scan, since the pipeline's folder may lie below the one given.
+		if atlas, err := atlasfile.Find(name, filepath.Join(l.root, filepath.Dir(runs[0].Name))); !errors.Is(err, fs.ErrNotExist) {
+			return l.withNames(atlas, err)
 		}
 	}
 	return l.numberedAtlas(ctx, name, runs)
+}
+
+// onImage is onAtlas for an image. Its name chooses only if some scans have it.
+func (l *loader) onImage(runs []source.Run) []source.Run {
+	name := atlasfile.Name(l.Atlas)
+	named := func(run source.Run) bool { return strings.EqualFold(atlasFacet.of(run), name) }
+	if !slices.ContainsFunc(runs, named) {
+		return runs
+	}
+	chosen := slices.DeleteFunc(slices.Clone(runs), func(run source.Run) bool { return atlasFacet.of(run) != "" && !named(run) })
+	l.leaveOutOtherAtlases(name, len(runs)-len(chosen))
+	return chosen
+}
+
+func (l *loader) leaveOutOtherAtlases(name string, count int) {
+	if count > 0 {
+		l.leaveOut("of another atlas", count, "left out, of another atlas than %s (%d)", name, count)
+	}
+}
+
+// withNames remarks on an atlas image whose regions have only numbers.
+func (l *loader) withNames(atlas *connectome.Atlas, err error) (*connectome.Atlas, error) {
+	if err == nil && !slices.ContainsFunc(atlas.Regions, func(r connectome.Region) bool { return r.Name != fmt.Sprint("Region ", r.Label) }) {
+		l.remark("no table beside the atlas image lists just its %d labels, so the regions have numbers and no names", len(atlas.Regions))
+	}
+	return atlas, err
 }
 
 // A sample is the shape of a scan as it is stored.
@@ -113,6 +140,8 @@ func (l *loader) numberedAtlas(ctx context.Context, name string, runs []source.R
 	for i := 0; i < len(runs); i += 1 + len(runs)/most {
 		if scan, err := new(source.Reader).First(ctx, runs[i]); err != nil {
 			failure = cmp.Or(failure, fmt.Errorf("%s: %w", runs[i].Name, err))
+		} else if strings.HasSuffix(runs[i].Name, ".netts") { // 3dNetCorr gives each region a row
+			samples = append(samples, sample{columns: scan.TimePoints})
 		} else {
 			samples = append(samples, sample{scan.Regions, scan.TimePoints, scan.RegionNames})
 		}

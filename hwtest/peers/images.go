@@ -45,12 +45,12 @@ func imageJob(name string) func(context.Context, workshop) (contest, error) {
 			weighed: true,
 			// The peers round to float32. One stray voxel would move a mean by about 0.2.
 			tolerance: 1e-3,
-		}, writeImage(path, abideGrid)
+		}, writeImage(path, abideGrid, func(int, int) float64 { return 0 })
 	}
 }
 
-// writeImage fills an ellipsoid of a brain mask's size with noise, and the rest with zeros.
-func writeImage(path string, h nifti.Header) error {
+// writeImage fills an ellipsoid of a brain mask's size with a signal and noise, and the rest with zeros.
+func writeImage(path string, h nifti.Header, signal func(voxel, volume int) float64) error {
 	random, values := rand.New(rand.NewPCG(1, 2)), make([]float32, h.Voxels()*h.Volumes)
 	for i := range h.Voxels() {
 		mm := h.Position(float64(i%h.Size[0]), float64(i/h.Size[0]%h.Size[1]), float64(i/h.Size[0]/h.Size[1]))
@@ -58,7 +58,7 @@ func writeImage(path string, h nifti.Header) error {
 			continue
 		}
 		for at := i; at < len(values); at += h.Voxels() {
-			values[at] = float32(40 * random.NormFloat64())
+			values[at] = float32(signal(i, at/h.Voxels()) + 40*random.NormFloat64())
 		}
 	}
 	file, err := os.Create(path)

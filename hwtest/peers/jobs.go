@@ -27,6 +27,7 @@ var jobs = []job{
 	// Images.
 	{"A `.nii` image to CC200's series", 2, imageJob("scan.nii")},
 	{"A `.nii.gz` image to CC200's series", 2, imageJob("scan.nii.gz")},
+	{"fMRIPrep's `.nii.gz` and confounds to the result, CC200", 8, denoisingJob},
 
 	// Baselines.
 	{"Ten-fold `evaluate` of `ridge` from files, CC200", 5, evaluationJob("ridge")},

@@ -64,6 +64,17 @@ func ABIDE(tb testing.TB, elem ...string) string {
 	return path
 }
 
+// Confounds returns the paths of the real fMRIPrep tables in the subfolders of $BOLDBOX_CONFOUNDS.
+func Confounds(tb testing.TB) []string {
+	tb.Helper()
+	root := os.Getenv("BOLDBOX_CONFOUNDS")
+	tables, _ := filepath.Glob(filepath.Join(root, "*", "*_desc-confounds_*.tsv"))
+	if root == "" || len(tables) == 0 {
+		tb.Skip("needs real confounds: set $BOLDBOX_CONFOUNDS to a folder whose subfolders hold fMRIPrep's tables")
+	}
+	return tables
+}
+
 // CrossBuild skips a test that fetches the Pi's kernel and compiles the card's programs, except in CI.
 func CrossBuild(tb testing.TB) {
 	tb.Helper()

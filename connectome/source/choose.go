@@ -217,12 +217,15 @@ func (p Preference) undecided(forms []form) error {
 	return nil
 }
 
+// AnotherForm is the cause of passing a file over that loses nothing.
+const AnotherForm = "another form of a run that was read"
+
 // passOver says why a form is not to be read, given all in the order of their ranks and those taken so far.
 func (f form) passOver(all []form, taken []Run) string {
 	best, acquisition := all[0], f.acquisition()
 	switch {
 	case slices.ContainsFunc(taken, func(run Run) bool { return run.acquisition() == acquisition }):
-		return "another form of a run that was read"
+		return AnotherForm
 	case f.rank[byFitness] > best.rank[byFitness] && f.rank[byFitness] >= unregistered:
 		return "not in MNI space"
 	case f.rank[byFitness] > best.rank[byFitness]:

@@ -150,7 +150,7 @@ func peopleOf(runs []Run) []person {
 }
 
 var (
-	layoutFolder  = regexp.MustCompile(`(?i)^(derivatives|rawdata|sourcedata|func|anat|dwi|fmap|perf|pet|(ses|run|task)-[a-z0-9]+)$`)
+	layoutFolder  = regexp.MustCompile(`(?i)^(derivatives|rawdata|sourcedata|func|anat|dwi|fmap|perf|pet)$`)
 	sessionFolder = regexp.MustCompile(`(?i)(?:^|/)ses-([a-z0-9]+)/(?:func/)?[^/]*$`)
 )
 
@@ -158,12 +158,12 @@ var (
 // and the part of them that lies above a folder of derivatives.
 func (r Run) dataset() (whole, above string) {
 	var kept []string
-	top := -1
+	top, own := -1, []string{".", "sub-" + r.Subject, "ses-" + r.Session, "task-" + r.Task}
 	for folder := range strings.SplitSeq(path.Dir(cmp.Or(r.fullPath, filepath.ToSlash(r.Name))), "/") {
 		if strings.EqualFold(folder, "derivatives") {
 			top = len(kept)
 		}
-		if folder != "." && folder != "sub-"+r.Subject && !layoutFolder.MatchString(folder) && !pipelineAlone.MatchString(folder) {
+		if !slices.Contains(own, folder) && !layoutFolder.MatchString(folder) && !pipelineAlone.MatchString(folder) {
 			kept = append(kept, folder)
 		}
 	}

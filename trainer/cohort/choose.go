@@ -31,7 +31,8 @@ func (l *loader) choose(ctx context.Context, runs []source.Run) ([]source.Run, e
 		return nil, err
 	}
 	visits, passed := source.Selection{AnyTask: l.AnyTask, NoFlags: p.NoFlags}.Visits(l.ofStrategy(runs, p.Preparation.Strategy))
-	runs, unread, refusals := source.ChooseAll(ctx, visits, p)
+	chosen, unread, refusals := source.ChooseAll(ctx, visits, p)
+	runs = l.inUsualForm(chosen, runs, unread)
 	for _, err := range refusals {
 		if _, undecided := errors.AsType[source.UndecidedError](err); undecided {
 			return nil, err
@@ -41,6 +42,10 @@ func (l *loader) choose(ctx context.Context, runs []source.Run) ([]source.Run, e
 	}
 	for _, files := range source.ByCause(append(passed, unread...)) {
 		l.leaveOut(files[0].Cause, len(files), "%s", source.Summarize(files)[0])
+		if files[0].Cause == source.AnotherForm {
+			note := &l.Cohort.Notes[len(l.Cohort.Notes)-1]
+			note.Cause, note.LeftOut = "passed over, "+source.AnotherForm, false
+		}
 	}
 	if len(runs) == 0 {
 		return nil, fmt.Errorf("no scan in %s can be used%s", l.root, l.firstCause())
@@ -49,6 +54,44 @@ func (l *loader) choose(ctx context.Context, runs []source.Run) ([]source.Run, e
 		runs[i].Vet = func(_ source.Run, scan *connectome.Scan) error { return l.score(new(entry), scan) }
 	}
 	return runs, nil
+}
+
+// inUsualForm leaves out the visits that have only a form which others have a
+// better one of, as when the last pipeline failed on a few people.
+func (l *loader) inUsualForm(chosen, all []source.Run, unread []source.PassedOver) []source.Run {
+	if len(unread) == 0 {
+		return chosen
+	}
+	formOf := func(run source.Run) [3]string {
+		return [3]string{run.Preparation().Pipeline, run.Entity("space"), run.Entity("desc")}
+	}
+	passed, worse := map[string]bool{}, map[[3]string]bool{}
+	for _, p := range unread {
+		passed[p.File] = true
+	}
+	for _, run := range all {
+		if passed[run.Name] {
+			worse[formOf(run)] = true
+		}
+	}
+	var usual [3]string
+	counts := map[[3]string]int{}
+	for _, run := range chosen {
+		form := formOf(run)
+		if counts[form]++; counts[form] > counts[usual] {
+			usual = form
+		}
+	}
+	var odd []string
+	chosen = slices.DeleteFunc(chosen, func(run source.Run) bool {
+		if form := formOf(run); form == usual || !worse[form] {
+			return false
+		}
+		odd = append(odd, run.Name)
+		return true
+	})
+	l.leaveOutAll("not prepared as most visits are", odd)
+	return chosen
 }
 
 // ofStrategy leaves out the files of other strategies, if some are named for this one.

@@ -106,7 +106,7 @@ func (l *loader) label(entries []entry) ([]entry, error) {
 	var unscanned []string
 	for _, row := range l.table.Rows {
 		if !scanned[row.ID] {
-			unscanned = append(unscanned, row.ID)
+			unscanned, scanned[row.ID] = append(unscanned, row.ID), true
 		}
 	}
 	l.leaveOutAll("in the table but without a scan", unscanned)

@@ -41,7 +41,7 @@ func (o Options) Advise(flags, otherwise string) string {
 	return flags
 }
 
-// A Row is one subject of a table.
+// A Row is one subject of a table, or one of their visits.
 type Row struct {
 	ID        string
 	Diagnosis Diagnosis
@@ -51,7 +51,8 @@ type Row struct {
 	Motion    float64 // mean framewise displacement in mm, NaN if unknown
 	Sex       string  // "male", "female" or empty
 
-	file string // the scan, if the table names it
+	file  string // the scan, if the table names it
+	visit string // as visitKey gives it
 }
 
 // A Table holds the subjects of a label table, in its order.
@@ -59,8 +60,9 @@ type Table struct {
 	Rows  []Row
 	Notes []string // what could not be used
 
-	ids   index
-	files index
+	ids    index
+	files  index
+	visits map[visitOf]int // the rows after a subject's first
 }
 
 // Column names, in order of preference, as heading returns them.
@@ -111,8 +113,8 @@ func parse(sheets []sheet, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{ids: index{}, files: index{}}
-	ids, files := g.column(id.names), g.column(fileColumns)
+	t := &Table{ids: index{}, files: index{}, visits: map[visitOf]int{}}
+	ids, files, visits := g.column(id.names), g.column(fileColumns), g.column(visitColumns)
 	sites := siteNames(g.column(siteColumns))
 	ages, motions := t.measures("age", g.column(ageColumns)), t.measures("motion", g.column(motionColumns))
 	sexes := t.sexes(g.column(sexColumns), slices.Contains(g.headings, abideLabel))
@@ -123,7 +125,7 @@ func parse(sheets []sheet, o Options) (*Table, error) {
 		}
 		row := Row{
 			ID: ids[i], Diagnosis: diagnoses[i], Written: written[i],
-			Site: sites[i], Age: ages[i], Motion: motions[i], Sex: sexes[i],
+			Site: sites[i], Age: ages[i], Motion: motions[i], Sex: sexes[i], visit: visitKey(visits[i]),
 		}
 		if !missing(files[i]) {
 			row.file = files[i]
@@ -138,7 +140,7 @@ func parse(sheets []sheet, o Options) (*Table, error) {
 	return t, nil
 }
 
-// add refuses a repeated id, unless the rows are of different scans and agree.
+// add refuses a repeated id, unless the rows are of different scans or visits, and agree.
 func (t *Table) add(row Row) error {
 	id, file := idKey(row.ID), fileKey(row.file)
 	first, repeated := t.ids[id]
@@ -146,6 +148,9 @@ func (t *Table) add(row Row) error {
 	if !repeated {
 		t.ids[id] = len(t.Rows)
 	} else {
+		if added, err := t.addVisit(first, row); added || err != nil {
+			return err
+		}
 		earlier := t.Rows[first]
 		if file == "" || fileRepeated || earlier.file == "" || earlier.Diagnosis != row.Diagnosis {
 			return repeatedID(earlier.ID, row.ID)

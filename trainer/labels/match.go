@@ -193,7 +193,7 @@ func (t *Table) Join(names []string) ([]int, error) {
 		if err != nil {
 			return nil, err
 		}
-		if rows[i] = m.row; !m.short {
+		if rows[i] = t.rowOfVisit(m.row, name); !m.short {
 			continue
 		}
 		// Neither asd_01 and control_01, nor north/01 and south/01, are two sessions of subject 1.

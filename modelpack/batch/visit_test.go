@@ -35,8 +35,9 @@ func scoreRuns(t *testing.T, pack *modelpack.Pack, seconds float64, files ...[]b
 
 // cutInThree gives each part a level and a scale of its own, as runs have.
 func cutInThree(file []byte) (parts [][]byte, volumes int) {
-	lines := slices.DeleteFunc(bytes.Split(file, []byte("\n")), func(line []byte) bool { return len(line) == 0 || line[0] == '#' })
-	parts = make([][]byte, 3)
+	lines := slices.Collect(bytes.Lines(file))
+	header, lines := lines[0], lines[1:]
+	parts = [][]byte{bytes.Clone(header), bytes.Clone(header), bytes.Clone(header)}
 	for t, line := range lines {
 		part := 3 * t / len(lines)
 		for _, cell := range strings.Fields(string(line)) {

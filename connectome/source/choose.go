@@ -152,7 +152,9 @@ func (p Preference) describe(run Run) form {
 		alike := globalStrategy.MatchString(strategy) == globalStrategy.MatchString(f.prepared.Strategy)
 		f.rank[byStrategy] = firstTrue(f.prepared.Strategy == strategy, false, alike) - 1 // an unnamed strategy ranks 0
 	}
-	f.rank[byPipeline] = firstTrue(p.Preparation.Pipeline == "" || f.prepared.Pipeline == p.Preparation.Pipeline)
+	// fMRIPrep's image can be denoised just as is wanted, while another pipeline has had its own way.
+	denoisable := f.prepared.Pipeline == "fmriprep" && desc == "preproc" && slices.Contains(Strategies(), p.Preparation.Strategy)
+	f.rank[byPipeline] = firstTrue(p.Preparation.Pipeline != "" && f.prepared.Pipeline == p.Preparation.Pipeline, denoisable)
 	f.rank[byCleaning] = firstTrue(slices.Contains([]string{"denoised", "cleaned", "mean"}, desc), desc == "" || desc == "preproc", !strings.Contains(desc, "smooth"))
 	f.rank[bySpace] = firstTrue(space == "mni152nlin6asym", strings.HasPrefix(space, "mni152"))
 	f.rank[byEcho] = firstTrue(run.Entity("echo") == "")

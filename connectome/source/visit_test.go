@@ -36,7 +36,8 @@ func TestWhichFilesAreRead(t *testing.T) {
 			"+" + xcpd + "run-1_seg-CC200" + series, "&" + xcpd + "run-2_seg-CC200" + series, "-" + xcpd + "seg-CC200" + series,
 			"-" + xcpd + "run-1_seg-AAL" + series, "-" + xcpd + "run-1_seg-CC200_relmat.tsv", "-" + mni,
 		}},
-		"the pack's pipeline": {Preference: trainedOn("fmriprep", ""), files: []string{"+" + mni, "-" + xcpd + "run-1_seg-CC200" + series}},
+		"the pack's pipeline":                          {Preference: trainedOn("fmriprep", ""), files: []string{"+" + mni, "-" + xcpd + "run-1_seg-CC200" + series}},
+		"an image to denoise as the pack's scans were": {Preference: trainedOn("cpac", "filt_noglobal"), files: []string{"+" + mni, "-" + xcpd + "run-1_seg-CC200" + series}},
 		"an image for want of the atlas": {Preference: pack, files: []string{
 			"-" + xcpd + "seg-AAL" + series, "-" + xcpd + "space-MNI152NLin6Asym_desc-denoisedSmoothed_bold.nii.gz", "+" + xcpd + "space-MNI152NLin6Asym_desc-denoised_bold.nii.gz",
 		}},

@@ -97,7 +97,7 @@ func readRows(path string, highestLabel int) ([][]string, error) {
 }
 
 // labelledLine is a label and a name, before any codes or colours, as MRIcron and FreeSurfer list them.
-var labelledLine = regexp.MustCompile(`^(\d+)[\s,;]+"?([^\t"]*?\pL[^\t"]*?)"?(?:\t.*|(?:[\s,;]+[\d.]+)*)$`)
+var labelledLine = regexp.MustCompile(`^(\d+)[\s,;]+"?([^\t"]*?\pL[^\t"]*?)"?(?:\t.*|(?:[ ,;]+[\d.]+)*)$`)
 
 // textRows reads a list of labels with their names or, as CONN has it, of just a name for each label.
 func textRows(src io.Reader, highestLabel int) ([][]string, error) {

@@ -66,13 +66,18 @@ func (r *Reader) keepAverages() error {
 	columns, regions := map[string][]int{}, make([]string, len(header))
 	for col, name := range header {
 		match := roiStatistic.FindStringSubmatch(name)
-		if match == nil {
+		if name == "" { // -1DRformat leaves a gap after the volumes' names
+			continue
+		} else if match == nil {
 			return nil
 		}
 		columns[match[1]], regions[col] = append(columns[match[1]], col), match[2]
 		if _, err := strconv.Atoi(match[2]); err == nil {
 			regions[col] = name // a bare number could also count time points
 		}
+	}
+	if len(columns) == 0 {
+		return nil
 	}
 	averages := []string{"Mean", "NZMean", "Med", "NZMed"}
 	best := slices.IndexFunc(averages, func(name string) bool { return columns[name] != nil })

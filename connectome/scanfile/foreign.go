@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"regexp"
+
+	"github.com/boldbox/boldbox/internal/connectome/nifti"
 )
 
 var (
@@ -16,6 +18,7 @@ var (
 
 // foreignFormat names a format that may hold a scan and is not read. It returns nil for any other.
 func foreignFormat(start []byte) error {
+	const analyzeBytes = 348
 	opens := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
 	switch {
 	case isOtherArchive(start):
@@ -26,6 +29,8 @@ func foreignFormat(start []byte) error {
 		return errors.New("a GIFTI surface file cannot be read: give the regions' time series, or a volume in MNI space")
 	case afniHeader.Match(start):
 		return errors.New("an AFNI dataset cannot be read: convert it with 3dAFNItoNIFTI, or give the output of 3dNetCorr or 3dROIstats")
+	case len(start) == analyzeBytes && nifti.Detect(start):
+		return errors.New("this is the header of a .hdr and .img pair: save the image as one .nii file")
 	case mghVolumes(start) > 0:
 		return errors.New("a FreeSurfer image cannot be read: convert it to .nii with mri_convert")
 	case opens("CDF\x01"), opens("CDF\x02"), opens("NRRD0"), opens("# === DATA DESCRIPTION FILE"):

@@ -108,7 +108,7 @@ func parse(sheets []sheet, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.mergeRows(g.find(id.names)[0], slices.Concat(label.names, fileColumns, siteColumns, ageColumns, sexColumns, motionColumns))
+	g.mergeRows(g.find(id.names)[0], slices.Concat(label.names, visitColumns, fileColumns, siteColumns, ageColumns, sexColumns, motionColumns))
 	written, diagnoses, err := o.diagnoses(g, label.names)
 	if err != nil {
 		return nil, err

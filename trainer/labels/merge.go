@@ -11,7 +11,8 @@ import (
 func (g *grid) mergeRows(id int, inUse []string) {
 	var compared []int
 	if slices.ContainsFunc(g.headings, func(h string) bool { return strings.HasPrefix(h, "redcap") || h == "eventname" }) {
-		compared = g.find(inUse)
+		// An event is no visit in itself: intake and scan are two events.
+		compared = slices.DeleteFunc(g.find(inUse), func(c int) bool { return strings.HasSuffix(g.headings[c], "eventname") })
 	} else {
 		for column := range g.header {
 			compared = append(compared, column)

@@ -8,7 +8,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"unicode/utf16"
 )
+
+const classDouble = 6
 
 // A Writer lays out a level 5 file.
 type Writer struct {
@@ -29,9 +32,34 @@ func (w Writer) File(arrays ...[]byte) []byte {
 
 // Array returns a variable of class double, stored as the type of the slice of values.
 func (w Writer) Array(name string, rows, cols int, values any) []byte {
-	const classDouble, typeMatrix, typeCompressed = 6, 14, 15
-	body := slices.Concat(w.element([]uint32{classDouble, 0}), w.element([]int32{int32(rows), int32(cols)}),
-		w.element(signed(name)), w.element(values))
+	return w.variable(classDouble, name, []int32{int32(rows), int32(cols)}, w.element(values))
+}
+
+// Stack returns a variable of three dimensions.
+func (w Writer) Stack(name string, side, count int) []byte {
+	return w.variable(classDouble, name, []int32{int32(side), int32(side), int32(count)}, w.element(make([]float64, side*side*count)))
+}
+
+// Cells returns a cell array of texts, as MATLAB stores them, or of columns of numbers.
+func Cells[T string | []float64](w Writer, name string, cells ...T) []byte {
+	const classCell, classChar = 1, 4
+	var body []byte
+	plain := Writer{Order: w.Order}
+	for _, cell := range cells {
+		switch cell := any(cell).(type) {
+		case string:
+			units := utf16.Encode([]rune(cell))
+			body = append(body, plain.variable(classChar, "", []int32{1, int32(len(units))}, w.element(units))...)
+		case []float64:
+			body = append(body, plain.Array("", len(cell), 1, cell)...)
+		}
+	}
+	return w.variable(classCell, name, []int32{1, int32(len(cells))}, body)
+}
+
+func (w Writer) variable(class uint32, name string, shape []int32, data []byte) []byte {
+	const typeMatrix, typeCompressed = 14, 15
+	body := slices.Concat(w.element([]uint32{class, 0}), w.element(shape), w.element(signed(name)), data)
 	array := append(w.encode([]uint32{typeMatrix, uint32(len(body))}), body...)
 	if !w.Compressed {
 		return array

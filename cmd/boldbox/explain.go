@@ -8,6 +8,7 @@ import (
 	"image/png"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/connectome/picture"
@@ -34,7 +35,7 @@ func (c explainCmd) Run(ctx context.Context, h *home) error {
 	if err := cmp.Or(err, checkOutput(c.Output, c.Pack, c.Scan)); err != nil {
 		return err
 	}
-	result, explanation, err := explainFile(ctx, pack, c.Scan)
+	result, note, explanation, err := explainFile(ctx, pack, c.Scan)
 	if err != nil {
 		return err
 	}
@@ -44,14 +45,17 @@ func (c explainCmd) Run(ctx context.Context, h *home) error {
 	}
 	strongest := picture.Strongest(pack.Atlas, values, c.Regions)
 	verdict := printable(fmt.Sprintf("%s %s: %s.", wording.ProbabilityOf(pack.Target), wording.Probability(result.Probability), pack.Target.Describe(result.Call)))
+	if result.Validity == modelpack.NotValidated {
+		verdict += " The pack is " + modelpack.NotValidatedNote + "."
+	}
 	warning := wording.Disclaimer
 	if pack.Cohort.Simulated {
 		warning += " " + wording.Simulated
 	}
 
 	fmt.Printf("%s, scored with %s\n%s\n", printable(c.Scan), printable(pack.Name), verdict)
-	if note := pack.Note(result); note != "" {
-		fmt.Printf("Note: %s.\n", note)
+	if note != "" {
+		fmt.Printf("Note: %s.\n", printable(note))
 	}
 	fmt.Println()
 	if err := report.WriteRegions(os.Stdout, pack.Atlas, strongest, explanation); err != nil {
@@ -63,22 +67,23 @@ func (c explainCmd) Run(ctx context.Context, h *home) error {
 }
 
 // explainFile scores a file's only scan. Contributions are in log-odds.
-func explainFile(ctx context.Context, pack *modelpack.Pack, path string) (result modelpack.Result, e network.Explanation, err error) {
+func explainFile(ctx context.Context, pack *modelpack.Pack, path string) (result modelpack.Result, note string, e network.Explanation, err error) {
 	scorer, reader, scans := pack.NewScorer(), source.Reader{Atlas: pack.Atlas, Strategy: pack.MeasuredOn().Strategy}, 0
 	for scan, err := range reader.Scans(ctx, source.File(path)) {
 		if scans++; scans > 1 {
-			return result, e, fmt.Errorf("%s holds several scans, and explain takes one", path)
+			return result, "", e, fmt.Errorf("%s holds several scans, and explain takes one", path)
 		}
 		if err == nil {
 			result, err = scorer.Score(scan)
 		}
 		if err != nil {
-			return result, e, fmt.Errorf("refused %s: %w", path, err)
+			return result, "", e, fmt.Errorf("refused %s: %w", path, err)
 		}
+		note = wording.Join("; ", strings.Join(scan.Notes, "; "), wording.OtherNotes(pack.Note(result)))
 	}
 	e = scorer.Explain()
 	kernel.Scale(e.Contribution, float32(pack.Calibration.Slope))
-	return result, e, nil
+	return result, note, e, nil
 }
 
 func (c explainCmd) draw(w io.Writer, pack *modelpack.Pack, strongest []picture.Ranked, verdict, warning string) error {

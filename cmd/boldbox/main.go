@@ -21,6 +21,7 @@ import (
 type commands struct {
 	Demo       demoCmd       `cmd:"" help:"Run the whole job on a simulated cohort, with nothing downloaded."`
 	Fetch      fetchCmd      `cmd:"" help:"Download ABIDE I, with its table and atlases."`
+	Prepare    prepareCmd    `cmd:"" help:"Write scans' denoised region series and quality figures as a BIDS derivative."`
 	Train      trainCmd      `cmd:"" help:"Train a network and write a signed pack."`
 	Evaluate   evaluateCmd   `cmd:"" help:"Cross-validate a model."`
 	Validate   validateCmd   `cmd:"" help:"Test a finished pack on a labelled cohort."`

@@ -26,7 +26,7 @@ func TestTranscripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"simulate": simulateStudy, "newcomers": newcomers, "eventually": eventually, "readenv": readEnv, "deal": deal, "seal": sealFirmware,
-			"faultysites": faultySites,
+			"faultysites": faultySites, "fmriprep": writeFMRIPrep, "sameresults": sameResults,
 		},
 	})
 }

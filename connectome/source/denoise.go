@@ -18,6 +18,11 @@ var errNotDenoised = errors.New("it has not been denoised, and has no confounds 
 
 // prepare takes a scan from its file's values to what can be scored, and fills in its history.
 func (r *Reader) prepare(run Run, scan *connectome.Scan, isImage bool) error {
+	if prepared, err := run.prepared(); err != nil {
+		return err
+	} else if prepared != nil {
+		return prepared.restore(scan)
+	}
 	sidecar, err := run.Sidecar()
 	if err != nil {
 		return err

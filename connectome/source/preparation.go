@@ -40,6 +40,9 @@ func (r Run) At(file string) Run {
 // Preparation returns what the run's name, its folders and its dataset's
 // description say of how it was made. What is nearest to the file counts.
 func (r Run) Preparation() connectome.Preparation {
+	if prepared, _ := r.prepared(); prepared != nil { // reading reports a damaged side file
+		return prepared.Preparation
+	}
 	full := cmp.Or(r.fullPath, filepath.ToSlash(r.Name))
 	p, _ := connectome.NewPreparation(r.pipeline(full), cmp.Or(Innermost(strategyEntity, full), Innermost(pcpStrategy, full))) // the patterns match only valid names
 	return p

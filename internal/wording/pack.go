@@ -33,10 +33,15 @@ func Length(l modelpack.Length) string {
 // TrainingScans says how a pack's training scans were prepared, and how long they were.
 func TrainingScans(p *modelpack.Pack) string { return Scans(p.Preparation, p.Cohort) }
 
+// Preparation names a pipeline and its strategy.
+func Preparation(p connectome.Preparation) string {
+	const unknown = "not recorded"
+	return "pipeline " + cmp.Or(p.Pipeline, unknown) + ", strategy " + cmp.Or(p.Strategy, unknown)
+}
+
 // Scans says the same of any cohort.
 func Scans(p connectome.Preparation, c modelpack.Cohort) string {
-	const unknown = "not recorded"
-	text := "pipeline " + cmp.Or(p.Pipeline, unknown) + ", strategy " + cmp.Or(p.Strategy, unknown)
+	text := Preparation(p)
 	if length := Length(c.Usual); length != "" {
 		text += "; usually " + length
 	}

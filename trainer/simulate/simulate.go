@@ -48,6 +48,7 @@ const (
 	siteStream = iota + 1
 	subjectStream
 	scanStream
+	confoundStream
 )
 
 // New sets up a study. Scans are made when they are asked for.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/appliance/printout"
 	"github.com/boldbox/boldbox/internal/appliance/results"
@@ -27,6 +28,7 @@ type job struct {
 	done, total     int // files, over all volumes
 	details         detailBudget
 	trainingFolders []*training.Folder
+	passedOver      map[*stick.Volume][]source.PassedOver
 }
 
 // run ends early, and silently, when ctx does: the stick has gone.
@@ -80,7 +82,7 @@ func (j *job) finish(ctx context.Context, volume *stick.Volume, rows []batch.Row
 	}
 	j.Log.Print("saving")
 	j.report(ctx, display.Progress{Step: stepSaving, Done: j.done, Total: j.total})
-	run := printout.Run{Site: j.Site, Rows: rows}
+	run := printout.Run{Site: j.Site, Rows: rows, PassedOver: j.passedOver[volume]}
 	if len(rows) == len(j.outcome.Rows) { // the figures are the whole stick's
 		run.Duration, run.Joules = j.outcome.Duration, j.outcome.Joules
 	}

@@ -110,7 +110,7 @@ func (o Outcome) run() display.Run {
 		}
 		run.Scans = append(run.Scans, display.Scan{
 			Name: row.Person(), File: row.File, Further: row.Further, Note: gravestFirst(&row), Pack: describePack(row.Pack),
-			Runs: row.Runs, Minutes: row.Minutes, MeanMotion: row.MeanMotion,
+			Runs: row.Runs, Minutes: row.Minutes, MeanMotion: row.MeanMotion, NotValidated: row.Result.Validity == modelpack.NotValidated,
 			Probability: row.Result.Probability, Call: row.Result.Call, Target: row.Pack.Target,
 			Low: row.Pack.Calibration.Low, High: row.Pack.Calibration.High,
 		})

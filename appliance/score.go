@@ -27,25 +27,26 @@ func (j *job) score(ctx context.Context, volumes []*stick.Volume, alone func() b
 	}
 	start := time.Now()
 	j.report(ctx, display.Progress{Step: stepFinding})
+	j.passedOver = map[*stick.Volume][]source.PassedOver{}
 	visits := make([][]source.Visit, len(volumes))
 	for i, volume := range volumes {
-		var passed []source.PassedOver
-		visits[i], passed = source.Selection{NoFlags: true}.Visits(j.findScans(volume.Root.FS()))
-		j.total, j.outcome.passedOver = j.total+len(visits[i]), append(j.outcome.passedOver, passed...)
+		visits[i], j.passedOver[volume] = source.Selection{NoFlags: true}.Visits(j.findScans(volume.Root.FS()))
+		j.total += len(visits[i])
 	}
 	packs, rows := j.Store.Packs(), make([][]batch.Row, len(volumes))
-	for i := range volumes {
+	for i, volume := range volumes {
 		before := j.done
 		j.report(ctx, display.Progress{Done: j.done, Total: j.total})
 		for row := range batch.ScoreVisits(ctx, packs, visits[i], batch.Options{Detailed: true, NoFlags: true}) {
-			j.outcome.passedOver = append(j.outcome.passedOver, row.PassedOver...)
+			j.passedOver[volume] = append(j.passedOver[volume], row.PassedOver...)
 			row.Detail = j.details.keep(row.Detail)
 			if j.ScanEnergy != nil {
 				row.Energy = j.ScanEnergy(row.Pack)
 			}
 			rows[i], j.done = append(rows[i], row), before+row.Run+1
-			j.report(ctx, display.Progress{Done: j.done, Total: j.total, File: row.File})
+			j.report(ctx, display.Progress{Done: j.done, Total: j.total, File: row.Person()})
 		}
+		j.outcome.passedOver = append(j.outcome.passedOver, j.passedOver[volume]...)
 	}
 	j.outcome.Rows, j.outcome.Duration = slices.Concat(rows...), time.Since(start)
 	return rows
@@ -79,7 +80,7 @@ func (b *detailBudget) keep(detail *batch.Detail) *batch.Detail {
 	if detail == nil {
 		return nil
 	}
-	if b.contributions += 4 * (len(detail.Contribution) + len(detail.Motion)); b.contributions > contributionBytes {
+	if b.contributions += 4 * len(detail.Contribution); b.contributions > contributionBytes {
 		return nil
 	}
 	if b.motion += 4 * len(detail.Motion); b.motion > motionBytes {

@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"image"
+	"slices"
 	"strings"
 
 	"github.com/boldbox/boldbox/internal/wording"
@@ -112,7 +113,8 @@ func (c *canvas) header(b box, s State) {
 		badge := b.cutRight(c.measure(st, text)+24).inset(0, 9)
 		c.panel(badge, corner, yellow)
 		c.text(badge, st, text)
-	} else if s.Screen == Results && len(s.Packs) == 1 && s.Packs[0].Accuracy > 0 {
+	} else if s.Screen == Results && len(s.Packs) == 1 && s.Packs[0].Accuracy > 0 &&
+		!slices.ContainsFunc(s.Run.Scans, func(scan Scan) bool { return scan.NotValidated }) {
 		text := fmt.Sprintf("Pack accuracy %s%%, on held-out scans", wording.Percent(s.Packs[0].Accuracy))
 		c.text(b.cutRight(c.measure(caption, text)), caption, text)
 	}

@@ -194,6 +194,14 @@ func TestScreensSayWhatHappened(t *testing.T) {
 	}
 }
 
+func TestNoAccuracyBesideScansThatItIsNotFor(t *testing.T) {
+	for name, want := range map[string]bool{"results": true, "people": false, "detail-motion": false} {
+		if shown := strings.Join(words(states()[name], panel7), " "); strings.Contains(shown, "Pack accuracy") != want {
+			t.Errorf("%s shows %q", name, shown)
+		}
+	}
+}
+
 func TestTickMeansChecked(t *testing.T) {
 	for _, c := range []struct {
 		scan   Scan

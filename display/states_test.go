@@ -83,6 +83,7 @@ func states() map[string]State {
 			scan := &s.Run.Scans[i]
 			scan.Name, scan.Runs, scan.Minutes, scan.MeanMotion = fmt.Sprintf("sub-%04d", i+1), 1+i%2, 5.8*float64(1+i%2), 0.09+0.02*float64(i)
 		}
+		s.Run.Scans[1].NotValidated = true
 		s.Run.Scans[1].Note = modelpack.NotValidatedNote + "; 3 volumes left out"
 	})
 	add("detail-motion", Results, func(s *State) {

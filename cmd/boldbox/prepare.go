@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/cmd/boldbox/internal/prepare"
+	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/atlasfile"
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/wording"
@@ -21,22 +22,25 @@ type prepareCmd struct {
 	Strategy         string   `placeholder:"NAME" help:"The way to denoise, as for train. The default is the pack's."`
 	ParticipantLabel []string `placeholder:"LABEL" help:"Prepare only these people, with or without sub-. Separate several with commas."`
 	Output           string   `short:"o" required:"" placeholder:"DIR" help:"The folder to write, or to go on with."`
+	taskFlags
 }
 
 func (c prepareCmd) Run(ctx context.Context, h *home) error {
-	dataset, err := c.dataset(h)
-	if err != nil {
-		return err
-	}
 	runs, err := c.runs()
 	if err != nil {
 		return err
 	}
+	dataset, err := c.dataset(h, runs)
+	if err != nil {
+		return err
+	}
+	visits, passed := source.Selection{AnyTask: c.AnyTask}.Visits(runs)
 	bar := startProgress("Preparing")
-	outcomes, err := dataset.Write(ctx, runs, bar.count)
+	outcomes, unread, err := dataset.Write(ctx, visits, bar.count)
 	if bar.finish(); err != nil {
 		return err
 	}
+	notifyPassedOver(append(passed, unread...))
 	kept, refused := 0, 0
 	for _, outcome := range outcomes {
 		if outcome.Kept {
@@ -46,17 +50,22 @@ func (c prepareCmd) Run(ctx context.Context, h *home) error {
 			notify("refused %s: %s", printable(outcome.Run.Name), printable(outcome.Refusal.Error()))
 		}
 	}
-	notify("prepared %s, and kept %d from before: see %s", wording.Count(len(runs)-kept-refused, "run"), kept, filepath.Join(c.Output, prepare.Page))
+	notify("prepared %s, and kept %d from before: see %s", wording.Count(len(outcomes)-kept-refused, "run"), kept, filepath.Join(c.Output, prepare.Page))
 	if refused > 0 {
-		return fmt.Errorf("%d of %d runs were refused", refused, len(runs))
+		return fmt.Errorf("%d of %d runs were refused", refused, len(outcomes))
 	}
 	return nil
 }
 
-func (c prepareCmd) dataset(h *home) (d prepare.Dataset, err error) {
-	d.Dir, d.Strategy = c.Output, strings.ToLower(c.Strategy)
-	if d.Strategy != "" && !slices.Contains(source.Strategies(), d.Strategy) {
-		return d, fmt.Errorf("--strategy is %q, and must be one of %s", c.Strategy, strings.Join(source.Strategies(), ", "))
+func (c prepareCmd) dataset(h *home, runs []source.Run) (d prepare.Dataset, err error) {
+	d.Dir = c.Output
+	if d.Preparation, err = connectome.NewPreparation("", c.Strategy); err != nil {
+		return d, err
+	}
+	// It may also name the strategy of series that a pipeline has denoised.
+	if name := d.Preparation.Strategy; name != "" && !slices.Contains(source.Strategies(), name) &&
+		!slices.ContainsFunc(runs, func(run source.Run) bool { return run.Preparation().Strategy == name }) {
+		return d, fmt.Errorf("--strategy is %q, which no scan has: it must be one of %s", c.Strategy, strings.Join(source.Strategies(), ", "))
 	}
 	if c.Pack == "" {
 		d.Atlas, err = atlasfile.Load(c.Atlas)
@@ -64,7 +73,9 @@ func (c prepareCmd) dataset(h *home) (d prepare.Dataset, err error) {
 	}
 	pack, err := h.openPack(c.Pack)
 	if err == nil {
-		d.Atlas, d.Strategy = pack.Atlas, cmp.Or(d.Strategy, pack.MeasuredOn().Strategy)
+		measured := pack.MeasuredOn()
+		measured.Strategy = cmp.Or(d.Preparation.Strategy, measured.Strategy)
+		d.Atlas, d.Preparation = pack.Atlas, measured
 	}
 	return d, err
 }

@@ -21,7 +21,7 @@ func (r *Reader) prepare(run Run, scan *connectome.Scan, isImage bool) error {
 	if prepared, err := run.prepared(); err != nil {
 		return err
 	} else if prepared != nil {
-		return prepared.restore(scan)
+		return prepared.restore(scan, r.partial)
 	}
 	sidecar, err := run.Sidecar()
 	if err != nil {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/connectome/denoise"
 )
 
 // PreparedSuffix ends the name of a series that boldbox has prepared, before its extension.
@@ -21,8 +23,10 @@ const PreparedSuffix = "_desc-prepared_timeseries"
 type Prepared struct {
 	RepetitionTime float64 `json:",omitempty"`
 	// Preparation names the pipeline that the run came from, and not boldbox, unless the run was raw.
-	Preparation               connectome.Preparation
-	Volumes, UsableVolumes    int
+	Preparation            connectome.Preparation
+	Volumes, UsableVolumes int
+	// DegreesOfFreedom are those that denoising left.
+	DegreesOfFreedom          int     `json:",omitempty"`
 	UsableMinutes             float64 `json:",omitempty"`
 	MeanFramewiseDisplacement float64 `json:",omitempty"`
 	// FramewiseDisplacement is in millimetres, and null where unknown.
@@ -34,7 +38,7 @@ type Prepared struct {
 func Describe(scan *connectome.Scan) Prepared {
 	p := Prepared{
 		RepetitionTime: scan.RepetitionTime, Preparation: scan.Preparation, Volumes: scan.TimePoints,
-		UsableMinutes: scan.Minutes, MeanFramewiseDisplacement: scan.MeanMotion, Notes: scan.Notes,
+		UsableMinutes: scan.Minutes, MeanFramewiseDisplacement: scan.MeanMotion, Notes: scan.Notes, DegreesOfFreedom: scan.Freedom,
 	}
 	for t := range scan.TimePoints {
 		for _, value := range scan.Values[t*scan.Regions:][:scan.Regions] {
@@ -58,7 +62,7 @@ func Describe(scan *connectome.Scan) Prepared {
 func (p *Prepared) History() connectome.History {
 	h := connectome.History{
 		RepetitionTime: p.RepetitionTime, Minutes: p.UsableMinutes, MeanMotion: p.MeanFramewiseDisplacement,
-		Preparation: p.Preparation, Notes: p.Notes,
+		Preparation: p.Preparation, Notes: p.Notes, Freedom: p.DegreesOfFreedom,
 	}
 	for _, mm := range p.FramewiseDisplacement {
 		if mm == nil {
@@ -94,10 +98,21 @@ func (r Run) prepared() (*Prepared, error) {
 }
 
 // restore gives a series the history that it had when it was written.
-func (p *Prepared) restore(scan *connectome.Scan) error {
+func (p *Prepared) restore(scan *connectome.Scan, partial bool) error {
 	if scan.TimePoints != p.Volumes {
 		return fmt.Errorf("has %d volumes, but its JSON side file says %d: prepare it again", scan.TimePoints, p.Volumes)
 	}
-	scan.History = p.History()
-	return nil
+	if scan.History = p.History(); partial {
+		return nil
+	}
+	return denoise.CheckTotal(scan.History) // it may have been prepared as part of a longer visit
+}
+
+// Part reads one of a visit's several runs, which need not be long enough by itself.
+func (r *Reader) Part(ctx context.Context, run Run) Scans {
+	return func(yield func(*connectome.Scan, error) bool) {
+		r.partial, run.More = true, nil
+		defer func() { r.partial = false }()
+		r.Scans(ctx, run)(yield)
+	}
 }

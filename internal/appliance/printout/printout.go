@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
@@ -31,8 +32,9 @@ const (
 
 // A Run is the content of a report.
 type Run struct {
-	Site string
-	Rows []batch.Row
+	Site       string
+	Rows       []batch.Row
+	PassedOver []source.PassedOver
 	// Duration and Joules are of reading and scoring the files. Each is 0 if it was not measured.
 	Duration time.Duration
 	Joules   float64

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
@@ -67,7 +68,7 @@ func (r *report) summaryBlocks() []block {
 	for _, pack := range r.packs {
 		blocks = append(append(blocks, section("Pack "+pack.Name)), r.factBlocks(append(wording.Card(pack), r.packEnergy(pack)...))...)
 	}
-	return slices.Concat(blocks, r.scanTable(), r.refusalTable())
+	return slices.Concat(blocks, r.scanTable(), r.refusalTable(), r.passedOverList())
 }
 
 func (r *report) notValidated() (n int) {
@@ -227,6 +228,26 @@ func (r *report) refusalTable() []block {
 		}})
 	}
 	return blocks
+}
+
+// passedOverList names the first few files for each cause, as a pipeline's folder may hold thousands.
+func (r *report) passedOverList() (blocks []block) {
+	const mostNamed = 10
+	for _, files := range source.ByCause(r.PassedOver) {
+		cause := r.prose(body.Strong(), wording.Capital(files[0].Cause)+": "+wording.Count(len(files), "file"))
+		cause.keepWithNext = true
+		blocks = append(blocks, cause)
+		for _, file := range files[:min(len(files), mostNamed)] {
+			blocks = append(blocks, r.prose(caption, file.File))
+		}
+		if more := len(files) - mostNamed; more > 0 {
+			blocks = append(blocks, r.prose(caption, fmt.Sprintf("and %d more", more)))
+		}
+	}
+	if blocks == nil {
+		return nil
+	}
+	return slices.Insert(blocks, 0, section("Files that were passed over"))
 }
 
 func hash(row *batch.Row) string {

@@ -15,7 +15,7 @@ import (
 )
 
 // acquisitionEntities tell one run from another, in the order that BIDS gives them.
-var acquisitionEntities = []string{"sub", "ses", "task", "acq", "ce", "rec", "dir", "run", "echo", "part", "scan"}
+var acquisitionEntities = []string{"sub", "ses", "task", "acq", "ce", "rec", "dir", "run", "echo"}
 
 var (
 	notInLabel = regexp.MustCompile(`[^A-Za-z0-9]+`)
@@ -26,28 +26,28 @@ var (
 // label keeps a name's words apart with the one sign that BIDS allows, so that a label table's ids still match.
 func label(name string) string { return strings.Trim(notInLabel.ReplaceAllString(name, "+"), "+") }
 
-// stems returns where each run's files go, without their extension. Files that name
+// name gives each task its stem. Files that name
 // no person may share a name in different folders, and must not be taken for one person's.
-func (d Dataset) stems(runs []source.Run) []string {
-	stems, uses := make([]string, len(runs)), map[string]int{}
-	for i, run := range runs {
-		stems[i] = d.stem(run, participant(run))
-		uses[strings.ToLower(stems[i])]++
+func (d Dataset) name(tasks []task) {
+	uses := map[string]int{}
+	for i, t := range tasks {
+		tasks[i].stem = d.stem(t.Run, participant(t.Run))
+		uses[strings.ToLower(tasks[i].stem)]++
 	}
-	for i, run := range runs {
-		if run.Entity("sub") != "" {
+	for i, t := range tasks {
+		run := t.Run
+		if run.Subject != "" {
 			continue
 		}
 		path := absolute(run)
 		distinct := d.stem(run, label(filepath.Base(filepath.Dir(path))+" "+participant(run)+" "+tag(path)))
-		earlier, err := readRecord(filepath.Join(d.Dir, stems[i]+".json"))
+		earlier, err := readRecord(filepath.Join(d.Dir, t.stem+".json"))
 		switch {
 		case err == nil && earlier.Source == path:
-		case err == nil && exists(earlier.Source), uses[strings.ToLower(stems[i])] > 1, exists(filepath.Join(d.Dir, distinct+".json")):
-			stems[i] = distinct
+		case err == nil && exists(earlier.Source), uses[strings.ToLower(t.stem)] > 1, exists(filepath.Join(d.Dir, distinct+".json")):
+			tasks[i].stem = distinct
 		}
 	}
-	return stems
 }
 
 func (d Dataset) stem(run source.Run, person string) string {
@@ -55,10 +55,7 @@ func (d Dataset) stem(run source.Run, person string) string {
 	for _, key := range acquisitionEntities {
 		values[key] = label(run.Entity(key))
 	}
-	if values["scan"] != "" { // C-PAC's older word for a run, which BIDS lacks
-		values["acq"], values["scan"] = label(values["acq"]+" "+values["scan"]), ""
-	}
-	values["sub"] = person
+	values["sub"], values["ses"] = person, label(run.Session)
 	values["task"] = cmp.Or(values["task"], "rest")
 	var folders, parts []string
 	for _, key := range acquisitionEntities {
@@ -89,7 +86,7 @@ func exists(path string) bool {
 
 // participant is the label of a run's person. A file that names none stands for one.
 func participant(run source.Run) string {
-	name := cmp.Or(run.Entity("sub"), fileEnding.ReplaceAllString(filepath.Base(run.Name), ""))
+	name := cmp.Or(run.Subject, fileEnding.ReplaceAllString(filepath.Base(run.Name), ""))
 	if kept := label(name); kept != "" && !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return kept
 	}

@@ -30,8 +30,8 @@ import (
 type Dataset struct {
 	Dir   string
 	Atlas *connectome.Atlas
-	// Strategy names the way to denoise runs that need it.
-	Strategy string
+	// Preparation is the one to prefer among a run's forms. Its strategy denoises the runs that need it.
+	Preparation connectome.Preparation
 }
 
 // An Outcome is what became of one run.
@@ -58,40 +58,42 @@ const refusedFolder = "logs/refused"
 
 // Write prepares the runs that are missing or out of date, and renews the page.
 // A refused run stops no other. progress is called by one goroutine at a time.
-func (d Dataset) Write(ctx context.Context, runs []source.Run, progress func(done, total int)) ([]Outcome, error) {
+func (d Dataset) Write(ctx context.Context, visits []source.Visit, progress func(done, total int)) ([]Outcome, []source.PassedOver, error) {
 	if err := d.describe(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	stems, settings := d.stems(runs), d.settings()
-	outcomes, failures := make([]Outcome, len(runs)), make([]error, len(runs))
+	tasks, passed := d.plan(ctx, visits)
+	outcomes, failures, settings := make([]Outcome, len(tasks)), make([]error, len(tasks)), d.settings()
 	readers := make([]source.Reader, parallel.Workers())
 	var counting sync.Mutex
 	done := 0
-	parallel.For(len(runs), func(worker, i int) {
-		if first := slices.Index(stems, stems[i]); first < i {
-			outcomes[i] = Outcome{Run: runs[i], Refusal: fmt.Errorf("would have the same name as %s: prepare each into a folder of its own", runs[first].Name)}
-		} else if ctx.Err() == nil {
-			readers[worker].Atlas, readers[worker].Strategy = d.Atlas, d.Strategy
-			outcomes[i], failures[i] = d.update(ctx, &readers[worker], runs[i], stems[i], stamp(settings, runs[i]))
+	parallel.For(len(tasks), func(worker, i int) {
+		if ctx.Err() != nil {
+			return
 		}
+		readers[worker].Atlas, readers[worker].Strategy = d.Atlas, d.Preparation.Strategy
+		outcomes[i], failures[i] = d.update(ctx, &readers[worker], tasks[i], stamp(settings, tasks[i].Run))
 		counting.Lock()
 		defer counting.Unlock()
 		done++
-		progress(done, len(runs))
+		progress(done, len(tasks))
 	})
-	return outcomes, cmp.Or(ctx.Err(), cmp.Or(failures...), d.writePage())
+	return outcomes, passed, cmp.Or(ctx.Err(), cmp.Or(failures...), d.writePage())
 }
 
 // update's error is a failure to write, and not a refusal.
-func (d Dataset) update(ctx context.Context, reader *source.Reader, run source.Run, stem, stamp string) (Outcome, error) {
-	series, side := filepath.Join(d.Dir, stem+".tsv"), filepath.Join(d.Dir, stem+".json")
+func (d Dataset) update(ctx context.Context, reader *source.Reader, t task, stamp string) (Outcome, error) {
+	run, series, side := t.Run, filepath.Join(d.Dir, t.stem+".tsv"), filepath.Join(d.Dir, t.stem+".json")
 	refusal := filepath.Join(d.Dir, refusedFolder, filepath.Base(side))
+	if t.refusal != nil { // a series of that name is then another run's, or from other flags, and stays
+		return Outcome{Run: run, Refusal: t.refusal}, writeJSON(refusal, record{Source: absolute(run), Refused: t.refusal.Error()})
+	}
 	if old, err := readRecord(side); err == nil && old.InputStamp == stamp {
 		if table, err := os.ReadFile(series); err == nil && checksum(table) == old.SHA256 {
 			return Outcome{Run: run, Kept: true}, nil
 		}
 	}
-	r, table, cause := d.read(ctx, reader, run)
+	r, table, cause := d.read(ctx, reader, t)
 	if ctx.Err() != nil {
 		return Outcome{}, ctx.Err()
 	}
@@ -110,8 +112,12 @@ func (d Dataset) update(ctx context.Context, reader *source.Reader, run source.R
 	return Outcome{Run: run}, writeFile(series, table)
 }
 
-func (d Dataset) read(ctx context.Context, reader *source.Reader, run source.Run) (r record, table []byte, err error) {
-	for scan, err := range reader.Scans(ctx, run) {
+func (d Dataset) read(ctx context.Context, reader *source.Reader, t task) (r record, table []byte, err error) {
+	scans := reader.Scans
+	if t.part {
+		scans = reader.Part
+	}
+	for scan, err := range scans(ctx, t.Run) {
 		switch {
 		case err != nil:
 			return record{}, nil, err
@@ -120,7 +126,7 @@ func (d Dataset) read(ctx context.Context, reader *source.Reader, run source.Run
 		case table != nil:
 			return record{}, nil, errors.New("holds several scans, and prepare takes one a file")
 		}
-		if err := connectome.CheckScan(scan); err != nil {
+		if err := connectome.CheckScan(scan); err != nil && !t.part {
 			return record{}, nil, err
 		}
 		r.Prepared, table = source.Describe(scan), d.table(scan)

@@ -34,7 +34,8 @@ func find(t *testing.T, dir string) []source.Run {
 
 // write returns how many runs were prepared anew.
 func write(t *testing.T, d Dataset, runs ...source.Run) (made int) {
-	outcomes, err := d.Write(t.Context(), runs, func(int, int) {})
+	visits, _ := source.Selection{}.Visits(runs)
+	outcomes, _, err := d.Write(t.Context(), visits, func(int, int) {})
 	if err != nil {
 		t.Error(err)
 	}
@@ -49,7 +50,7 @@ func write(t *testing.T, d Dataset, runs ...source.Run) (made int) {
 }
 
 func TestSeriesReadsBackAsItsRun(t *testing.T) {
-	in, d := t.TempDir(), Dataset{Dir: t.TempDir(), Atlas: study.Atlas(), Strategy: "scrubbing"}
+	in, d := t.TempDir(), Dataset{Dir: t.TempDir(), Atlas: study.Atlas(), Preparation: connectome.Preparation{Strategy: "scrubbing"}}
 	must(t, study.WriteFMRIPrep(in, simulate.Acquisition{Motion: 0.15}))
 	write(t, d, find(t, in)...)
 	read := func(dir, strategy string) *connectome.Scan {
@@ -58,7 +59,7 @@ func TestSeriesReadsBackAsItsRun(t *testing.T) {
 		must(t, err)
 		return scan
 	}
-	want, got := read(in, d.Strategy), read(d.Dir, "filt_global")
+	want, got := read(in, "scrubbing"), read(d.Dir, "filt_global")
 	if !slices.ContainsFunc(want.Values, math.IsNaN) {
 		t.Fatal("no volume was censored")
 	}
@@ -86,8 +87,24 @@ func TestResumingRedoesOnlyWhatChanged(t *testing.T) {
 	expect("a series was cut short", 1)
 	must(t, study.WriteFMRIPrep(in, simulate.Acquisition{Run: 2, Motion: 0.2}))
 	expect("new input", 1)
-	d.Strategy = "nofilt_global"
+	d.Preparation.Strategy = "nofilt_global"
 	expect("a new strategy", 2)
+}
+
+func TestShortRunsCountOnlyTogether(t *testing.T) {
+	short := simulate.New(simulate.Config{Regions: 12, TimePoints: 60, Sites: 1})
+	in, d := t.TempDir(), Dataset{Dir: t.TempDir(), Atlas: short.Atlas()}
+	must(t, short.WriteFMRIPrep(in, simulate.Acquisition{Run: 1}, simulate.Acquisition{Run: 2}))
+	if made := write(t, d, find(t, in)...); made != 2 {
+		t.Fatalf("%d of two short runs were prepared", made)
+	}
+	runs, reader := find(t, d.Dir), source.Reader{Atlas: d.Atlas}
+	if _, err := reader.First(t.Context(), runs[0]); err == nil {
+		t.Error("two and a half minutes pass alone")
+	}
+	runs[0].More = runs[1:]
+	_, err := reader.First(t.Context(), runs[0])
+	must(t, err)
 }
 
 func TestJobsShareAFolder(t *testing.T) {

@@ -16,7 +16,7 @@ func checksum(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(co
 
 // settings sums up all that a series depends on, other than its run.
 func (d Dataset) settings() string {
-	return checksum(fmt.Appendln(nil, version.String(), d.Strategy, d.Atlas.Regions, d.Atlas.Volume))
+	return checksum(fmt.Appendln(nil, version.String(), d.Preparation.Strategy, d.Atlas.Regions, d.Atlas.Volume))
 }
 
 // stamp sums up the settings, a run's file and its side files. Files count by

@@ -183,6 +183,7 @@ type Scan struct {
 	Probability         float64 // of belonging to the target's group
 	Low, High           float64 // the inconclusive band of the pack that scored it
 	Call                modelpack.Call
+	NotValidated        bool   // the pack's record is not from scans that were prepared this way
 	Further             bool   // an earlier Scan is of the same scan, for another target
 	Note                string // a caution about the data, if any
 	Pack                Pack   // that scored it

@@ -25,6 +25,8 @@ type Prepared struct {
 	// Preparation names the pipeline that the run came from, and not boldbox, unless the run was raw.
 	Preparation            connectome.Preparation
 	Volumes, UsableVolumes int
+	// Denoised is set if boldbox denoised the run, and did not find it so.
+	Denoised bool `json:"DenoisedByBoldbox"`
 	// DegreesOfFreedom are those that denoising left.
 	DegreesOfFreedom          int     `json:",omitempty"`
 	UsableMinutes             float64 `json:",omitempty"`
@@ -38,7 +40,7 @@ type Prepared struct {
 func Describe(scan *connectome.Scan) Prepared {
 	p := Prepared{
 		RepetitionTime: scan.RepetitionTime, Preparation: scan.Preparation, Volumes: scan.TimePoints,
-		UsableMinutes: scan.Minutes, MeanFramewiseDisplacement: scan.MeanMotion, Notes: scan.Notes, DegreesOfFreedom: scan.Freedom,
+		UsableMinutes: scan.Minutes, MeanFramewiseDisplacement: scan.MeanMotion, Notes: scan.Notes, DegreesOfFreedom: scan.Freedom, Denoised: scan.Denoised,
 	}
 	for t := range scan.TimePoints {
 		for _, value := range scan.Values[t*scan.Regions:][:scan.Regions] {
@@ -62,7 +64,7 @@ func Describe(scan *connectome.Scan) Prepared {
 func (p *Prepared) History() connectome.History {
 	h := connectome.History{
 		RepetitionTime: p.RepetitionTime, Minutes: p.UsableMinutes, MeanMotion: p.MeanFramewiseDisplacement,
-		Preparation: p.Preparation, Notes: p.Notes, Freedom: p.DegreesOfFreedom,
+		Preparation: p.Preparation, Notes: p.Notes, Freedom: p.DegreesOfFreedom, Denoised: p.Denoised,
 	}
 	for _, mm := range p.FramewiseDisplacement {
 		if mm == nil {

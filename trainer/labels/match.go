@@ -28,7 +28,7 @@ var (
 	exponentID  = regexp.MustCompile(`^\d[.,]\d+e\+\d\d$`) // as np.savetxt writes every number
 	wordPattern = regexp.MustCompile(`[0-9]+|[\pL\pM]+`)
 	visitFolder = regexp.MustCompile(`^(ses-.*|(ses|session|run|visit|wave|timepoint|rest)[-_ ]?\d*|func)$`)
-	bidsSubject = regexp.MustCompile(`(?:^|_)sub-([a-z0-9]+)(?:_|$)`)
+	bidsSubject = regexp.MustCompile(`(?:^|_)sub-([a-z0-9+]+)(?:_|$)`)
 
 	subjectWords = []string{"sub", "subj", "subject"}
 	// The number after one of these words is not an id.

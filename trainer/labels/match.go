@@ -134,6 +134,9 @@ func (x index) inPath(name string) []match {
 				return []match{{row: row, short: bareNumber(words(label[1]))}}
 			}
 		}
+		if strings.Contains(label[1], "+") { // prepare joins the words of a file's name so
+			return x.inWords(words(label[1]))
+		}
 		return nil
 	}
 	matches := x.inWords(list)

@@ -28,7 +28,7 @@ func (r Run) confounds() (c *denoise.Confounds, regressors bool, err error) {
 	if r.Folder == nil || r.Entity("sub") == "" {
 		return c, false, nil
 	}
-	err = r.readTable(slices.Concat(confoundsTables, motionTables), func(name string, table io.Reader) (err error) {
+	err = r.readTable(slices.Concat(confoundsTables, motionTables), func(name string, table io.Reader) error {
 		var description io.Reader
 		if stem, isTSV := strings.CutSuffix(name, ".tsv"); isTSV {
 			if file, err := r.Folder.Open(stem + ".json"); err == nil {
@@ -36,7 +36,9 @@ func (r Run) confounds() (c *denoise.Confounds, regressors bool, err error) {
 				description = withoutMark(file)
 			}
 		}
-		if c, err = denoise.ReadTable(table, description); err == nil {
+		read, err := denoise.ReadTable(table, description)
+		if err == nil {
+			c = read
 			regressors = strings.Contains(name, "desc-confounds_") && slices.ContainsFunc(c.Motion[:], func(x []float64) bool { return x != nil })
 		}
 		return err
@@ -63,7 +65,9 @@ func (r Run) readTable(endings []string, read func(name string, table io.Reader)
 			} else if err == nil {
 				err = errors.Join(read(prefix+ending, file), file.Close())
 			}
-			if err != nil {
+			if errors.Is(err, denoise.ErrOtherTable) && slices.Contains(confoundsTables, ending) {
+				continue // C-PAC gives its own regressors fMRIPrep's name
+			} else if err != nil {
 				return fmt.Errorf("its side file *_%s cannot be read: %s", ending, Cause(err))
 			}
 			return nil

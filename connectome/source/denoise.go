@@ -27,7 +27,7 @@ func (r *Reader) prepare(run Run, scan *connectome.Scan, isImage bool) error {
 	if err != nil {
 		return err
 	}
-	scan.History = connectome.History{RepetitionTime: cmp.Or(sidecar.RepetitionTime, scan.RepetitionTime), Preparation: run.Preparation()}
+	scan.History = connectome.History{RepetitionTime: cmp.Or(sidecar.RepetitionTime, scan.RepetitionTime), Preparation: r.folder.preparation(run)}
 	confounds, regressors, err := run.confounds()
 	if err != nil {
 		return err

@@ -2,9 +2,12 @@ package source_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -130,6 +133,28 @@ func TestOutliersAreLeftOutOnce(t *testing.T) {
 		})
 		if err != nil || slices.ContainsFunc(scan.Values, math.IsNaN) != missing || scan.Minutes != 5.8 || len(scan.Motion) != rows {
 			t.Errorf("%d rows: got %+v, %v", rows, scan, err)
+		}
+	}
+}
+
+func TestCPACsOwnRegressorsDoNotHideItsMotion(t *testing.T) {
+	_, err := read(t, "", averaged, map[string]string{
+		averaged: strings.Repeat(series, volumes/4), table: "RotY\tRotX\n0\t0\n", inFunc + "desc-FDPower_motion.1D": strings.Repeat("0.7\n", volumes),
+	})
+	if !strings.Contains(fmt.Sprint(err), "0.70 mm") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEachRunOfAReaderHasItsOwnPreparation(t *testing.T) {
+	root, reader := t.TempDir(), new(source.Reader)
+	for _, name := range []string{"cpac/1.1D", "cpac/2.1D", "cpac/niak_3.1D", "cpac/4.1D", "dparsf/5.1D"} {
+		path := filepath.Join(root, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(series), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if scan, err := reader.First(t.Context(), source.File(path)); err != nil || scan.Preparation != source.File(path).Preparation() {
+			t.Errorf("%s: got %+v, %v", name, scan, err)
 		}
 	}
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,6 +48,25 @@ func (r Run) Preparation() connectome.Preparation {
 	full := cmp.Or(r.fullPath, filepath.ToSlash(r.Name))
 	p, _ := connectome.NewPreparation(r.pipeline(full), cmp.Or(Innermost(strategyEntity, full), Innermost(pcpStrategy, full))) // the patterns match only valid names
 	return p
+}
+
+// A lastFolder remembers what a folder said of its runs, which spares the next
+// run in it a search of every folder above.
+type lastFolder struct {
+	top        fs.FS
+	dir, shown string
+	prepared   connectome.Preparation
+}
+
+func (f *lastFolder) preparation(r Run) connectome.Preparation {
+	name := "/" + r.base()
+	if !reflect.ValueOf(r.top).Comparable() || pipelineInName.MatchString(name) || strategyEntity.MatchString(name) || pcpStrategy.MatchString(name) {
+		return r.Preparation()
+	}
+	if dir, shown := path.Dir(r.fullPath), filepath.Dir(r.Name); f.top != r.top || f.dir != dir || f.shown != shown {
+		*f = lastFolder{r.top, dir, shown, r.Preparation()}
+	}
+	return f.prepared
 }
 
 func (r Run) pipeline(full string) string {

@@ -34,7 +34,8 @@ type Reader struct {
 	// Checksum, if set, is given the bytes of the run's file.
 	Checksum *Checksum
 
-	files scanfile.Reader
+	folder lastFolder
+	files  scanfile.Reader
 	// partial is set while reading a part of a visit, which may be short.
 	partial bool
 }

@@ -26,6 +26,9 @@ const (
 	componentPrefix    = "a_comp_cor_"
 )
 
+// ErrOtherTable means that a table has none of the columns that [ReadTable] knows.
+var ErrOtherTable = errors.New("its first line names no known column, such as " + displacementColumn)
+
 // ReadTable reads fMRIPrep's confounds table, XCP-D's motion table, or C-PAC's
 // bare column of displacements. description is the table's JSON file, or nil.
 // What the table lacks stays nil.
@@ -54,6 +57,9 @@ func ReadTable(table, description io.Reader) (*Confounds, error) {
 	}
 	c := new(Confounds)
 	columns := c.columns(names, components)
+	if !slices.ContainsFunc(columns, func(c column) bool { return c != column{} }) {
+		return nil, ErrOtherTable
+	}
 	for rows := 0; err == nil; rows++ {
 		if rows == maxRows {
 			return nil, fmt.Errorf("it has more rows than the limit of %d", maxRows)

@@ -18,7 +18,7 @@ func TestTheDescriptionPicksTheComponents(t *testing.T) {
 	if err != nil || !slices.Equal(slices.Concat(c.Components...), []float64{3, 4, 5, 6, 7}) {
 		t.Errorf("got %+v, %v", c, err)
 	}
-	if c, err := ReadTable(strings.NewReader(table), nil); err != nil || len(c.Components) > 0 {
+	if c, err := ReadTable(strings.NewReader("csf\t"+strings.Replace(table, "\n", "\n0\t", 1)), nil); err != nil || len(c.Components) > 0 {
 		t.Errorf("without the description, got %+v, %v", c, err)
 	}
 }
@@ -26,6 +26,7 @@ func TestTheDescriptionPicksTheComponents(t *testing.T) {
 func TestDamagedTablesAreRefused(t *testing.T) {
 	for table, want := range map[string]string{
 		"":                               "empty",
+		"A title\ncsf\n1\n":              "no known column",
 		"csf\ttrans_x\n":                 "no rows",
 		"csf\ttrans_x\n1\t2\n3":          "line 3: 1 cells",
 		"csf\ttrans_x\n1\ttwo\n":         "line 2: column 2: not a number",

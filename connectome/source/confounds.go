@@ -16,7 +16,7 @@ var (
 	confoundsTables = []string{"desc-confounds_timeseries.tsv", "desc-confounds_regressors.tsv"} // fMRIPrep
 	motionTables    = []string{
 		"motion.tsv", "desc-filtered_motion.tsv", // XCP-D
-		"desc-FDPower_motion.1D", "framewise-displacement-power.1D", // C-PAC
+		"desc-FDPower_motion.1D", "framewiseDisplacementPower.1D", "framewise-displacement-power.1D", // C-PAC
 	}
 	outlierTables = []string{"outliers.tsv"} // XCP-D
 )

@@ -31,10 +31,10 @@ func (r Run) Sidecar() (Sidecar, error) {
 		return Sidecar{}, nil
 	}
 	s, err := readSidecar(r.Folder, r.stem()+".json")
-	if r.Entity("sub") == "" && err != nil {
-		return Sidecar{}, nil // outside BIDS, a file of that name may be anything
+	if r.Entity("sub") == "" {
+		return s, nil // outside BIDS, a file of that name may be anything
 	}
-	if err != nil || s.RepetitionTime > 0 || r.Entity("sub") == "" {
+	if err != nil || s.RepetitionTime > 0 {
 		return s, err
 	}
 	// A pipeline may give the repetition time only beside its image.
@@ -104,7 +104,7 @@ func withoutMark(text io.Reader) io.Reader {
 
 // acquisitionEntities tell one acquisition from another. The others tell its forms apart.
 var acquisitionEntities = map[string]bool{
-	"sub": true, "ses": true, "task": true, "acq": true, "ce": true, "rec": true, "dir": true, "run": true, "echo": true, "part": true, "scan": true,
+	"sub": true, "ses": true, "task": true, "acq": true, "ce": true, "rec": true, "dir": true, "run": true, "echo": true, "part": true, "scan": true, "site": true,
 }
 
 func (r Run) stem() string {

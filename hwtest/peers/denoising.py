@@ -1,7 +1,15 @@
 """fMRIPrep's image and confounds to a result, with nilearn's masker and load_confounds."""
 
 import numpy as np
-from features import NILEARN, Array, Job, classifying, given_whitener, shrunk_pearson, tangent_at
+from features import (
+    NILEARN,
+    Array,
+    Job,
+    classifying,
+    given_whitener,
+    shrunk_pearson,
+    tangent_at,
+)
 from images import labels_on_grid
 from nilearn.interfaces.fmriprep import load_confounds
 from nilearn.maskers import NiftiLabelsMasker
@@ -11,13 +19,19 @@ from serve import Peer
 def regressors(image: str) -> Array:
     """Returns those of C-PAC's default strategy."""
     table, _ = load_confounds(
-        image, ("motion", "high_pass", "compcor"), motion="basic", n_compcor=5, demean=False
+        image,
+        ("motion", "high_pass", "compcor"),
+        motion="basic",
+        n_compcor=5,
+        demean=False,
     )
     motion = table.filter(regex="^(trans|rot)_").to_numpy()
     earlier = np.vstack([np.zeros(6), motion[:-1]])
     time = np.arange(len(motion))
     components = table.filter(like="comp_cor")
-    return np.column_stack([motion, earlier, motion**2, earlier**2, components, time, time**2])
+    return np.column_stack(
+        [motion, earlier, motion**2, earlier**2, components, time, time**2]
+    )
 
 
 def nilearn_masker(job: Job, threads: int) -> Peer:
@@ -28,7 +42,9 @@ def nilearn_masker(job: Job, threads: int) -> Peer:
     tangent = tangent_at(given_whitener(job, np.float64))
 
     def extract() -> list[Array]:
-        series = masker.transform(job["image"], confounds=regressors(job["image"])).astype(float)
+        series = masker.transform(
+            job["image"], confounds=regressors(job["image"])
+        ).astype(float)
         n = 1 << (len(series) - 1).bit_length()
         hertz = np.fft.rfftfreq(n, job["tr"])[:, None]
         spectrum = np.fft.rfft(series - series.mean(axis=0), n, axis=0)

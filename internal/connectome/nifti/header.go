@@ -22,7 +22,10 @@ const (
 )
 
 // The repetition times that a scanner could have, in seconds.
-const MinRepetitionTime, MaxRepetitionTime = 0.03, 30
+const (
+	MinRepetitionTime = 0.03
+	MaxRepetitionTime = 30
+)
 
 // A Space says what an image's coordinates refer to.
 type Space int

@@ -47,13 +47,28 @@ def answers(image: str) -> dict[str, Any]:
     motion = load("motion", motion="basic")[0].to_numpy()
     earlier = np.vstack([np.zeros(6), motion[:-1]])
     components = load("high_pass", "compcor", compcor="anat_combined", n_compcor=5)[0]
-    basic = np.hstack([motion, earlier, motion**2, earlier**2, components.filter(like="comp_cor")])
+    basic = np.hstack(
+        [motion, earlier, motion**2, earlier**2, components.filter(like="comp_cor")]
+    )
     with_global = np.hstack([basic, load("global_signal", global_signal="basic")[0]])
-    full = load("motion", "wm_csf", "global_signal", motion="full", wm_csf="full", global_signal="full")[0]
-    still = load("motion", "scrub", scrub=5, fd_threshold=0.5, std_dvars_threshold=1.5)[1]
+    full = load(
+        "motion",
+        "wm_csf",
+        "global_signal",
+        motion="full",
+        wm_csf="full",
+        global_signal="full",
+    )[0]
+    still = load("motion", "scrub", scrub=5, fd_threshold=0.5, std_dvars_threshold=1.5)[
+        1
+    ]
     every = np.arange(len(motion))
     random = np.random.default_rng(0)
-    series = 1000 + random.normal(size=(len(every), 4)) + with_global @ random.normal(size=(30, 4))
+    series = (
+        1000
+        + random.normal(size=(len(every), 4))
+        + with_global @ random.normal(size=(30, 4))
+    )
     recipes = {
         "filt_noglobal": (basic, every, True),
         "filt_global": (with_global, every, True),
@@ -68,7 +83,9 @@ def answers(image: str) -> dict[str, Any]:
             name: {
                 "regressors": regressors.T.tolist(),
                 "kept": kept.tolist(),
-                "denoised": denoised(series, regressors, kept, filtered).ravel().tolist(),
+                "denoised": denoised(series, regressors, kept, filtered)
+                .ravel()
+                .tolist(),
             }
             for name, (regressors, kept, filtered) in recipes.items()
         },
@@ -82,7 +99,9 @@ def main() -> None:
             shutil.copy(table, folder)
             shutil.copy(table.with_suffix(".json"), folder)
             run = table.name.split("_desc-")[0]
-            image = Path(folder, f"{run}_space-MNI152NLin6Asym_desc-preproc_bold.nii.gz")
+            image = Path(
+                folder, f"{run}_space-MNI152NLin6Asym_desc-preproc_bold.nii.gz"
+            )
             image.touch()
             print(json.dumps(answers(str(image))))
 

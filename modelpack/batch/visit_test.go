@@ -40,7 +40,7 @@ func cutInThree(file []byte) (parts [][]byte, volumes int) {
 	parts = [][]byte{bytes.Clone(header), bytes.Clone(header), bytes.Clone(header)}
 	for t, line := range lines {
 		part := 3 * t / len(lines)
-		for _, cell := range strings.Fields(string(line)) {
+		for cell := range strings.FieldsSeq(string(line)) {
 			value, _ := strconv.ParseFloat(cell, 64)
 			parts[part] = fmt.Appendf(parts[part], "%.6f ", value*float64(1+5*part)+float64(100*part))
 		}

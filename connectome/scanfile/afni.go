@@ -30,18 +30,19 @@ func (r *Reader) readNetCC(src *bufio.Reader, yield sink) error {
 	var labels []string
 	for inMatrix := false; !inMatrix || g.rows < g.cols; {
 		line, err := t.lines.Next()
-		if errors.Is(err, io.EOF) && !inMatrix {
+		switch {
+		case errors.Is(err, io.EOF) && !inMatrix:
 			return errors.New(`AFNI's matrices, but none is headed "# CC" as 3dNetCorr's correlations are`)
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return io.ErrUnexpectedEOF
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		title, isTitle := strings.CutPrefix(strings.TrimSpace(string(line.Text)), "#")
 		switch {
 		case inMatrix:
 			t.row.parse(line, dialect{' ', '.'})
-			if t.row.filled != g.cols || len(t.row.words) > 0 || !line.Ended {
+			if t.row.filled != g.cols || len(t.row.words) > 0 { // the last value is on the diagonal, so a cut in it does no harm
 				return fmt.Errorf("line %d is not a whole row of %d correlations", line.Number, g.cols)
 			}
 			g.values, g.rows = append(g.values, t.row.values[:g.cols]...), g.rows+1

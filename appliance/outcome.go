@@ -91,14 +91,6 @@ func (o Outcome) Notices() []display.Notice {
 	return append(notices, passedOverNotices(o.passedOver)...)
 }
 
-// gravestFirst orders a result's note for a list, which has room only for its start.
-func gravestFirst(row *batch.Row) string {
-	if row.Result.Validity == modelpack.NotValidated {
-		return wording.Join("; ", modelpack.NotValidatedNote, wording.OtherNotes(row.Note))
-	}
-	return row.Note
-}
-
 // run returns the screen's list of results.
 func (o Outcome) run() display.Run {
 	run := display.Run{SavedTo: o.SavedTo, Duration: o.Duration, Joules: o.Joules}
@@ -109,7 +101,7 @@ func (o Outcome) run() display.Run {
 			continue
 		}
 		run.Scans = append(run.Scans, display.Scan{
-			Name: row.Person(), File: row.File, Further: row.Further, Note: gravestFirst(&row), Pack: describePack(row.Pack),
+			Name: row.Person(), File: row.File, Further: row.Further, Note: wording.Cautions(row.Note), Pack: describePack(row.Pack),
 			Runs: row.Runs, Minutes: row.Minutes, MeanMotion: row.MeanMotion, NotValidated: row.Result.Validity == modelpack.NotValidated,
 			Probability: row.Result.Probability, Call: row.Result.Call, Target: row.Pack.Target,
 			Low: row.Pack.Calibration.Low, High: row.Pack.Calibration.High,

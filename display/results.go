@@ -2,7 +2,9 @@ package display
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
@@ -162,9 +164,18 @@ func (c *canvas) remarks(b box, scan Scan, namePack bool) {
 	if scan.Note != "" {
 		c.bullet(&b, 6, warning)
 		if !namePack || c.measure(small, scan.Note) < b.w {
-			c.text(b, small.In(yellow), sentence(scan.Note))
+			c.text(b, small.In(yellow), c.wholeClauses(sentence(scan.Note), b.w))
 		}
 	}
+}
+
+// wholeClauses drops the last parts of a note that is too wide, and counts them.
+func (c *canvas) wholeClauses(note string, width float64) string {
+	parts := strings.Split(note, "; ")
+	for kept := len(parts) - 1; kept > 0 && c.measure(small, note) > width; kept-- {
+		note = fmt.Sprintf("%s (+%d more)", strings.Join(parts[:kept], "; "), len(parts)-kept)
+	}
+	return note
 }
 
 func (c *canvas) scanRow(row box, callWidth float64, scan Scan, namePack, nameTarget bool) {

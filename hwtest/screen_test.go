@@ -13,6 +13,7 @@ import (
 
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/hwtest/rig"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
@@ -49,7 +50,7 @@ func resultsState(t *testing.T, pack *modelpack.Pack, rows []row) display.State 
 			continue
 		}
 		s.Run.Scans = append(s.Run.Scans, display.Scan{
-			Name: r["file"], Note: r["note"], Probability: r.probability(t), Call: calls[r["call"]],
+			Name: r["file"], Note: wording.Cautions(r["note"]), Probability: r.probability(t), Call: calls[r["call"]],
 			Low: pack.Calibration.Low, High: pack.Calibration.High,
 		})
 	}

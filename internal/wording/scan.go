@@ -3,6 +3,7 @@ package wording
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,6 +53,18 @@ func Motion(millimetres float64) string {
 func Join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
 }
+
+// Cautions orders a result's note for the screen, which may have room only for its
+// start. It leaves out the routine word that the scan was denoised.
+func Cautions(note string) string {
+	parts := slices.DeleteFunc(strings.Split(note, "; "), func(part string) bool { return routine.MatchString(part) })
+	if i := slices.Index(parts, modelpack.NotValidatedNote); i > 0 {
+		parts = slices.Insert(slices.Delete(parts, i, i+1), 0, modelpack.NotValidatedNote)
+	}
+	return strings.Join(parts, "; ")
+}
+
+var routine = regexp.MustCompile(`^denoised by \w+$`)
 
 // OtherNotes leaves out of a result's note what [ResultRecord] says already.
 func OtherNotes(note string) string {

@@ -219,9 +219,16 @@ func (r *report) refusalTable() []block {
 	head := tableHead(file, cause)
 	blocks := []block{section("Refused files"), head}
 	for _, row := range r.refused {
-		height := max(r.height(body, row.File, file.width), r.height(body, row.Note, cause.width)+leading(caption)) + 2
+		person := 0.0
+		if row.Person() != row.File {
+			person = leading(body)
+		}
+		height := max(person+r.height(body, row.File, file.width), r.height(body, row.Note, cause.width)+leading(caption)) + 2
 		blocks = append(blocks, block{height: height, head: &head, draw: func(d *document, y float64) {
-			d.name(file.x, y, file.width, body, row.File, mostLines)
+			if person > 0 {
+				file.set(d, y, body.Strong(), row.Person())
+			}
+			d.name(file.x, y+person, file.width, body, row.File, mostLines)
 			end := d.paragraph(cause.x, y, cause.width, body, row.Note, mostLines)
 			cause.set(d, end, style{Size: 7, Colour: muted}, "SHA-256 "+hash(row))
 			d.rule(y+height-1, band)

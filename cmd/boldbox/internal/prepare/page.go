@@ -16,6 +16,7 @@ import (
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/connectome/picture"
 	"github.com/boldbox/boldbox/internal/wording"
+	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/report"
 )
 
@@ -75,9 +76,13 @@ func (d Dataset) page() ([]byte, error) {
 			ways[fmt.Sprintf("Atlas %s, %s", run.Entity("atlas"), wording.Preparation(r.Preparation))]++
 		}
 	}
+	simulated := ""
+	if strings.HasPrefix(d.Atlas.Name, cohort.SimulatedAtlas) {
+		simulated = wording.Simulated
+	}
 	var body strings.Builder
 	err := pageTemplate.Execute(&body, map[string]any{
-		"People": len(people), "Prepared": prepared, "Refused": refused, "Ways": ways, "Mark": picture.MotionMark,
+		"Simulated": simulated, "People": len(people), "Prepared": prepared, "Refused": refused, "Ways": ways, "Mark": picture.MotionMark,
 		"Minutes": figure(median(minutes), 1), "Motion": figure(median(motion), 2),
 	})
 	if err != nil {

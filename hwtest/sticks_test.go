@@ -136,8 +136,8 @@ func (c *clinic) links(t *testing.T) {
 		files[name] = &fstest.MapFile{Mode: fs.ModeSymlink, Data: []byte(target)}
 	}
 	summary := visit(c.device, rig.Format(t, rig.MBR, rig.Volume{Format: rig.Ext4, Files: files}))
-	if checkSummary(t, summary, 2, false); !strings.Contains(summary, " 0 refused") {
-		t.Errorf("the linked file was read: %s", summary)
+	if checkSummary(t, summary, 2, false); !strings.Contains(summary, " 1 refused") {
+		t.Errorf("the linked file was not refused: %s", summary)
 	}
 }
 

@@ -3,6 +3,7 @@
 package hwtest
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -56,5 +57,11 @@ func TestFMRIPrepFolder(t *testing.T) {
 	device.Press("ret")
 	list.Detail = &display.Detail{}
 	awaitScores(t, device, list)
-	keep(t, "person", device.Screen())
+	last := device.Screen()
+	device.Until("the page is whole", func() bool { // it is painted from the top, where the scores are
+		before := last
+		last = device.Screen()
+		return bytes.Equal(before.Pix, last.Pix)
+	})
+	keep(t, "person", last)
 }

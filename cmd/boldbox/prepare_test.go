@@ -39,7 +39,7 @@ func sameResults(ts *testscript.TestScript, _ bool, args []string) {
 		rows, err := csv.NewReader(strings.NewReader(ts.ReadFile(args[i]))).ReadAll()
 		ts.Check(err)
 		for _, row := range rows {
-			for _, column := range strings.Fields("status probability output_0 output_1 note subject runs minutes mean_fd validated") {
+			for column := range strings.FieldsSeq("status probability output_0 output_1 note subject runs minutes mean_fd validated") {
 				tables[i] += row[slices.Index(rows[0], column)] + "|"
 			}
 			tables[i] += "\n"

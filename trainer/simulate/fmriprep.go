@@ -128,10 +128,10 @@ func (c confounds) spoil(scan *connectome.Scan, random *rand.Rand) {
 
 func (c confounds) table(scan *connectome.Scan) []byte {
 	header := "global_signal white_matter csf framewise_displacement trans_x trans_y trans_z rot_x rot_y rot_z"
-	for i := range components {
-		header += fmt.Sprintf(" a_comp_cor_%02d", i)
-	}
 	text := []byte(strings.ReplaceAll(header, " ", "\t"))
+	for i := range components {
+		text = fmt.Appendf(text, "\ta_comp_cor_%02d", i)
+	}
 	for t, row := range c.rows {
 		displacement := fmt.Sprintf("%.6f", c.displacement[t])
 		if t == 0 {

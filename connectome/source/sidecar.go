@@ -30,10 +30,11 @@ func (r Run) Sidecar() (Sidecar, error) {
 	if r.Folder == nil {
 		return Sidecar{}, nil
 	}
-	s, err := readSidecar(r.Folder, r.stem()+".json")
 	if r.Entity("sub") == "" {
-		return s, nil // outside BIDS, a file of that name may be anything
+		s, _ := readSidecar(r.Folder, r.stem()+".json") // outside BIDS, a file of that name may be anything
+		return s, nil
 	}
+	s, err := readSidecar(r.Folder, r.stem()+".json")
 	if err != nil || s.RepetitionTime > 0 {
 		return s, err
 	}

@@ -24,7 +24,7 @@ const (
 // The repetition times that a scanner could have, in seconds.
 const (
 	MinRepetitionTime = 0.03
-	MaxRepetitionTime = 30
+	MaxRepetitionTime = 30.0
 )
 
 // A Space says what an image's coordinates refer to.

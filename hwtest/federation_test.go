@@ -21,7 +21,7 @@ import (
 // TestFederation trains a device and two workstations together, and then rolls
 // out the resulting pack and new firmware.
 func TestFederation(t *testing.T) {
-	const clinic, each = "Federated clinic", 30
+	const clinic, each = "Federated clinic", siteSubjects
 	m := small(t)
 	card, dir := filepath.Join(t.TempDir(), "card.img"), t.TempDir()
 	port := m.serve(t)
@@ -29,12 +29,12 @@ func TestFederation(t *testing.T) {
 	device := rig.Boot(t, rig.Machine{Board: rig.Virt, Uplink: port}, card)
 	for i, name := range []string{"north", "south"} {
 		home := filepath.Join(dir, name)
-		must(t, os.CopyFS(home, m.cohort(t, (i+1)*each, each)))
+		must(t, os.CopyFS(home, m.cohort(t, (i+1)*each)))
 		m.run(t, "site", "add", name, "--rekey", "-o", home+".enrolment")
 		m.start(t, "join", home+".enrolment", home+"/Training", "--labels", home+"/labels.csv", "--packs", home)
 	}
 	m.run(t, "firmware", "-o", dir+"/new.firmware")
-	scans := m.cohort(t, 0, each)
+	scans := m.cohort(t, 0)
 	stick := rig.NewStick(t, scans)
 
 	device.WaitFor("uplink: connected")
@@ -91,11 +91,13 @@ func TestFederation(t *testing.T) {
 
 const volunteer = "volunteer-no"
 
+const siteSubjects = 30
+
 // cohort returns a training folder and its label table.
-func (m *model) cohort(t *testing.T, first, n int) fstest.MapFS {
+func (m *model) cohort(t *testing.T, first int) fstest.MapFS {
 	t.Helper()
 	files, table, scratch := fstest.MapFS{}, "id,diagnosis\n", filepath.Join(t.TempDir(), "scan.1D")
-	for i := first; i < first+n; i++ {
+	for i := first; i < first+siteSubjects; i++ {
 		must(t, m.study.WriteScan(scratch, i))
 		data, err := os.ReadFile(scratch)
 		must(t, err)

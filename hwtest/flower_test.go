@@ -37,7 +37,7 @@ func TestDeviceInFlower(t *testing.T) {
 	device := rig.Boot(t, rig.Machine{Board: rig.Virt, Uplink: server.Port}, card)
 	for i := range 2 {
 		clinic := filepath.Join(dir, fmt.Sprint("clinic", i))
-		must(t, os.CopyFS(clinic, m.cohort(t, 30+30*i, 30)))
+		must(t, os.CopyFS(clinic, m.cohort(t, (i+1)*siteSubjects)))
 		node := func(args ...string) *exec.Cmd { // each has a home, and so a key, of its own
 			cmd := m.command(t, args...)
 			cmd.Env = append(cmd.Environ(), "BOLDBOX_HOME="+filepath.Join(clinic, "home"))
@@ -54,7 +54,7 @@ func TestDeviceInFlower(t *testing.T) {
 	m.run(t, "flower", "start", m.packFile, "-o", dir+"/start")
 
 	device.WaitFor("ready, packs")
-	device.Plug(rig.NewStick(t, m.cohort(t, 0, 30)))
+	device.Plug(rig.NewStick(t, m.cohort(t, 0)))
 	device.WaitFor("flower: connected")
 	server.Run(dir+"/start", dir+"/result", 3, 1, fmt.Sprintf("boldbox='%s'", m.command(t).Path))
 	device.WaitFor("round 1 of 1: shared a model update with " + rig.UplinkAddress + ", masked")

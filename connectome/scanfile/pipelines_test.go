@@ -37,7 +37,8 @@ func TestNetCC(t *testing.T) {
 	file := netcc(true, r)
 	wantRefusal(t, testAtlas(), strings.Replace(file, "# CC", "# FA", 1), `none is headed "# CC"`)
 	wantRefusal(t, testAtlas(), file[:strings.Index(file, "# PC")-20], "not a whole row")
-	wantValues(t, readOne(t, testAtlas(), file[:strings.Index(file, "\n# PC")], connectome.Matrix).Values, r, 1e-4)
+	unended, _, _ := strings.Cut(file, "\n# PC")
+	wantValues(t, readOne(t, testAtlas(), unended, connectome.Matrix).Values, r, 1e-4)
 	wantRefusal(t, testAtlas(), strings.Replace(file, "2001", "7", 1), `no region "7"`)
 }
 

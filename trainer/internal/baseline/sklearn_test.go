@@ -29,7 +29,7 @@ func askScikitLearn(t *testing.T, model string, task, unseen Task, settings []Se
 	}
 	job, err := json.Marshal(map[string]any{
 		"Model": model, "Settings": names, "Best": best.Name,
-		"Features": task.Features.Data, "Autism": task.Case, "Folds": task.Folds, "Unseen": unseen.Features.Data,
+		"Features": task.Features.Data, "Case": task.Case, "Folds": task.Folds, "Unseen": unseen.Features.Data,
 	})
 	if err != nil {
 		t.Fatal(err)

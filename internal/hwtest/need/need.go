@@ -90,3 +90,13 @@ func missing(tb testing.TB, reason string) {
 	}
 	tb.Skip(reason)
 }
+
+// Raw returns a path among the real scanner exports in $BOLDBOX_RAW.
+func Raw(tb testing.TB, elem ...string) string {
+	tb.Helper()
+	root := os.Getenv("BOLDBOX_RAW")
+	if root == "" {
+		tb.Skip("needs real scanner exports: set $BOLDBOX_RAW")
+	}
+	return filepath.Join(append([]string{root}, elem...)...)
+}

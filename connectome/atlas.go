@@ -1,6 +1,7 @@
 package connectome
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -32,6 +33,8 @@ type Atlas struct {
 	Regions []Region
 	// Volume is nil, and the regions have no coordinates, when only labels are known.
 	Volume *Volume
+	// Tissue is nil if scans from the scanner cannot be prepared on this atlas.
+	Tissue *Tissue `json:",omitempty"`
 }
 
 // A Volume says which region each voxel belongs to.
@@ -104,16 +107,13 @@ func (a *Atlas) Validate() error {
 	if a.Volume == nil {
 		return nil
 	}
-	return a.Volume.validate(len(a.Regions))
+	return cmp.Or(a.Volume.validate(len(a.Regions)), a.Tissue.validate())
 }
 
 func (v *Volume) validate(regions int) error {
-	voxels := 1
-	for _, size := range v.Size {
-		if size < 1 || size > MaxVoxels/voxels {
-			return fmt.Errorf("atlas grid %v must have 1 to %d voxels", v.Size, MaxVoxels)
-		}
-		voxels *= size
+	voxels, err := checkGrid(v.Size, v.Affine)
+	if err != nil {
+		return fmt.Errorf("atlas %w", err)
 	}
 	if len(v.Voxels) != voxels {
 		return fmt.Errorf("atlas grid %v needs %d voxels, not %d", v.Size, voxels, len(v.Voxels))
@@ -121,11 +121,22 @@ func (v *Volume) validate(regions int) error {
 	if highest := int(slices.Max(v.Voxels)); highest > regions {
 		return fmt.Errorf("atlas volume names region %d of %d", highest, regions)
 	}
-	affine := slices.Concat(v.Affine[0][:], v.Affine[1][:], v.Affine[2][:], []float64{0, 0, 0, 1})
-	if !allFinite(affine) || mat.Det(mat.NewDense(4, 4, affine)) == 0 {
-		return errors.New("atlas affine is not finite and invertible")
-	}
 	return nil
+}
+
+func checkGrid(size [3]int, affine [3][4]float64) (voxels int, err error) {
+	voxels = 1
+	for _, length := range size {
+		if length < 1 || length > MaxVoxels/voxels {
+			return 0, fmt.Errorf("grid %v must have 1 to %d voxels", size, MaxVoxels)
+		}
+		voxels *= length
+	}
+	square := slices.Concat(affine[0][:], affine[1][:], affine[2][:], []float64{0, 0, 0, 1})
+	if !allFinite(square) || mat.Det(mat.NewDense(4, 4, square)) == 0 {
+		return 0, errors.New("affine is not finite and invertible")
+	}
+	return voxels, nil
 }
 
 func checkRegions(regions int) error {

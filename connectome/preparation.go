@@ -28,3 +28,7 @@ func NewPreparation(pipeline, strategy string) (Preparation, error) {
 }
 
 var preparationName = regexp.MustCompile(`^[\pL\d ._+-]{0,40}$`)
+
+// OwnPipeline is the pipeline of raw scans that boldbox prepared. A pack that
+// was measured on such scans always records it.
+const OwnPipeline = "boldbox"

@@ -1,5 +1,7 @@
 package connectome
 
+import "image"
+
 // Kind says what a scan's values are.
 type Kind int
 
@@ -50,6 +52,8 @@ type History struct {
 	Preparation Preparation
 	// Denoised says whether boldbox did.
 	Denoised bool
+	// Registration shows the template's outline on the person's brain, if boldbox registered the run.
+	Registration *image.Paletted
 	// Notes say what was done to the scan, for a clinician.
 	Notes []string
 	// Runs counts the runs that were pooled, and is 0 for a scan that was read

@@ -23,10 +23,6 @@ func (v Validity) String() string { return [...]string{"", "true", "false"}[v] }
 // NotValidatedNote goes with every result that is [NotValidated].
 const NotValidatedNote = "not yet validated for scans prepared this way"
 
-// ownPipeline is the pipeline of raw scans that boldbox prepared. A pack that
-// was measured on such scans always records it.
-const ownPipeline = "boldbox"
-
 // MeasuredOn returns the preparation of the scans that the pack's record is from.
 func (p *Pack) MeasuredOn() connectome.Preparation {
 	if p.Validation != nil {
@@ -40,7 +36,7 @@ func (p *Pack) Validity(scan connectome.Preparation, shown profile.Differences) 
 	measured := p.MeasuredOn()
 	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
 	if differ(scan.Pipeline, measured.Pipeline) || differ(scan.Strategy, measured.Strategy) ||
-		scan.Pipeline == ownPipeline && measured.Pipeline != ownPipeline {
+		scan.Pipeline == connectome.OwnPipeline && measured.Pipeline != connectome.OwnPipeline {
 		return NotValidated
 	}
 	same := scan == measured && scan.Pipeline != "" && scan.Strategy != ""

@@ -5,9 +5,11 @@ package atlasfile
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
@@ -16,11 +18,14 @@ import (
 
 // Load reads a NIfTI image in which each voxel holds its region's label, or 0.
 // The regions are in ascending order of label. One that no table beside the
-// image names is called by its number.
+// image names is called by its number. Tissue maps beside the image are read too.
 func Load(imagePath string) (*connectome.Atlas, error) {
 	atlas, err := loadImage(imagePath)
 	if err != nil {
 		return nil, fmt.Errorf("atlas %s: %w", imagePath, err)
+	}
+	if atlas.Tissue, err = LoadTissue(filepath.Dir(imagePath)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
 	table, err := findTable(imagePath)
 	if err != nil || table == "" {

@@ -62,8 +62,8 @@ func newAtlas(regions int) *connectome.Atlas {
 	slices.SortStableFunc(centres, func(a, b r3.Vec) int { return cmp.Compare(networkAt(a), networkAt(b)) })
 	for _, p := range left {
 		r := nearest(centres, p)
-		paint(atlas.Volume, p, r)
-		paint(atlas.Volume, mirror(p), pairs+r)
+		label(atlas.Volume, p, r)
+		label(atlas.Volume, mirror(p), pairs+r)
 	}
 	counts := make([]int, len(networks))
 	for r, centre := range centres {
@@ -75,8 +75,8 @@ func newAtlas(regions int) *connectome.Atlas {
 	}
 	if regions%2 == 1 {
 		for _, p := range leftVoxels(inStem) {
-			paint(atlas.Volume, p, regions-1)
-			paint(atlas.Volume, mirror(p), regions-1)
+			label(atlas.Volume, p, regions-1)
+			label(atlas.Volume, mirror(p), regions-1)
 		}
 		atlas.Regions[regions-1] = region(regions-1, "Brain stem", stemCentre)
 	}
@@ -89,7 +89,7 @@ func region(index int, name string, at r3.Vec) connectome.Region {
 
 func mirror(p r3.Vec) r3.Vec { return r3.Vec{X: -p.X, Y: p.Y, Z: p.Z} }
 
-func paint(v *connectome.Volume, p r3.Vec, region int) {
+func label(v *connectome.Volume, p r3.Vec, region int) {
 	x, y, z := int((p.X-origin.X)/voxelMM), int((p.Y-origin.Y)/voxelMM), int((p.Z-origin.Z)/voxelMM)
 	v.Voxels[(z*sizeY+y)*sizeX+x] = uint16(region + 1)
 }

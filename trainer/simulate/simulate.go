@@ -49,6 +49,7 @@ const (
 	subjectStream
 	scanStream
 	confoundStream
+	headStream
 )
 
 // New sets up a study. Scans are made when they are asked for.

@@ -3,6 +3,7 @@ package scanfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/connectome/dicom"
 	"github.com/boldbox/boldbox/internal/connectome/nifti"
 	"github.com/boldbox/boldbox/internal/delimited"
 )
@@ -25,8 +27,9 @@ var (
 	textExtensions  = setOf(".txt .csv .tsv .dat .tab")
 	imageExtensions = setOf(".nii .hdr .head .mgh .mgz")
 	// These are not looked into, so the name decides.
-	dataExtensions = setOf(".xlsx .xls .ods .pkl .pickle .rds .rdata .parquet .feather .pt")
-	scanLikeName   = regexp.MustCompile(`(?i)^sub-|time_?series|connectome|corr(elation|mat)|relmat|roisignals`)
+	dataExtensions  = setOf(".xlsx .xls .ods .pkl .pickle .rds .rdata .parquet .feather .pt")
+	dicomExtensions = setOf(".dcm .dicom .ima")
+	scanLikeName    = regexp.MustCompile(`(?i)^sub-|time_?series|connectome|corr(elation|mat)|relmat|roisignals`)
 
 	// numberedVolume matches one file of a run that is stored a volume a file. SPM numbers its maps too.
 	numberedVolume = regexp.MustCompile(`(?i)\d{3}(-\d\d)?\.(nii|hdr)(\.gz)?$`)
@@ -38,6 +41,7 @@ type search struct {
 	fsys     fs.FS
 	reader   Reader
 	names    []string
+	exported []string
 	failures []error
 	entries  int
 	links    []string                // to folders, searched last so that a folder goes by its real name
@@ -51,13 +55,19 @@ type search struct {
 // If part of the tree could not be searched, the error says which, and the
 // paths found elsewhere are returned with it.
 func Find(fsys fs.FS) ([]string, error) {
+	names, _, err := FindWithDICOM(fsys)
+	return names, err
+}
+
+// FindWithDICOM is [Find], and also returns the DICOM files, of which many make one scan.
+func FindWithDICOM(fsys fs.FS) (names, exported []string, err error) {
 	s := &search{fsys: fsys, links: []string{"."}, searched: map[int64][]fs.FileInfo{}, volumes: map[string]int{}}
-	var err error
 	for i := 0; i < len(s.links) && err == nil; i++ {
 		err = fs.WalkDir(fsys, s.links[i], s.visit)
 	}
 	slices.Sort(s.names)
-	return withoutRepeats(s.names), errors.Join(append(s.failures, err)...)
+	slices.Sort(s.exported)
+	return withoutRepeats(s.names), s.exported, errors.Join(append(s.failures, err)...)
 }
 
 // Open opens a file that Find returned, and explains a link that cannot be followed.
@@ -91,6 +101,8 @@ func (s *search) visit(name string, entry fs.DirEntry, err error) error {
 			return fmt.Errorf("more scans than the limit of %d", MaxScans)
 		}
 		s.names = append(s.names, name)
+	case s.isDICOM(name):
+		s.exported = append(s.exported, name)
 	}
 	return nil
 }
@@ -193,4 +205,19 @@ func (t *textFile) looksLikeScan() bool {
 		t.row.parse(line, t.dialect)
 		return t.row.filled == t.width && math.Mod(t.row.values[t.width-1], 1) != 0
 	})
+}
+
+// isDICOM looks inside, since an export's files may have any name.
+func (s *search) isDICOM(name string) bool {
+	if info, err := fs.Stat(s.fsys, name); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := s.fsys.Open(name)
+	if err != nil {
+		return dicomExtensions[extensionOf(name)] // to be refused with the cause
+	}
+	defer file.Close()
+	var start [dicom.DetectBytes]byte
+	n, _ := io.ReadFull(file, start[:])
+	return dicom.Detect(start[:n])
 }

@@ -23,17 +23,20 @@ func (r *Reader) readImage(src *bufio.Reader, yield sink) error {
 	case r.Atlas.Volume == nil:
 		return fmt.Errorf("a NIfTI scan needs an image of atlas %s, and the pack has none: give the regions' time series, or train with --atlas IMAGE", r.Atlas.Name)
 	}
-	if r.CheckImage != nil {
-		if err := r.CheckImage(&image.Header); err != nil {
-			return err
-		}
-	}
 	regions := len(r.Atlas.Regions)
 	if err := checkSize(regions, image.Volumes); err != nil {
 		return err
 	}
 	if regions*image.Volumes > MaxValues {
 		return errValues
+	}
+	if r.Image != nil {
+		if scan, err := r.Image(image); err != nil {
+			return err
+		} else if scan != nil {
+			yield(scan, nil)
+			return nil
+		}
 	}
 	if r.grid.values, err = image.RegionMeans(r.grid.values[:0], r.Atlas); err != nil {
 		return err

@@ -30,8 +30,9 @@ type Reader struct {
 	// Atlas, if set, is what each scan is turned and ordered to fit. A scan that
 	// does not fit is refused. Otherwise scans come as they are stored.
 	Atlas *connectome.Atlas
-	// CheckImage, if set, sees a 4D image's header before its voxels are read, and may refuse it.
-	CheckImage func(*nifti.Header) error
+	// Image, if set, sees a 4D image before its voxels are read. It may refuse
+	// the image, or read it and return its scan. Otherwise it is taken to be in MNI space.
+	Image func(*nifti.Reader) (*connectome.Scan, error)
 
 	file, unpacked, member *bufio.Reader
 	unzipped               limited

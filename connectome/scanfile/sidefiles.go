@@ -11,7 +11,7 @@ import (
 // passedOver matches the names, in lower case, of files and folders that hold no scan.
 var passedOver = regexp.MustCompile(strings.Join([]string{
 	`^(\.|~\$)`,
-	`^(boldbox-results|system volume information|\$recycle\.bin|recycler|__macosx|lost\+found|readme|changes|license)$`,
+	`^(boldbox-results|system volume information|\$recycle\.bin|recycler|__macosx|lost\+found|readme|changes|license|tissue_license\.txt)$`,
 	// SPM and DPARSF
 	`^(rp_.*\.txt|realignparameter|roi_(orderkey|centerofmass)_.*|spm\.mat|.*_seg8\.mat)$`,
 	// BIDS, fMRIPrep and XCP-D

@@ -26,7 +26,8 @@ type Checksum struct {
 // restart forgets a reading that stopped before the end.
 func (h *Checksum) restart() { h.state, h.pending, h.read = sha256.New(), nil, 0 }
 
-func (h *Checksum) write(p []byte) {
+// Write adds to the sum, and never fails.
+func (h *Checksum) Write(p []byte) (int, error) {
 	switch h.read += int64(len(p)); {
 	case h.sum != "" || len(p) == 0:
 	case h.Background:
@@ -43,6 +44,7 @@ func (h *Checksum) write(p []byte) {
 	default:
 		h.state.Write(p)
 	}
+	return len(p), nil
 }
 
 func (h *Checksum) catchUp(behind int) {

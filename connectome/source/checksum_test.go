@@ -13,19 +13,19 @@ func TestChecksumIsOfTheFirstWholeReading(t *testing.T) {
 		finish := func() string { h.finish(); return h.String() }
 		buffer := make([]byte, 5000) // reused, as a reader's is
 		h.restart()
-		h.write(buffer)
+		_, _ = h.Write(buffer)
 		h.restart()
 		for range 3 * mostBehind {
 			_, _ = random.Read(buffer)
-			h.write(buffer)
+			_, _ = h.Write(buffer)
 			want.Write(buffer)
 		}
 		sum := fmt.Sprintf("%x", want.Sum(nil))
 		first := finish()
 		h.restart()
-		h.write(make([]byte, 3*mostBehind*len(buffer)))
+		_, _ = h.Write(make([]byte, 3*mostBehind*len(buffer)))
 		again := finish()
-		h.write(buffer)
+		_, _ = h.Write(buffer)
 		if grown := finish(); first != sum || again != sum || grown != "" {
 			t.Errorf("aside %v: got %q, %q and %q, want %s twice and then none", aside, first, again, grown, sum)
 		}

@@ -119,7 +119,7 @@ var (
 	atlasPattern = regexp.MustCompile(`(?i)(?:^|[/_])(?:rois_|seg-|atlas-)([a-z0-9]+)`)
 	matrixName   = regexp.MustCompile(`(?i)_(relmat|conmat|correlations?|connectivity|connectome|matrix)\.|\.(netcc|pconn\.nii)`)
 	seriesName   = regexp.MustCompile(`(?i)_timeseries\.|\.(1d|netts|ptseries\.nii)`)
-	imageName    = regexp.MustCompile(`(?i)\.nii(\.gz)?$`)
+	imageName    = regexp.MustCompile(`(?i)\.nii(\.gz)?$|_bold\.dicom$`)
 	surfaceName  = regexp.MustCompile(`(?i)\.(dtseries\.nii|gii)`)
 	// These strategies regress the global signal out.
 	globalStrategy = regexp.MustCompile(`(?:^|[^o])(?:global|gsr)|^(?:36|27|9)p`)

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/boldbox/boldbox/connectome/scanfile"
 )
@@ -27,10 +29,14 @@ func File(path string) Run {
 // that cannot be searched is in the error, and also follows as a run that cannot
 // be opened. So a caller that carries on still misses no scan in silence.
 func Find(fsys fs.FS) ([]Run, error) {
-	names, failures := scanfile.Find(fsys)
+	names, exported, failures := scanfile.FindWithDICOM(fsys)
 	runs := make([]Run, len(names))
 	for i, name := range names {
 		runs[i] = In(fsys, name)
+	}
+	if len(exported) > 0 {
+		runs = append(runs, exportedRuns(fsys, exported)...)
+		slices.SortStableFunc(runs, func(a, b Run) int { return strings.Compare(a.Name, b.Name) })
 	}
 	if joined, ok := failures.(interface{ Unwrap() []error }); ok {
 		for _, failure := range joined.Unwrap() {

@@ -45,6 +45,9 @@ func (r Run) Preparation() connectome.Preparation {
 	if prepared, _ := r.prepared(); prepared != nil { // reading reports a damaged side file
 		return prepared.Preparation
 	}
+	if r.series != nil {
+		return connectome.Preparation{Pipeline: connectome.OwnPipeline}
+	}
 	full := cmp.Or(r.fullPath, filepath.ToSlash(r.Name))
 	p, _ := connectome.NewPreparation(r.pipeline(full), cmp.Or(Innermost(strategyEntity, full), Innermost(pcpStrategy, full))) // the patterns match only valid names
 	return p

@@ -33,6 +33,8 @@ type Reader struct {
 	Strategy string
 	// Checksum, if set, is given the bytes of the run's file.
 	Checksum *Checksum
+	// Progress, if set, is told which stage a raw run has reached, and the share of it that is done.
+	Progress func(run Run, stage string, share float64)
 
 	folder lastFolder
 	files  scanfile.Reader
@@ -48,16 +50,22 @@ func (r *Reader) Scans(ctx context.Context, run Run) Scans {
 			yield(r.pooled(ctx, run))
 			return
 		}
+		if run.series != nil {
+			yield(r.readExport(ctx, run))
+			return
+		}
 		file, err := open(ctx, run)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
 		defer file.Close()
-		isImage := false
-		r.files.Atlas, r.files.CheckImage = r.Atlas, func(h *nifti.Header) error {
-			isImage = true
-			return run.checkSpace(h, r.Atlas)
+		isImage, isRaw := false, false
+		r.files.Atlas, r.files.Image = r.Atlas, func(image *nifti.Reader) (*connectome.Scan, error) {
+			if isImage, isRaw = true, r.Atlas.Tissue != nil && run.isRaw(&image.Header, r.Atlas); isRaw {
+				return r.readRawImage(ctx, run, image)
+			}
+			return nil, run.checkSpace(&image.Header, r.Atlas)
 		}
 		src := &watchedFile{ctx: ctx, file: file, checksum: r.Checksum}
 		if r.Checksum != nil {
@@ -69,7 +77,7 @@ func (r *Reader) Scans(ctx context.Context, run Run) Scans {
 				break // what came before a failure may well parse, as a shorter scan
 			}
 			found, readable = true, readable || err == nil
-			if err == nil && scan.Kind != connectome.Vector {
+			if err == nil && scan.Kind != connectome.Vector && !isRaw {
 				err = r.prepare(run, scan, isImage)
 			}
 			if !yield(scan, err) {
@@ -141,7 +149,7 @@ func (w *watchedFile) Read(p []byte) (int, error) {
 	}
 	n, err := w.file.Read(p)
 	if w.checksum != nil {
-		w.checksum.write(p[:n])
+		_, _ = w.checksum.Write(p[:n])
 	}
 	if !errors.Is(err, io.EOF) {
 		w.failure = err

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/connectome/dicom"
 )
 
 // A Run is one acquisition as it is stored: a file, and the side files that
@@ -32,6 +33,8 @@ type Run struct {
 	// top holds the file at fullPath, which has every folder above it that can be seen.
 	top      fs.FS
 	fullPath string
+	// series is set for a scanner's DICOM export.
+	series *dicom.Series
 }
 
 func (r Run) base() string { return path.Base(filepath.ToSlash(r.Name)) }

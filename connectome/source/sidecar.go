@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +21,25 @@ import (
 type Sidecar struct {
 	// RepetitionTime is in seconds, and zero if unknown.
 	RepetitionTime float64
+	// SliceTiming has each slice's seconds into its volume. The slices lie along
+	// SliceEncodingDirection: i, j or by default k, with a minus sign if the last is listed first.
+	SliceTiming            []float64
+	SliceEncodingDirection string
+}
+
+// sliceTimes returns the times in the image's own order, and their axis.
+func (s Sidecar) sliceTimes(size [3]int, repetitionTime float64) (times []float64, axis int, err error) {
+	name, reversed := strings.CutSuffix(cmp.Or(s.SliceEncodingDirection, "k"), "-")
+	if axis = slices.Index([]string{"i", "j", "k"}, name); len(s.SliceTiming) == 0 {
+		return nil, 2, nil
+	}
+	if axis < 0 || len(s.SliceTiming) != size[axis] || slices.Min(s.SliceTiming) < 0 || repetitionTime > 0 && slices.Max(s.SliceTiming) > repetitionTime {
+		return nil, 0, errors.New("its JSON side file's SliceTiming does not fit: it needs a time in seconds for each slice")
+	}
+	if times = slices.Clone(s.SliceTiming); reversed {
+		slices.Reverse(times)
+	}
+	return times, axis, nil
 }
 
 const maxSidecarBytes = 1 << 20

@@ -17,6 +17,9 @@ var mniSpace = regexp.MustCompile(`(?i)^(mni$|mni152|icbm152|ixi549|template$)`)
 // checkSpace refuses an image that is not registered to MNI space.
 func (r Run) checkSpace(h *nifti.Header, atlas *connectome.Atlas) error {
 	if evidence := r.otherSpace(h, atlas); evidence != "" {
+		if r.isRaw(h, atlas) {
+			evidence += "; to read it raw, the atlas needs tissue maps"
+		}
 		return errors.New("not in MNI space: " + evidence)
 	}
 	return nil

@@ -72,6 +72,8 @@ var (
 func (s Selection) excludes(run Run) string {
 	switch {
 	case run.Subject == "":
+	case run.notBOLD() != "":
+		return run.notBOLD()
 	case notBOLD.MatchString(run.base()):
 		return "not of a BOLD run"
 	case notPearson.MatchString(run.base()):

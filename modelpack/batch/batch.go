@@ -72,6 +72,8 @@ type Options struct {
 	Strategy string
 	// NoFlags is for a reader who has no command line.
 	NoFlags bool
+	// Progress, if set, is as a [source.Reader]'s, and is called from any goroutine.
+	Progress func(run source.Run, stage string, share float64)
 }
 
 // Score is [ScoreVisits] for the resting runs among those given. It does not

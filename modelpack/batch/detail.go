@@ -1,6 +1,8 @@
 package batch
 
 import (
+	"image"
+
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 )
@@ -14,6 +16,8 @@ type Detail struct {
 	// Motion is each volume's framewise displacement in millimetres, run after run.
 	// It is NaN where that is unknown, and nil if motion was not measured.
 	Motion []float32
+	// Registration shows the template's outline on the brain of a raw scan, from the first of its runs.
+	Registration *image.Paletted
 }
 
 func newDetail(scorer *modelpack.Scorer) *Detail {

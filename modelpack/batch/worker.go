@@ -113,6 +113,7 @@ func (w *worker) try(ctx context.Context, pack *modelpack.Pack, run source.Run, 
 		}
 	}()
 	w.reader.Atlas, w.reader.Strategy, w.reader.Checksum = pack.Atlas, pack.MeasuredOn().Strategy, checksum
+	w.reader.Progress = w.Progress
 	var alone []runResult
 	run.Vet = func(part source.Run, scan *connectome.Scan) error {
 		result, err := w.scorer(pack).Score(scan)
@@ -163,7 +164,7 @@ func (w *worker) scoreScan(row *Row, scan *connectome.Scan) (err error) {
 	row.Runs, row.Minutes, row.MeanMotion, row.Preparation = max(scan.Runs, 1), scan.Minutes, scan.MeanMotion, scan.Preparation
 	if w.Detailed {
 		row.Detail = newDetail(scorer)
-		row.Detail.Motion = slices.Clone(scan.Motion)
+		row.Detail.Motion, row.Detail.Registration = slices.Clone(scan.Motion), scan.Registration
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ func checksum(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(co
 
 // settings sums up all that a series depends on, other than its run.
 func (d Dataset) settings() string {
-	return checksum(fmt.Appendln(nil, version.String(), d.Preparation.Strategy, d.Atlas.Regions, d.Atlas.Volume))
+	return checksum(fmt.Appendln(nil, version.String(), d.Preparation.Strategy, d.Atlas.Regions, d.Atlas.Volume, d.Atlas.Tissue))
 }
 
 // stamp sums up the settings, a run's file and its side files. Files count by
@@ -24,6 +24,11 @@ func (d Dataset) settings() string {
 func stamp(settings string, run source.Run) string {
 	sidecar, _ := run.Sidecar() // a damaged one refuses the run, which is then not kept
 	text := fmt.Appendln(nil, settings, filepath.Base(run.Name), run.Preparation(), sidecar)
+	for _, name := range run.Exported() {
+		if info, err := run.Stat(name); err == nil {
+			text = fmt.Appendln(text, name, info.Size(), info.ModTime().UnixNano())
+		}
+	}
 	if run.Folder == nil {
 		return checksum(text)
 	}

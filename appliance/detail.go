@@ -26,7 +26,9 @@ func describeScan(row *batch.Row) *display.Detail {
 	case row.Detail.Correlations == nil:
 		d.Missing = "Not available for this file." // a feature vector, or a matrix that was not kept
 	}
-	d.Motion = row.Detail.Motion
+	if d.Motion = row.Detail.Motion; row.Detail.Registration != nil {
+		d.Registration = row.Detail.Registration
+	}
 	ranked := strongest(row)
 	for _, r := range ranked {
 		d.Regions = append(d.Regions, display.Region{

@@ -1,10 +1,12 @@
 package appliance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/boldbox/boldbox/appliance/stick"
@@ -37,13 +39,22 @@ func (j *job) score(ctx context.Context, volumes []*stick.Volume, alone func() b
 	for i, volume := range volumes {
 		before := j.done
 		j.report(ctx, display.Progress{Done: j.done, Total: j.total})
-		for row := range batch.ScoreVisits(ctx, packs, visits[i], batch.Options{Detailed: true, NoFlags: true}) {
+		var done atomic.Int64 // the stages are reported from other goroutines
+		done.Store(int64(before))
+		options := batch.Options{Detailed: true, NoFlags: true, Progress: func(run source.Run, stage string, share float64) {
+			if share > 0 {
+				stage += fmt.Sprintf(", %.0f%%", 100*share)
+			}
+			j.report(ctx, display.Progress{Done: int(done.Load()), Total: j.total, File: cmp.Or(wording.Person(run.Subject, run.Session), run.Name) + ": " + stage})
+		}}
+		for row := range batch.ScoreVisits(ctx, packs, visits[i], options) {
 			j.passedOver[volume] = append(j.passedOver[volume], row.PassedOver...)
 			row.Detail = j.details.keep(row.Detail)
 			if j.ScanEnergy != nil {
 				row.Energy = j.ScanEnergy(row.Pack)
 			}
 			rows[i], j.done = append(rows[i], row), before+row.Run+1
+			done.Store(int64(j.done))
 			j.report(ctx, display.Progress{Done: j.done, Total: j.total, File: row.Person()})
 		}
 		j.outcome.passedOver = append(j.outcome.passedOver, j.passedOver[volume]...)
@@ -70,10 +81,11 @@ const (
 	correlationBytes  = 24 << 20
 	contributionBytes = 8 << 20
 	motionBytes       = 4 << 20
+	registrationBytes = 32 << 20 // about 500 pictures
 )
 
 // A detailBudget counts the bytes of all details so far, kept or not.
-type detailBudget struct{ correlations, contributions, motion int }
+type detailBudget struct{ correlations, contributions, motion, registrations int }
 
 // keep returns as much of a detail as there is room for.
 func (b *detailBudget) keep(detail *batch.Detail) *batch.Detail {
@@ -85,6 +97,11 @@ func (b *detailBudget) keep(detail *batch.Detail) *batch.Detail {
 	}
 	if b.motion += 4 * len(detail.Motion); b.motion > motionBytes {
 		detail.Motion = nil
+	}
+	if detail.Registration != nil {
+		if b.registrations += len(detail.Registration.Pix); b.registrations > registrationBytes {
+			detail.Registration = nil
+		}
 	}
 	if b.correlations += len(detail.Correlations); b.correlations > correlationBytes {
 		detail.Correlations = nil

@@ -19,7 +19,9 @@ func (j *job) findScans(volume fs.FS) []source.Run {
 	forTraining := training.Find(volume)
 	j.trainingFolders = append(j.trainingFolders, forTraining...)
 	for _, folder := range slices.Concat(forTraining, training.FindValidation(volume)) {
-		inputs = slices.DeleteFunc(inputs, func(input source.Run) bool { return folder.Holds(input.Name) })
+		inputs = slices.DeleteFunc(inputs, func(input source.Run) bool {
+			return folder.Holds(input.Name) || slices.ContainsFunc(input.Exported(), folder.Holds)
+		})
 	}
 	return inputs
 }

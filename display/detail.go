@@ -74,9 +74,15 @@ func (c *canvas) detail(area box, s State) {
 	c.scanTitle(l.title, scan)
 	c.verdict(l.verdict, scan, d.Record)
 	c.panel(l.evidence, corner, surface)
-	if d.Connectome == nil && len(d.Regions) == 0 {
+	switch {
+	case d.Connectome == nil && len(d.Regions) == 0:
 		c.text(l.evidence.inset(16, 0), caption.Centred(), sentence(d.Missing))
-	} else {
+	case d.Registration != nil:
+		regions := l.evidence.inset(16, 5)
+		c.registration(regions.cutLeft(regions.w*0.36), d.Registration)
+		regions.cutLeft(2 * gap)
+		c.regions(regions, scan.Target, d)
+	default:
 		c.connectome(l.connectome, d)
 		c.regions(l.regions, scan.Target, d)
 	}
@@ -116,6 +122,12 @@ func (c *canvas) verdict(b box, scan Scan, record string) {
 	c.text(b.cutLeft(20), small, "0")
 	c.text(b.cutRight(20), small.Right(), "1")
 	c.text(b, small.Centred(), "Grey: "+wording.Band(scan.Low, scan.High))
+}
+
+func (c *canvas) registration(b box, picture image.Image) {
+	c.image(plot(b), picture)
+	c.text(b.cutTop(keyHeight), small.Strong(), "Fit to the template")
+	c.text(b.cutBottom(keyHeight), small, "The outline should follow the brain")
 }
 
 func (c *canvas) connectome(b box, d *Detail) {

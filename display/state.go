@@ -86,8 +86,9 @@ type Detail struct {
 	Regions      []Region  // the strongest first
 	// The pictures go on a dark panel. PictureSizes gives their widths.
 	Connectome, Brain image.Image
-	Missing           string  // why there is no connectome
-	Stages            []Stage // empty if energy was not measured
+	Registration      image.Image // of a raw scan; it takes the connectome's place
+	Missing           string      // why there is no connectome
+	Stages            []Stage     // empty if energy was not measured
 }
 
 // A Stage is the energy of one step of scoring, in words.

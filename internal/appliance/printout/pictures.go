@@ -21,9 +21,10 @@ const (
 
 // pictures are those of one scan.
 type pictures struct {
-	strongest []picture.Ranked
-	regions   markings // lie over the renderer's outline
-	heatMap   []byte   // PNG; nil if it cannot be drawn
+	strongest    []picture.Ranked
+	regions      markings // lie over the renderer's outline
+	heatMap      []byte   // PNG; nil if it cannot be drawn
+	registration []byte   // PNG; nil unless the scan was raw
 }
 
 // A renderer draws for one pack, on any number of goroutines.
@@ -58,7 +59,9 @@ func (a *renderer) draw(detail *batch.Detail) (p pictures) {
 	if a.brain != nil {
 		p.regions = a.mark(p.strongest)
 	}
-	if detail.Correlations != nil {
+	if detail.Registration != nil {
+		p.registration = encode(detail.Registration)
+	} else if detail.Correlations != nil {
 		shades := make([]uint8, len(detail.Correlations))
 		for i, step := range detail.Correlations {
 			shades[i] = uint8(int(step)+128) / (256 / heatShades)

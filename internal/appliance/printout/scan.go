@@ -48,7 +48,11 @@ func (r *report) scanPage(d *document, scan int, p pictures) {
 		r.renderers[row.Pack].place(d, p)
 		listRegions(d, row.Pack, p.strongest)
 	}
-	drawConnectome(d, row, p.heatMap)
+	if p.registration == nil {
+		drawConnectome(d, row, p.heatMap)
+	} else {
+		drawRegistration(d, p.registration)
+	}
 	r.drawInput(d, row)
 }
 
@@ -113,6 +117,13 @@ func listRegions(d *document, pack *modelpack.Pack, strongest []picture.Ranked) 
 		size.set(d, y, body, fmt.Sprintf("%+.3f", float64(region.Value)*pack.Calibration.Slope))
 		y += 4.4
 	}
+}
+
+func drawRegistration(d *document, picture []byte) {
+	const y, w = lowerTop + 6.5, 68
+	d.text(left, lowerTop, w, heading, "Fit to the template")
+	d.image(fmt.Sprint("registration ", d.pdf.PageNo()), picture, left, y, w)
+	d.paragraph(left, y+27, w, caption, "The template's outline on this person's mean volume. If it does not follow the brain, do not use the result.", 3)
 }
 
 func drawConnectome(d *document, row *batch.Row, heatMap []byte) {

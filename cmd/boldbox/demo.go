@@ -16,6 +16,7 @@ import (
 
 	"github.com/boldbox/boldbox/appliance"
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/connectome/atlasfile"
 	"github.com/boldbox/boldbox/internal/appliance/results"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/simulate"
@@ -36,9 +37,9 @@ func (c demoCmd) Run(ctx context.Context, h *home) error {
 	const subjects, newcomers = 300, 12
 	cohortDir, stickDir, screen := filepath.Join(c.Output, "cohort"), filepath.Join(c.Output, "stick"), filepath.Join(c.Output, "screen.png")
 
-	notify("1/3 simulating %d subjects, and %d more for a USB stick", subjects, newcomers)
+	notify("1/3 simulating %d subjects, and for a USB stick %d more and one scanner's export", subjects, newcomers)
 	study := simulate.New(simulate.Config{Subjects: subjects, Seed: 1})
-	if err := errors.Join(study.Write(cohortDir), os.MkdirAll(stickDir, 0o755)); err != nil {
+	if err := errors.Join(study.Write(cohortDir), atlasfile.WriteTissue(cohortDir, simulate.Tissue()), study.WriteRaw(filepath.Join(stickDir, "DICOM"), subjects+newcomers)); err != nil {
 		return err
 	}
 	for i := range newcomers {

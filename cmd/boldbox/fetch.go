@@ -31,13 +31,16 @@ func (c fetchCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	tissue := fetch.OfficialTissue
 	if c.BaseURL == nil {
 		c.BaseURL = new(fetch.Official)
+	} else {
+		tissue = strings.TrimSuffix(*c.BaseURL, "/") + "/Resources"
 	}
 	fmt.Fprintf(os.Stderr, "%s\n\n", fetch.Terms)
 	bar := startProgress("Downloading")
 	result, err := fetch.Run(ctx, fetch.Options{
-		Dir: c.Dir, BaseURL: *c.BaseURL, Sets: sets, Filter: fetch.Filter{Quality: c.Quality, MaxMotion: c.MaxMotion},
+		Dir: c.Dir, BaseURL: *c.BaseURL, TissueURL: tissue, Sets: sets, Filter: fetch.Filter{Quality: c.Quality, MaxMotion: c.MaxMotion},
 		Parallel: int(c.Parallel), Stall: c.Stall, Progress: bar.count,
 		Replaced: func(path, movedTo string) {
 			notify("%s could not be read and was downloaded again; the old one is %s", path, movedTo)
@@ -50,6 +53,9 @@ func (c fetchCmd) Run(ctx context.Context) error {
 	const listed = 20
 	for _, failure := range result.Failures[:min(len(result.Failures), listed)] {
 		notify("%s", printable(failure.Error()))
+	}
+	if result.NoTissue != nil {
+		notify("without the tissue maps, a pack cannot read raw scans: %s", printable(result.NoTissue.Error()))
 	}
 	notify("%d subjects: %d files downloaded, %d already there", result.Subjects, result.Downloaded, result.Kept)
 	c.suggestTraining(sets, result.Labels)

@@ -35,7 +35,9 @@ const (
 // Options say what to download, from where and to where.
 type Options struct {
 	Dir, BaseURL string
-	Sets         []Set
+	// TissueURL, if set, is the folder of the tissue maps.
+	TissueURL string
+	Sets      []Set
 	Filter
 	// Parallel is the number of downloads at once, by default 8.
 	Parallel int
@@ -58,6 +60,8 @@ type Result struct {
 	Downloaded, Kept int
 	// Failures has an error for each file that could not be had.
 	Failures []error
+	// NoTissue says why the tissue maps could not be had. Only raw scans need them.
+	NoTissue error
 }
 
 type fetcher struct {
@@ -87,7 +91,10 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 		return nil, err
 	}
 	result.Subjects = len(ids)
-	return result, t.getAll(ctx, files(o.Sets, ids), result)
+	if err = t.getAll(ctx, files(o.Sets, ids), result); err == nil && o.TissueURL != "" {
+		result.NoTissue = t.tissue(ctx)
+	}
+	return result, cmp.Or(err, ctx.Err())
 }
 
 func newFetcher(o Options) (*fetcher, error) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/boldbox/boldbox/connectome/atlasfile"
 	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
@@ -188,4 +189,23 @@ func FuzzChecks(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTissueMapsComeWithTheirNoticeOrAreDoneWithout(t *testing.T) {
+	m := newMirror(t)
+	m.TissueURL = m.BaseURL + "maps"
+	if result, err := Run(t.Context(), m.Options); err != nil || len(result.Failures) > 0 || !errors.Is(result.NoTissue, ErrMissing) {
+		t.Fatalf("without maps, got %+v and %v", result, err)
+	}
+	for _, label := range []string{"GM", "WM", "CSF"} {
+		m.files["maps/tpl-MNI152NLin2009cAsym_res-02_label-"+label+"_probseg.nii.gz"] = m.files["Resources/cc200_roi_atlas.nii.gz"]
+	}
+	if result, err := Run(t.Context(), m.Options); err != nil || result.NoTissue != nil {
+		t.Fatalf("with maps, got %+v and %v", result, err)
+	}
+	maps, _ := filepath.Glob(filepath.Join(m.Dir, "Resources", "*_probseg.nii.gz"))
+	notice, _ := os.ReadFile(filepath.Join(m.Dir, "Resources", atlasfile.TissueNotice))
+	if len(maps) != 3 || !strings.Contains(string(notice), "McGill") {
+		t.Errorf("got the maps %q and the notice %q", maps, notice)
+	}
 }

@@ -2,15 +2,21 @@ package appliance
 
 import (
 	"context"
+	"log"
+	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/boldbox/boldbox/appliance/internal/busy"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/internal/trainer/trainertest"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 	"github.com/boldbox/boldbox/sensors"
+	"github.com/boldbox/boldbox/trainer/simulate"
 )
 
 func TestAStickHoldsTheGateAndGetsThePacksEnergy(t *testing.T) {
@@ -37,6 +43,25 @@ func TestAStickHoldsTheGateAndGetsThePacksEnergy(t *testing.T) {
 	})
 	if got, want := outcome.run().ScanEnergy, (display.Energy{Joules: 3, Uncertainty: 0.75}); got != want {
 		t.Errorf("a scan takes %v, want %v", got, want)
+	}
+}
+
+func TestARawScanShowsItsFitAndNotASeriesEnergy(t *testing.T) {
+	c, dir := fixture(t)
+	_, _, study := trainertest.Pack(t)
+	if err := study.WriteRaw(filepath.Join(string(dir), "DOE_JANE"), 2); err != nil {
+		t.Fatal(err)
+	}
+	var logged strings.Builder
+	c.Packs[0].Atlas.Tissue, c.Log = simulate.Tissue(), log.New(&logged, "", 0)
+	c.ScanEnergy = func(*modelpack.Pack) *batch.Energy { return new(batch.Energy) }
+	rows := must(RunOnce(t.Context(), c)).Rows
+	i := slices.IndexFunc(rows, func(row batch.Row) bool { return row.Subject != "" })
+	if i < 0 || rows[i].Refused || rows[i].Energy != nil || describeScan(&rows[i]).Registration == nil || rows[0].Energy == nil {
+		t.Fatalf("got %+v", rows)
+	}
+	if strings.Contains(logged.String(), rows[i].Subject) || strings.Contains(logged.String()+rows[i].File, "DOE") {
+		t.Errorf("the log is %q, and the file %q", logged.String(), rows[i].File)
 	}
 }
 

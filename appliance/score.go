@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/boldbox/boldbox/appliance/stick"
+	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/wording"
@@ -50,7 +51,8 @@ func (j *job) score(ctx context.Context, volumes []*stick.Volume, alone func() b
 		for row := range batch.ScoreVisits(ctx, packs, visits[i], options) {
 			j.passedOver[volume] = append(j.passedOver[volume], row.PassedOver...)
 			row.Detail = j.details.keep(row.Detail)
-			if j.ScanEnergy != nil {
+			// The measured job is a time series, which costs a thousandth of a raw run.
+			if j.ScanEnergy != nil && row.Preparation.Pipeline != connectome.OwnPipeline {
 				row.Energy = j.ScanEnergy(row.Pack)
 			}
 			rows[i], j.done = append(rows[i], row), before+row.Run+1

@@ -5,6 +5,7 @@ package hwtest
 import (
 	"bytes"
 	"flag"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -31,6 +32,11 @@ func TestScannersExports(t *testing.T) {
 	m := train(t, "raw", s.scans, s.labels)
 	for _, name := range []string{"philips", "siemens", "siemens-implicit"} {
 		must(t, os.CopyFS(filepath.Join(folder, name), os.DirFS(need.Raw(t, name))))
+		exported, err := filepath.Glob(filepath.Join(folder, name, "*"))
+		must(t, err)
+		for i, file := range exported { // mtools takes minutes over thousands of long names
+			must(t, os.Rename(file, filepath.Join(folder, name, fmt.Sprintf("IM%06d", i))))
+		}
 	}
 	want := m.score(t, m.packFile, folder)
 	for _, r := range want {

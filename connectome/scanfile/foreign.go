@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 
+	"github.com/boldbox/boldbox/internal/connectome/dicom"
 	"github.com/boldbox/boldbox/internal/connectome/nifti"
 )
 
@@ -23,6 +24,8 @@ func foreignFormat(start []byte) error {
 	switch {
 	case isOtherArchive(start):
 		return errOtherArchive
+	case dicom.Detect(start):
+		return errors.New("one DICOM file is not a run: give the folder that holds the whole series")
 	case opens("\x89HDF\r\n"):
 		return errors.New("an HDF5 file cannot be read: save the regions' time series as text, .npy or .mat (save -v7), or an image as .nii")
 	case opens("<") && bytes.Contains(start, []byte("GIFTI")):

@@ -199,6 +199,7 @@ func TestCONNMatrix(t *testing.T) {
 func TestForeignFormatsAreNamed(t *testing.T) {
 	for cause, file := range map[string]string{
 		"HDF5":          "\x89HDF\r\n\x1a\n",
+		"DICOM":         strings.Repeat("\x00", 128) + "DICM",
 		"GIFTI":         `<?xml version="1.0"?><!DOCTYPE GIFTI SYSTEM "gifti.dtd">`,
 		"3dAFNItoNIFTI": "\ntype = string-attribute\nname = TYPESTRING\n",
 		"FreeSurfer":    gzipped(strings.Repeat("\x00\x00\x00\x01", 6)),

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,11 +52,8 @@ func (r *Reader) readExport(ctx context.Context, run Run) (*connectome.Scan, err
 
 // isRaw reports whether an image is in the scanner's space, and its name claims no processing.
 func (r Run) isRaw(h *nifti.Header, atlas *connectome.Atlas) bool {
-	return r.mayBeRaw() && h.Space != nifti.Talairach && r.otherSpace(h, atlas) != ""
-}
-
-func (r Run) mayBeRaw() bool {
-	return r.Entity("space") == "" && r.Entity("desc") == "" && !denoisedName.MatchString(r.base()) && !strings.Contains(r.base(), "+orig")
+	processed := r.Entity("space") != "" || r.Entity("desc") != "" || denoisedName.MatchString(r.base()) || strings.Contains(r.base(), "+orig")
+	return !processed && h.Space != nifti.Talairach && r.otherSpace(h, atlas) != ""
 }
 
 func (r *Reader) readRawImage(ctx context.Context, run Run, image *nifti.Reader) (*connectome.Scan, error) {
@@ -66,10 +64,8 @@ func (r *Reader) readRawImage(ctx context.Context, run Run, image *nifti.Reader)
 	if err != nil {
 		return nil, err
 	}
-	raw := extract.Run{Grid: volume.Grid{Size: image.Size, Affine: image.Affine}, Volumes: image.Volumes, RepetitionTime: image.RepetitionTime}
-	if sidecar.RepetitionTime > 0 {
-		raw.RepetitionTime = sidecar.RepetitionTime
-	}
+	raw := extract.Run{Grid: volume.Grid{Size: image.Size, Affine: image.Affine}, Volumes: image.Volumes}
+	raw.RepetitionTime = cmp.Or(sidecar.RepetitionTime, image.RepetitionTime)
 	if raw.SliceTimes, raw.SliceAxis, err = sidecar.sliceTimes(raw.Size, raw.RepetitionTime); err != nil {
 		return nil, err
 	}

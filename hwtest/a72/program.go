@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -34,7 +35,15 @@ func (i instruction) isVector() bool { return vector.MatchString(i.text) }
 
 // buildGuest compiles the guest for the Pi, and disassembles it.
 func buildGuest(ctx context.Context, path string) (program, error) {
-	build := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/boldbox/boldbox/hwtest/a72/guest")
+	const module = "github.com/boldbox/boldbox"
+	folder, err := output(exec.CommandContext(ctx, "go", "list", "-f", "{{.Dir}}", module+"/internal/parallel"))
+	if err != nil {
+		return nil, err
+	}
+	if err := writeOverlay(path+".overlay", filepath.Join(strings.TrimSpace(string(folder)), "parallel.go")); err != nil {
+		return nil, err
+	}
+	build := exec.CommandContext(ctx, "go", "build", "-overlay", path+".overlay", "-o", path, module+"/hwtest/a72/guest")
 	build.Env = append(os.Environ(), "GOOS=linux", "GOARCH=arm64", "CGO_ENABLED=0")
 	if _, err := output(build); err != nil {
 		return nil, err
@@ -62,6 +71,16 @@ func parseListing(listing string) program {
 		}
 	}
 	return code
+}
+
+// entry returns a function's first address, or 0 if it was not linked.
+func (p program) entry(function string) uint64 {
+	for address, i := range p {
+		if i.function == function && p[address-instructionSize].function != function {
+			return address
+		}
+	}
+	return 0
 }
 
 // hexadecimal is for digits that a pattern has matched.

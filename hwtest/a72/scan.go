@@ -10,39 +10,58 @@ import (
 )
 
 const (
-	// The model is slow, so it sees evenly spaced windows of a long trace. A
-	// window is long enough that filling the pipelines adds about 1%.
-	windows, windowLength = 250, 3000
+	// The model is slow, so it sees a few windows of a long trace. A window
+	// is long enough that filling the pipelines adds about 1%.
+	windows, windowLength = 150, 3000
 	clock                 = 1.5e9
 	leastShare            = 0.01 // of the cycles, for a function to be listed
 )
 
-type cost struct{ instructions, vector, cycles float64 }
+type cost struct{ instructions, vector, cycles, serial, bytes float64 }
 
-func reportScan(ctx context.Context, out io.Writer, code program, executed []block) error {
-	costs, total := countInstructions(code, executed)
-	sample := sampleWindows(code, executed, int(total.instructions))
+func reportScan(ctx context.Context, out io.Writer, code program, t *trace) error {
+	sample := t.chooseWindows(code)
 	timings, err := model(ctx, sample, 1)
 	if err != nil {
 		return err
 	}
-	total.cycles = shareCycles(costs, sample, timings)
-	fmt.Fprintln(out, "| Function | Instructions | Vector | Modelled time at 1.5 GHz |\n|---|---|---|---|")
+	s := replay(code, t, ratesOf(sample, timings))
+	fmt.Fprintln(out, "| Function | Million instructions | Vector | On one core at 1.5 GHz | Of that, outside parallel loops | To and from memory |\n|---|---|---|---|---|---|")
 	write := func(name string, c *cost) {
-		fmt.Fprintf(out, "| %s | %.0f | %.0f%% | %.2f ms |\n", name, c.instructions, 100*c.vector/c.instructions, 1e3*c.cycles/clock)
+		fmt.Fprintf(out, "| %s | %.1f | %.0f%% | %.2f ms | %.0f%% | %.1f MB |\n",
+			name, c.instructions/1e6, 100*c.vector/c.instructions, 1e3*c.cycles/clock, 100*c.serial/c.cycles, c.bytes/1e6)
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(costs), func(a, b string) int { return cmp.Compare(costs[b].cycles, costs[a].cycles) }) {
-		if costs[name].cycles >= leastShare*total.cycles {
-			write("`"+name+"`", costs[name])
+	for _, name := range slices.SortedFunc(maps.Keys(s.functions), func(a, b string) int { return cmp.Compare(s.functions[b].cycles, s.functions[a].cycles) }) {
+		if s.functions[name].cycles >= leastShare*s.total.cycles {
+			write("`"+name+"`", s.functions[name])
 		}
 	}
-	write("All", &total)
+	if write("All", &s.total); len(s.stages) > 1 {
+		s.writeStages(out)
+	}
 	return nil
 }
 
-// shareCycles charges each function's instructions at the rate of the windows
-// that it was seen in, or else at the mean rate. It returns the sum.
-func shareCycles(costs map[string]*cost, sample [][]instruction, timings []timing) (total float64) {
+// chooseWindows returns some that are evenly spaced by the instructions executed.
+func (t *trace) chooseWindows(code program) (sample [][]instruction) {
+	before := make([]float64, len(t.events)+1)
+	for i, e := range t.events {
+		before[i+1] = before[i] + e.instructions
+	}
+	for _, w := range t.windows {
+		if before[w.event+1] >= before[len(t.events)]*float64(len(sample))/windows {
+			var run []instruction
+			for _, b := range w.blocks {
+				run = append(run, code.run(b.start, b.length)...)
+			}
+			sample = append(sample, run)
+		}
+	}
+	return sample
+}
+
+// ratesOf gives a function the cycles an instruction of the windows that it was seen in, or else their mean.
+func ratesOf(sample [][]instruction, timings []timing) func(function string) float64 {
 	const all = ""
 	cycles, seen := map[string]float64{}, map[string]float64{}
 	for w, window := range sample {
@@ -53,53 +72,10 @@ func shareCycles(costs map[string]*cost, sample [][]instruction, timings []timin
 			}
 		}
 	}
-	for name, c := range costs {
-		if seen[name] == 0 {
-			name = all
+	return func(function string) float64 {
+		if seen[function] == 0 {
+			function = all
 		}
-		c.cycles = c.instructions * cycles[name] / seen[name]
-		total += c.cycles
+		return cycles[function] / seen[function]
 	}
-	return total
-}
-
-func countInstructions(code program, executed []block) (byFunction map[string]*cost, total cost) {
-	times := map[block]float64{}
-	for _, b := range executed {
-		times[b]++
-	}
-	byFunction = map[string]*cost{}
-	for b, n := range times {
-		for _, i := range code.run(b.start, b.length) {
-			if byFunction[i.function] == nil {
-				byFunction[i.function] = new(cost)
-			}
-			for _, c := range []*cost{byFunction[i.function], &total} {
-				c.instructions += n
-				if i.isVector() {
-					c.vector += n
-				}
-			}
-		}
-	}
-	return byFunction, total
-}
-
-// sampleWindows returns whole windows only, unless the trace is shorter than one.
-func sampleWindows(code program, executed []block, instructions int) (sample [][]instruction) {
-	length := min(windowLength, instructions)
-	spacing := max(length, instructions/windows)
-	var window []instruction
-	position := 0
-	for _, b := range executed {
-		for offset := range b.length {
-			if position%spacing < length {
-				window = append(window, code[b.start+uint64(offset)*instructionSize])
-			}
-			if position++; len(window) == length {
-				sample, window = append(sample, window), nil
-			}
-		}
-	}
-	return sample
 }

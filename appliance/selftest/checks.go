@@ -12,6 +12,7 @@ import (
 	"github.com/boldbox/boldbox/internal/modelpack/bench"
 	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/internal/sensors/soc"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/sensors"
@@ -33,12 +34,13 @@ func (s *session) checks() []check {
 	}
 	for _, pack := range s.Packs() {
 		checks = append(checks, check{name: "pack " + pack.ID(), run: func(ctx context.Context) (string, error) {
-			table, err := s.benchmark(ctx, pack)
+			table, err := s.benchmark(ctx, pack, bench.All)
 			return pack.Name + ", " + table, errors.Join(pack.SelfTest(), err)
 		}})
 	}
 	return append(checks,
-		check{name: "reference network", run: func(ctx context.Context) (string, error) { return s.benchmark(ctx, s.Reference) }},
+		check{name: "reference network", run: func(ctx context.Context) (string, error) { return s.benchmark(ctx, s.Reference, bench.All) }},
+		check{name: "raw scan", run: s.checkRaw},
 		check{name: "processor", run: s.checkProcessor}, // last, when it is hot
 	)
 }
@@ -96,8 +98,23 @@ func (s *session) checkUplink(ctx context.Context) (string, error) {
 	return s.Uplink(ctx)
 }
 
+// checkRaw measures the first pack that takes raw scans, or else the reference.
+func (s *session) checkRaw(ctx context.Context) (string, error) {
+	packs := slices.Concat(s.Packs(), []*modelpack.Pack{s.Reference})
+	i := slices.IndexFunc(packs, bench.TakesRaw)
+	switch {
+	case i < 0:
+		return "", absent{errors.New("no pack has tissue maps")}
+	case s.Quick && !s.onPi():
+		return "", absent{errors.New("the quick test measures one only on a Raspberry Pi, since an emulator takes minutes")}
+	}
+	return s.benchmark(ctx, packs[i], bench.Raw)
+}
+
+type benchmarker func(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter, cores int) (bench.Rows, error)
+
 // benchmark fails if a sensor is there but some row has no energy.
-func (s *session) benchmark(ctx context.Context, pack *modelpack.Pack) (found string, err error) {
+func (s *session) benchmark(ctx context.Context, pack *modelpack.Pack, measure benchmarker) (found string, err error) {
 	governor := "with the performance governor"
 	restore, refusal := s.Performance()
 	if refusal != nil {
@@ -107,12 +124,16 @@ func (s *session) benchmark(ctx context.Context, pack *modelpack.Pack) (found st
 	}
 	cores := min(mostCores, parallel.Workers())
 	var rows bench.Rows
-	s.Meter(s.plan, func(meter *sensors.Meter, _ error) { rows, err = bench.All(ctx, pack, meter, cores) })
+	s.Meter(s.plan, func(meter *sensors.Meter, _ error) { rows, err = measure(ctx, pack, meter, cores) })
 	if err != nil {
 		return pack.Model, err
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s on 1 to %d cores, %s\n", pack.Model, cores, governor)
+	if whole := rows[len(rows)-1]; whole.Stage == bench.RawScan {
+		fmt.Fprintf(&text, "%s, energy %s, with %s on %d cores, %s\n", wording.Duration(whole.Time), whole.Total, pack.Model, cores, governor)
+	} else {
+		fmt.Fprintf(&text, "%s on 1 to %d cores, %s\n", pack.Model, cores, governor)
+	}
 	err = rows.WriteText(&text)
 	if i := slices.IndexFunc(rows, func(r bench.Row) bool { return r.Err != nil }); i >= 0 {
 		err = fmt.Errorf("some energy was not measured: %w", rows[i].Err)

@@ -51,11 +51,16 @@ func tally(results []result) string {
 	return fmt.Sprintf("%d ok, %d absent, %d failed", counts["ok"], counts["absent"], counts[failed])
 }
 
+// onPi looks for the revision, which is added by the Pi's firmware. No emulator runs that.
+func (s *session) onPi() bool {
+	board := s.Board.Processor()
+	return strings.HasPrefix(board, "Raspberry Pi") && strings.Contains(board, " Rev ")
+}
+
 func (s *session) text(results []result) []byte {
 	board := cmp.Or(s.Board.Processor(), "unnamed")
 	text := fmt.Appendf(nil, "boldbox self-test: %s\n\nBoard     %s\n", tally(results), board)
-	// The revision is added by the Pi's firmware, which no emulator runs.
-	if !strings.HasPrefix(board, "Raspberry Pi") || !strings.Contains(board, " Rev ") {
+	if !s.onPi() {
 		text = append(text, "          This is an emulator or another computer. No time or energy below is a Raspberry Pi's.\n"...)
 	}
 	text = fmt.Appendf(text, "System    Linux %s, %s, %d cores, %s of memory\nSoftware  %s, %s\nSite      %s\n",

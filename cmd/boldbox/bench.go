@@ -31,6 +31,7 @@ type benchCmd struct {
 	Model       []string `placeholder:"NAME" help:"Only these architectures: compact, qcnn, qcnn-pruned or rowcnn."`
 	Regions     *int     `placeholder:"N" help:"Their atlas's size. The default is 200."`
 	Cores       *int     `placeholder:"N" help:"Use from one to this many cores. The default is up to four."`
+	Raw         *bool    `negatable:"" help:"Add the stages of a scan from the scanner. That is the default, but for --model, --regions or a pack without tissue maps."`
 	Performance bool     `help:"Hold the processor at its highest clock meanwhile. This needs root on Linux."`
 	CSV         bool     `name:"csv" help:"Write CSV."`
 
@@ -80,6 +81,10 @@ func (c benchCmd) Run(ctx context.Context, h *home) (err error) {
 	if err != nil {
 		return err
 	}
+	raw := *cmp.Or(c.Raw, new(c.Model == nil && c.Regions == nil && bench.TakesRaw(packs[0])))
+	if raw && !bench.TakesRaw(packs[0]) {
+		return bench.ErrNoTissue
+	}
 	if c.Performance {
 		var restore func() error
 		if restore, err = soc.Performance(); err != nil {
@@ -92,6 +97,14 @@ func (c benchCmd) Run(ctx context.Context, h *home) (err error) {
 		pack.Model = printable(pack.Model)
 		notify("measuring %s", pack.Model)
 		more, err := bench.All(ctx, pack, meter, cores)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, more...)
+	}
+	if raw {
+		notify("measuring a raw scan")
+		more, err := bench.Raw(ctx, packs[0], meter, cores)
 		if err != nil {
 			return err
 		}
@@ -121,6 +134,7 @@ func (c benchCmd) packs(ctx context.Context, h *home) (packs []*modelpack.Pack, 
 	}
 	// The scans are long enough for a few of them to give a reference of full rank.
 	study := simulate.New(simulate.Config{Subjects: 4, Sites: 1, Regions: regions, TimePoints: max(regions, connectome.MinTimePoints)})
+	study.Atlas().Tissue = simulate.Tissue()
 	for _, model := range models {
 		cohort, err := study.Cohort(model.Features)
 		if err != nil {

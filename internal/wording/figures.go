@@ -67,10 +67,13 @@ func EnergyEstimate(joules, uncertainty float64) string {
 	if !(uncertainty > 0) {
 		return Energy(joules)
 	}
-	value, margin := 1000*joules, 1000*uncertainty
+	value, margin, unit := 1000*joules, 1000*uncertainty, "mJ"
+	if max(joules, uncertainty) >= 1 {
+		value, margin, unit = joules, uncertainty, "J"
+	}
 	places := max(0, 1-int(math.Floor(math.Log10(margin))))
 	if value <= margin {
-		return fmt.Sprintf("under %.*f mJ", places, max(value, 0)+margin)
+		return fmt.Sprintf("under %.*f %s", places, max(value, 0)+margin, unit)
 	}
-	return fmt.Sprintf("%.*f ± %.*f mJ", places, value, places, margin)
+	return fmt.Sprintf("%.*f ± %.*f %s", places, value, places, margin, unit)
 }

@@ -1,6 +1,7 @@
 // Package bench measures the time, size and energy of scoring with a pack, on a
-// synthetic scan in memory. Call [Stages] for the steps of one scan, or [All]
-// to add the network at each precision. With a nil meter they measure time alone.
+// synthetic scan in memory. Call [Stages] for the steps of a time series, [All] to
+// add the network at each precision, or [Raw] for a scan from the scanner.
+// With a nil meter they measure time alone.
 package bench
 
 import (
@@ -35,8 +36,10 @@ type Row struct {
 	// Precision is empty but for the network.
 	Precision string
 	// Cores is how many scans were worked on at once. The cost is still that of one.
-	Cores int
-	// Bytes is the size of the scan's file, the recipe's reference or the network's
+	// If Shared is set, those cores worked on one scan together.
+	Cores  int
+	Shared bool
+	// Bytes is the size of the scan's file, the tissue maps, the recipe's reference or the network's
 	// parameters. Only int8 skips pruned weights, so only it leaves them out.
 	Bytes int
 	// Cost always has a Time. It has energies if Total.Measured().
@@ -72,8 +75,12 @@ func run(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter, jobs f
 	if err != nil {
 		return nil, err
 	}
-	var rows Rows
-	for _, j := range jobs(w) {
+	return measureAll(ctx, pack, meter, jobs(w))
+}
+
+func measureAll(ctx context.Context, pack *modelpack.Pack, meter *sensors.Meter, jobs []job) (rows Rows, _ error) {
+	for i, j := range jobs {
+		jobs[i] = job{} // which frees its input once it is done
 		row := j.measure(ctx, meter)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -88,13 +95,16 @@ const (
 	// batchTime makes starting the cores and reading the clock a negligible part of the work.
 	batchTime = 10 * time.Millisecond
 	// Without a meter, the time is the median of this many batches, or of
-	// leastBatches once timingLimit has passed.
+	// leastBatches once timingLimit has passed. A batch that is longer than that is timed just once.
 	batches, leastBatches = 15, 3
 	timingLimit           = 300 * time.Millisecond
 )
 
 func (j job) measure(ctx context.Context, meter *sensors.Meter) Row {
 	workers := make([]func(), j.Cores)
+	if j.Shared {
+		workers = workers[:1]
+	}
 	for i := range workers {
 		workers[i] = j.newWorker()
 	}
@@ -113,17 +123,25 @@ func (j job) measure(ctx context.Context, meter *sensors.Meter) Row {
 	if ctx.Err() == nil {
 		batch() // the first touches its memory
 	}
-	for ctx.Err() == nil && timed(batch) < batchTime {
+	var took time.Duration
+	for ctx.Err() == nil {
+		if took = timed(batch); took >= batchTime {
+			break
+		}
 		each *= 2
 	}
 	row := j.Row
 	if meter != nil {
 		row.Cost, row.Err = meter.Characterise(ctx, batch)
 	}
-	if !row.Total.Measured() {
+	switch {
+	case row.Total.Measured():
+	case took > timingLimit:
+		row.Time = took
+	default:
 		row.Time = medianTime(ctx, batch)
 	}
-	row.Cost = row.Per(each * j.Cores)
+	row.Cost = row.Per(each * len(workers))
 	return row
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -39,8 +40,24 @@ func newWorkload(pack *modelpack.Pack) (*workload, error) {
 	return w, nil
 }
 
-// synthesise writes a scan as ABIDE's .1D files are written. Its regions share
-// a few signals, as a brain's do, since the features' work depends on the spectrum.
+// syntheticSeries has regions that share a few signals, as a brain's do, since
+// the features' work depends on the spectrum.
+func syntheticSeries(regions, timePoints int) *connectome.Scan {
+	random, scan := rand.New(rand.NewPCG(13, 13)), &connectome.Scan{Regions: regions, TimePoints: timePoints}
+	var networks [7]float64
+	for range timePoints {
+		global := random.NormFloat64()
+		for i := range networks {
+			networks[i] = global + random.NormFloat64()
+		}
+		for i := range regions {
+			scan.Values = append(scan.Values, 20*networks[i%len(networks)]+30*random.NormFloat64())
+		}
+	}
+	return scan
+}
+
+// synthesise writes a scan as ABIDE's .1D files are written.
 func (w *workload) synthesise() error {
 	if w.pack.Recipe.Method == connectome.Given {
 		var file bytes.Buffer
@@ -48,21 +65,15 @@ func (w *workload) synthesise() error {
 		w.file = file.Bytes()
 		return err
 	}
-	random := rand.New(rand.NewPCG(13, 13))
 	regions := w.pack.Atlas.Regions
 	cells := make([]string, len(regions))
 	for i, region := range regions {
 		cells[i] = fmt.Sprint("#", region.Label)
 	}
 	w.file = fmt.Appendln(nil, strings.Join(cells, "\t"))
-	var networks [7]float64
-	for range TimePoints {
-		global := random.NormFloat64()
-		for i := range networks {
-			networks[i] = global + random.NormFloat64()
-		}
-		for i := range regions {
-			cells[i] = strconv.FormatFloat(20*networks[i%len(networks)]+30*random.NormFloat64(), 'f', 6, 64)
+	for values := range slices.Chunk(syntheticSeries(len(regions), TimePoints).Values, len(regions)) {
+		for i, value := range values {
+			cells[i] = strconv.FormatFloat(value, 'f', 6, 64)
 		}
 		w.file = fmt.Appendln(w.file, strings.Join(cells, "\t"))
 	}

@@ -50,7 +50,14 @@ func (rows Rows) WriteText(w io.Writer) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	fmt.Fprintf(&text, "\nFigures are for one synthetic scan of %d time points. Each core works on a scan of its own.\n", TimePoints)
+	fmt.Fprintln(&text)
+	if slices.ContainsFunc(rows, func(r Row) bool { return !r.Shared }) {
+		fmt.Fprintf(&text, "Figures are for one synthetic scan of %d time points. Each core works on a scan of its own.\n", TimePoints)
+	}
+	if slices.ContainsFunc(rows, func(r Row) bool { return r.Shared }) {
+		fmt.Fprintf(&text, "From %s to %s, the cores share one synthetic raw run of %d × %d × %d voxels and %d volumes.\n", DICOM, RawScan, rawSide, rawSide, rawSlices, rawVolumes)
+		fmt.Fprintf(&text, "It is read as either DICOM mosaics or a .nii.gz image, and %s is all the way from DICOM to the network's outputs.\n", RawScan)
+	}
 	fmt.Fprintln(&text, "Looping keeps the caches warm, so a single scan costs more.")
 	if slices.ContainsFunc(rows, func(r Row) bool { return r.Precision == Float16 }) {
 		fmt.Fprintln(&text, "float16 saves space only: its weights are widened to float32 on every run.")

@@ -3,6 +3,7 @@ package appliance
 import (
 	"context"
 	"crypto/ed25519"
+	"crypto/sha256"
 	"encoding/csv"
 	"fmt"
 	"image"
@@ -15,6 +16,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -71,6 +73,10 @@ func TestRunOnce(t *testing.T) {
 		for i, scan := range run.Scans {
 			if row := table[1+i]; row[0] != scan.Name || row[2] != fmt.Sprintf("%.6f", scan.Probability) {
 				t.Errorf("shows %+v but saved %q", scan, row)
+			}
+			sum := fmt.Sprintf("%x", sha256.Sum256(must(os.ReadFile(filepath.Join(string(dir), scan.File)))))
+			if !slices.Contains(table[1+i], sum) || outcome.Rows[i].SHA256 != sum {
+				t.Errorf("saved %q without the checksum %s", table[1+i], sum)
 			}
 		}
 	}

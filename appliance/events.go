@@ -29,6 +29,19 @@ func (e progressed) apply(m *machine) {
 	}
 }
 
+// scored brings a stick's results, while the work on it goes on.
+type scored struct {
+	id      string
+	outcome Outcome
+}
+
+func (e scored) apply(m *machine) {
+	if i := m.find(e.id); i >= 0 {
+		m.sticks[i].unsaved = &e.outcome
+		m.showResults(i, &e.outcome)
+	}
+}
+
 type finished struct {
 	id      string
 	outcome Outcome
@@ -39,11 +52,12 @@ func (e finished) apply(m *machine) {
 	if i < 0 {
 		return
 	}
-	v := m.sticks[i]
-	v.outcome, v.silentTicks = &e.outcome, 0
-	v.deriveRun(len(m.idle.Packs))
-	m.sticks = slices.Delete(m.sticks, i, i+1)
-	m.showFirst(v)
+	// Someone who is already reading the results keeps their place.
+	chosen, reading := m.chosen, i == 0 && m.sticks[i].unsaved != nil && m.chosen != nil
+	m.sticks[i].outcome, m.sticks[i].unsaved = &e.outcome, nil
+	if m.showResults(i, &e.outcome); reading {
+		m.chosen, m.pageLeft = chosen, readingTime
+	}
 }
 
 type removed struct{ id string }

@@ -99,6 +99,8 @@ func (l *loop) run(ctx context.Context) {
 		if done, ok := e.(finished); ok {
 			pending = append(pending, done.outcome)
 			l.painter.wakeUp()
+		} else if _, ok := e.(scored); ok {
+			l.painter.wakeUp()
 		}
 		if e != nil {
 			m, stale = m.after(e), true

@@ -43,7 +43,8 @@ type stickState struct {
 	progress    display.Progress
 	silentTicks int            // ticks since the stick's last event
 	outcome     *Outcome       // nil while at work
-	run         display.Run    // derived from the outcome
+	unsaved     *Outcome       // the results alone, from the end of scoring until there is an outcome
+	run         display.Run    // derived from either
 	scored      []*batch.Row   // one for each of the run's scans
 	packs       []display.Pack // that scored them
 }
@@ -51,11 +52,11 @@ type stickState struct {
 func (v stickState) safeToRemove() bool { return v.outcome != nil && v.outcome.Unmounted }
 
 // deriveRun lists the results, and joins each scan to its row and pack. The packs on the card may change later.
-func (v *stickState) deriveRun(installed int) {
-	v.run, v.scored, v.packs = v.outcome.run(), nil, nil
-	for i, row := range v.outcome.Rows {
+func (v *stickState) deriveRun(o *Outcome, installed int) {
+	v.run, v.scored, v.packs = o.run(), nil, nil
+	for i, row := range o.Rows {
 		if !row.Refused {
-			v.scored = append(v.scored, &v.outcome.Rows[i])
+			v.scored = append(v.scored, &o.Rows[i])
 		}
 	}
 	for _, scan := range v.run.Scans {
@@ -93,6 +94,15 @@ func (m machine) after(e event) machine {
 
 func (m *machine) find(id string) int {
 	return slices.IndexFunc(m.sticks, func(v stickState) bool { return v.id == id })
+}
+
+// showResults brings a stick to the front, with those results.
+func (m *machine) showResults(i int, o *Outcome) {
+	v := m.sticks[i]
+	v.silentTicks = 0
+	v.deriveRun(o, len(m.idle.Packs))
+	m.sticks = slices.Delete(m.sticks, i, i+1)
+	m.showFirst(v)
 }
 
 // showFirst adds a stick, and turns to its first page.

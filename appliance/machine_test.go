@@ -134,3 +134,17 @@ func TestScreenNeverMisleads(t *testing.T) {
 		})
 	})
 }
+
+func TestResultsShowBeforeTheyAreSaved(t *testing.T) {
+	done := success("a", 2)
+	m := afterAll(readyMachine(), inserted{"a"}, scored{"a", Outcome{Rows: done.outcome.Rows}})
+	if s := m.view(smallScreen); s.Screen != display.Results || len(s.Run.Scans) != 2 || !s.Run.Unfinished || s.SafeToRemove {
+		t.Errorf("before saving the screen is %+v", s)
+	}
+	if s := m.after(removed{"a"}).view(smallScreen); s.Fault != pulledFault {
+		t.Errorf("after a pull the screen is %+v", s)
+	}
+	if s := afterAll(m, pressed(keyboard.Enter), done).view(smallScreen); s.row == nil || s.Run.Unfinished || !s.SafeToRemove {
+		t.Errorf("saving left the open page as %+v", s)
+	}
+}

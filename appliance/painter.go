@@ -30,7 +30,7 @@ type painter struct {
 	failure  error
 }
 
-// While scans are scored, the painter rests this much longer than it drew, so
+// While a stick is worked on, the painter rests this much longer than it drew, so
 // that a large screen takes little of the time and energy.
 const (
 	restFactor = 10
@@ -44,7 +44,7 @@ func (p *painter) start(m machine) chan struct{} {
 	go func() {
 		defer close(done)
 		start := time.Now()
-		if p.paint(m) && p.shown.Screen == display.Working {
+		if p.paint(m) && (p.shown.Screen == display.Working || p.shown.Run.Unfinished) {
 			select {
 			case <-time.After(min(max(restFactor*time.Since(start), minRest), maxRest)):
 			case <-p.wake:

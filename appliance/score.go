@@ -42,7 +42,7 @@ func (j *job) score(ctx context.Context, volumes []*stick.Volume, alone func() b
 		j.report(ctx, display.Progress{Done: j.done, Total: j.total})
 		var done atomic.Int64 // the stages are reported from other goroutines
 		done.Store(int64(before))
-		options := batch.Options{Detailed: true, NoFlags: true, Progress: func(run source.Run, stage string, share float64) {
+		options := batch.Options{Detailed: true, NoFlags: true, ChecksumsLater: true, Progress: func(run source.Run, stage string, share float64) {
 			if share > 0 {
 				stage += fmt.Sprintf(", %.0f%%", 100*share)
 			}
@@ -62,7 +62,23 @@ func (j *job) score(ctx context.Context, volumes []*stick.Volume, alone func() b
 		j.outcome.passedOver = append(j.outcome.passedOver, j.passedOver[volume]...)
 	}
 	j.outcome.Rows, j.outcome.Duration = slices.Concat(rows...), time.Since(start)
+	j.addChecksums(ctx, rows)
 	return rows
+}
+
+// addChecksums puts the results on the screen first, since only the saved files need checksums.
+func (j *job) addChecksums(ctx context.Context, rows [][]batch.Row) {
+	if len(j.outcome.Rows) == 0 {
+		return
+	}
+	j.report(ctx, display.Progress{Step: stepChecksums})
+	j.send(ctx, scored{j.id, j.outcome})
+	for _, ofVolume := range rows {
+		batch.AddChecksums(ofVolume, func(done, total int) {
+			j.report(ctx, display.Progress{Step: stepChecksums, Done: done, Total: total})
+		})
+	}
+	j.outcome.Rows = slices.Concat(rows...) // a new list, as the screen is reading the old one
 }
 
 // passedOverNotices says which files were not read, and why.

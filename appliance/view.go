@@ -69,6 +69,9 @@ func (v stickState) state(s display.State) display.State {
 	switch {
 	case v.outcome == nil && v.silentTicks >= stallTime:
 		return faulted(s, stalledFault)
+	case v.unsaved != nil:
+		s = v.results(s, v.unsaved)
+		s.Run.Unfinished, s.Progress = true, v.progress
 	case v.outcome == nil:
 		s.Screen, s.Progress = display.Working, v.progress
 	case v.outcome.fault() != nil:
@@ -77,10 +80,15 @@ func (v stickState) state(s display.State) display.State {
 	case v.outcome.Cohort.Scans > 0 && len(v.run.Scans)+len(v.run.Refused)+len(v.outcome.Notices()) == 0:
 		s.Screen = display.TakingPart
 	default:
-		s.Screen, s.Run, s.Notices = display.Results, v.run, v.outcome.Notices()
-		if len(v.packs) > 0 {
-			s.Packs = v.packs
-		}
+		s = v.results(s, v.outcome)
+	}
+	return s
+}
+
+func (v stickState) results(s display.State, o *Outcome) display.State {
+	s.Screen, s.Run, s.Notices = display.Results, v.run, o.Notices()
+	if len(v.packs) > 0 {
+		s.Packs = v.packs
 	}
 	return s
 }

@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	stepOpening = "Opening the stick"
-	stepFinding = "Looking for scans"
-	stepSaving  = "Saving results"
+	stepOpening   = "Opening the stick"
+	stepFinding   = "Looking for scans"
+	stepChecksums = "Working out checksums"
+	stepSaving    = "Saving results"
 
 	stepReadingTraining = "Reading the training scans"
 )

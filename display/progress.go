@@ -11,6 +11,14 @@ func startingPage(c *canvas, area box) {
 	c.text(b, lead.Centred(), "This takes a few seconds.")
 }
 
+// brief gives the progress in one line.
+func (p Progress) brief() string {
+	if p.Total <= 0 {
+		return sentence(p.Step)
+	}
+	return fmt.Sprintf("%s: %d of %d", sentence(p.Step), min(max(p.Done, 0), p.Total), p.Total)
+}
+
 func (p Progress) draw(c *canvas, area box) {
 	c.banner(area.cutBottom(bannerHeight), busy, leaveStickIn, "The screen will say when it is safe to remove.")
 	height := 170.0

@@ -74,6 +74,10 @@ func takeRows[S ~[]T, T any](rows *S, room *float64, heading, height float64) S 
 
 // outcome says whether the stick can go, what is on it, and what the run cost.
 func (c *canvas) outcome(b box, s State, time, energy string) {
+	if s.Run.Unfinished {
+		c.banner(b, busy, leaveStickIn, "These results are not saved yet. "+s.Progress.brief())
+		return
+	}
 	c.panel(b, corner, surface)
 	b = b.inset(16, 6)
 	cost := b.cutRight(max(c.measure(caption, time), c.measure(caption, energy))).inset(0, 3)

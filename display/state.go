@@ -151,8 +151,10 @@ type Run struct {
 	Refused  []Refusal
 	SavedTo  string // the folder on the stick; empty if nothing was saved
 	NotSaved string // why not, such as "the stick is full"
-	Duration time.Duration
-	Joules   float64 // of the whole run; 0 if not measured
+	// Unfinished is set while the work on the stick goes on, as State.Progress says.
+	Unfinished bool
+	Duration   time.Duration
+	Joules     float64 // of the whole run; 0 if not measured
 	// ScanEnergy is what one scan costs.
 	ScanEnergy Energy
 	// NamePacks makes each row say which pack scored it.

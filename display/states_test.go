@@ -35,6 +35,10 @@ func states() map[string]State {
 	add("looking", Working, func(s *State) { s.Progress.Step = "Looking for scans" })
 	add("working", Working, func(s *State) { s.Progress = Progress{Done: 37, Total: 104, File: "visit-2/sub-0037_rois_cc200.1D"} })
 	add("results", Results, func(s *State) { s.Run, s.SafeToRemove = exampleRun(24, 2), true })
+	add("saving", Results, func(s *State) {
+		s.Run, s.Progress = exampleRun(3, 1), Progress{Step: "Working out checksums", Done: 1200, Total: 4000}
+		s.Run.Unfinished = true
+	})
 	add("not-saved", Results, func(s *State) {
 		s.Run, s.SafeToRemove = exampleRun(3, 1), true
 		s.Run.SavedTo, s.Run.NotSaved, s.Run.Joules = "", "the stick is full", 0

@@ -29,7 +29,7 @@ func (r *Reader) readExport(ctx context.Context, run Run) (*connectome.Scan, err
 	}
 	defer series.Close()
 	if r.Checksum != nil {
-		r.Checksum.restart()
+		r.Checksum.restart(2*int64(series.Size[0]*series.Size[1]*series.Size[2])*int64(series.Volumes), run.copyPixels)
 		series.Pixels = r.Checksum
 	}
 	scan, err := r.prepareRaw(ctx, run, extract.Run{

@@ -69,7 +69,7 @@ func (r *Reader) Scans(ctx context.Context, run Run) Scans {
 		}
 		src := &watchedFile{ctx: ctx, file: file, checksum: r.Checksum}
 		if r.Checksum != nil {
-			r.Checksum.restart()
+			r.Checksum.restart(src.rereader(run))
 		}
 		found, readable := false, false
 		for scan, err := range r.files.Read(src) {
@@ -163,6 +163,22 @@ func (w *watchedFile) Stat() (fs.FileInfo, error) {
 		return file.Stat()
 	}
 	return nil, errors.ErrUnsupported
+}
+
+// rereader returns the file's size, and a way to read it again if it is an ordinary file.
+func (w *watchedFile) rereader(run Run) (size int64, reread func(io.Writer) error) {
+	info, err := w.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return 0, nil
+	}
+	return info.Size(), func(dst io.Writer) error {
+		file, err := run.Open()
+		if err == nil {
+			defer file.Close()
+			_, err = io.Copy(dst, file)
+		}
+		return err
+	}
 }
 
 // refusedTail is how much more of an unreadable file is read just for its

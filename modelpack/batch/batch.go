@@ -33,7 +33,9 @@ type Row struct {
 	Minutes, MeanMotion float64
 	Preparation         connectome.Preparation
 	// SHA256 is of the whole of File, and empty if that was not read.
-	SHA256 string
+	// With [Options.ChecksumsLater], it is empty until [AddChecksums].
+	SHA256   string
+	checksum *source.Checksum
 	// Pack scored or refused the scan. It is nil if the file suits none of several.
 	Pack    *modelpack.Pack
 	Refused bool
@@ -72,6 +74,8 @@ type Options struct {
 	Strategy string
 	// NoFlags is for a reader who has no command line.
 	NoFlags bool
+	// ChecksumsLater lets no row wait for its SHA256. Call [AddChecksums] before ctx ends.
+	ChecksumsLater bool
 	// Progress, if set, is as a [source.Reader]'s, and is called from any goroutine.
 	Progress func(run source.Run, stage string, share float64)
 }
@@ -88,18 +92,20 @@ func Score(ctx context.Context, packs []*modelpack.Pack, runs []source.Run, deta
 // When ctx ends the rows stop at once, even if a read is blocked.
 func ScoreVisits(ctx context.Context, packs []*modelpack.Pack, visits []source.Visit, o Options) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
+		cores := runtime.GOMAXPROCS(0)
+		hashing := o.hashing(len(visits) < cores)
+		newChecksum := func() *source.Checksum { return source.NewChecksum(ctx, hashing) } // which may outlast the rows
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		cores := runtime.GOMAXPROCS(0)
 		idle := make(chan *worker, cores)
 		for range cores {
-			idle <- newWorker(packs, len(visits) < cores, o)
+			idle <- newWorker(packs, o)
 		}
 		start := func(visit source.Visit) chan []Row {
 			done := make(chan []Row, 1)
 			go func() {
 				w := <-idle
-				done <- w.score(ctx, visit)
+				done <- w.scoreAndHash(ctx, visit, newChecksum)
 				idle <- w
 			}()
 			return done

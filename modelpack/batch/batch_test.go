@@ -169,3 +169,26 @@ func TestEachTargetGivesOneResult(t *testing.T) {
 		t.Errorf("got %+v, want a result for autism, one for ADHD, and one refusal", rows)
 	}
 }
+
+func TestRowsNeedNotWaitForChecksums(t *testing.T) {
+	pack, files := fixture(t, 3)
+	folder := fstest.MapFS{"cut.1D": {Data: files[0][:500]}}
+	for i, file := range files {
+		folder[fmt.Sprint(i, ".1D")] = &fstest.MapFile{Data: file}
+	}
+	runs, err := source.Find(folder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	visits, _ := source.Selection{}.Visits(runs)
+	rows := slices.Collect(batch.ScoreVisits(t.Context(), []*modelpack.Pack{pack}, visits, batch.Options{ChecksumsLater: true}))
+	if len(rows) != len(folder) || slices.ContainsFunc(rows, func(row batch.Row) bool { return row.SHA256 != "" }) {
+		t.Fatalf("got %+v", rows)
+	}
+	batch.AddChecksums(rows, nil)
+	for _, row := range rows {
+		if want := fmt.Sprintf("%x", sha256.Sum256(folder[row.File].Data)); row.SHA256 != want {
+			t.Errorf("%s has the hash %q, want %s", row.File, row.SHA256, want)
+		}
+	}
+}

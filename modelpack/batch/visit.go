@@ -18,18 +18,15 @@ func (o Options) Preference(pack *modelpack.Pack) source.Preference {
 	return p
 }
 
-// tryVisit scores the forms that suit a pack. Each file is hashed once, however many packs read it.
-func (w *worker) tryVisit(ctx context.Context, pack *modelpack.Pack, visit source.Visit, checksums map[string]*source.Checksum) (all attempt) {
+// tryVisit scores the forms that suit a pack.
+func (w *worker) tryVisit(ctx context.Context, pack *modelpack.Pack, visit source.Visit, checksumOf func(source.Run) *source.Checksum) (all attempt) {
 	runs, passed, err := visit.Choose(ctx, w.Preference(pack))
 	if err != nil {
 		return attempt{rows: []Row{{File: visit.Files[0].Name, Pack: pack, Refused: true, Note: err.Error()}}}
 	}
 	all.passed = passed
 	for _, run := range runs {
-		if checksums[run.Name] == nil {
-			checksums[run.Name] = &source.Checksum{Background: w.spareCore}
-		}
-		a := w.try(ctx, pack, run, checksums[run.Name])
+		a := w.try(ctx, pack, run, checksumOf(run))
 		all.rows, all.read, all.accepted = append(all.rows, a.rows...), all.read+a.read, all.accepted+a.accepted
 	}
 	return all

@@ -14,10 +14,9 @@ import (
 
 // A worker scores one visit at a time, and keeps its buffers between them.
 type worker struct {
-	packs     []*modelpack.Pack
-	scorers   map[*modelpack.Pack]*modelpack.Scorer // made on first use
-	reader    source.Reader
-	spareCore bool // whether there is a core with no run of its own
+	packs   []*modelpack.Pack
+	scorers map[*modelpack.Pack]*modelpack.Scorer // made on first use
+	reader  source.Reader
 	Options
 }
 
@@ -32,22 +31,21 @@ func (a attempt) beats(other attempt) bool {
 	return a.accepted > other.accepted || a.accepted == other.accepted && a.read > other.read
 }
 
-func newWorker(packs []*modelpack.Pack, spareCore bool, o Options) *worker {
-	return &worker{packs: packs, scorers: map[*modelpack.Pack]*modelpack.Scorer{}, spareCore: spareCore, Options: o}
+func newWorker(packs []*modelpack.Pack, o Options) *worker {
+	return &worker{packs: packs, scorers: map[*modelpack.Pack]*modelpack.Scorer{}, Options: o}
 }
 
 // score gives a result for each target that has a pack on the run's atlas. A
 // file that no pack accepts is refused once.
-func (w *worker) score(ctx context.Context, visit source.Visit) []Row {
+func (w *worker) score(ctx context.Context, visit source.Visit, checksumOf func(source.Run) *source.Checksum) []Row {
 	var refusals []Row
 	var best []attempt // one for each target
-	checksums := map[string]*source.Checksum{}
 	for _, pack := range w.packs {
 		i := slices.IndexFunc(best, func(a attempt) bool { return a.rows[0].Pack.Target.Is(pack.Target) })
 		if i >= 0 && best[i].accepted == len(best[i].rows) {
 			continue
 		}
-		a := w.tryVisit(ctx, pack, visit, checksums)
+		a := w.tryVisit(ctx, pack, visit, checksumOf)
 		if refusals = append(refusals, a.rows[0]); i < 0 {
 			best = append(best, a)
 		} else if a.beats(best[i]) {
@@ -93,7 +91,7 @@ func refusedByAll(run source.Run, refusals []Row) Row {
 	row := Row{File: run.Name, Refused: true, Note: "there is no model pack"}
 	var causes []string
 	for _, refusal := range refusals {
-		row.File, row.SHA256, row.Note = refusal.File, refusal.SHA256, refusal.Note
+		row.File, row.checksum, row.Note = refusal.File, refusal.checksum, refusal.Note
 		causes = append(causes, refusal.Pack.Name+": "+refusal.Note)
 	}
 	if slices.ContainsFunc(refusals, func(refusal Row) bool { return refusal.Note != row.Note }) {
@@ -108,7 +106,7 @@ func (w *worker) try(ctx context.Context, pack *modelpack.Pack, run source.Run, 
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			*w = *newWorker(w.packs, w.spareCore, w.Options) // the buffers may be in any state
+			*w = *newWorker(w.packs, w.Options) // the buffers may be in any state
 			a = refuse(fmt.Sprint("a fault in boldbox stopped this file; please report it: ", cause))
 		}
 	}()
@@ -142,8 +140,10 @@ func (w *worker) try(ctx context.Context, pack *modelpack.Pack, run source.Run, 
 		}
 		a.rows = append(a.rows, row)
 	}
-	for i := range a.rows {
-		a.rows[i].SHA256 = checksum.String()
+	if checksum.Whole() {
+		for i := range a.rows {
+			a.rows[i].checksum = checksum
+		}
 	}
 	return a
 }

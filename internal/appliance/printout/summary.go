@@ -259,7 +259,7 @@ func (r *report) passedOverList() (blocks []block) {
 
 func hash(row *batch.Row) string {
 	if row.SHA256 == "" {
-		return "unknown, as the file was not read to its end"
+		return "unknown, as the file changed or was not read to its end"
 	}
 	return row.SHA256
 }

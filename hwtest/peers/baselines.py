@@ -12,6 +12,7 @@ from serve import Peer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
+from sklearn.utils.class_weight import compute_sample_weight
 from threadpoolctl import threadpool_limits
 
 PENALTIES = (0.03, 0.1, 0.3, 1, 3, 10)
@@ -62,11 +63,15 @@ def predict(learn: Learner, search: Search, signs: Array, fold: Job) -> Array:
         candidates += [((grid[0], [s]), row) for s, row in zip(grid[1], held_out)]
     best, scores = max(candidates, key=lambda c: roc_auc_score(signs[train], c[1]))
 
+    weights = compute_sample_weight("balanced", signs[train])
+    mean = np.average(scores, weights=weights)
+    spread = np.sqrt(np.average((scores - mean) ** 2, weights=weights))
+
     def standard(values: Array) -> Array:
-        return np.vander((values - scores.mean()) / scores.std(), 2)
+        return np.vander((values - mean) / spread, 2)
 
     platt = LogisticRegression(C=4, fit_intercept=False)
-    platt.fit(standard(scores), signs[train])
+    platt.fit(standard(scores), signs[train], weights)
     tested = margins(learn, best, signs, train, np.array(fold["Test"]))[0]
     return np.asarray(platt.predict_proba(standard(tested))[:, 1])
 

@@ -36,7 +36,11 @@ type linear struct {
 // learnCompact solves its float warm-up exactly, as a blend of ridge
 // regressions that are deaf to preparation, and then trains the int8 network to agree with that.
 func learnCompact(ctx context.Context, t *trainingSet) (*fitResult, error) {
-	sums, err := nuisance.Sums(ctx, t.atlas, t.recipe, nuisance.Sample(t.members, nuisance.SampleSize), t.Seed)
+	size := nuisance.SampleSize
+	if t.inFold {
+		size = nuisance.FoldSampleSize
+	}
+	sums, err := nuisance.Sums(ctx, t.atlas, t.recipe, nuisance.Sample(t.members, size), t.Seed)
 	if err != nil {
 		return nil, err
 	}

@@ -55,6 +55,7 @@ func evaluate(ctx context.Context, c *cohort.Cohort, plan split.Plan, o Options,
 		return nil, err
 	}
 	e := &Evaluation{Method: plan.Method}
+	o.inFold = true
 	for i, fold := range plan.Folds {
 		share := 1 / float64(len(plan.Folds))
 		if err := e.addFold(ctx, c, fold, o.within(float64(i)*share, float64(i+1)*share), room, gram); err != nil {

@@ -34,6 +34,9 @@ type Options struct {
 	Force bool
 	// Progress, if set, is told the share of the work that is done.
 	Progress func(share float64)
+
+	// inFold is set for a model that is only measured, and never packed.
+	inFold bool
 }
 
 func (o Options) precision() Precision { return cmp.Or(o.Precision, Int8) }

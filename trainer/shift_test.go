@@ -4,11 +4,15 @@ import (
 	"math"
 	"testing"
 
+	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/internal/hwtest/shift"
+	"github.com/boldbox/boldbox/internal/trainer/nuisance"
+	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/simulate"
 )
 
 func TestRealScansAreScoredAlikeHoweverTheyWerePrepared(t *testing.T) {
@@ -26,5 +30,24 @@ func TestRealScansOfUnequalGroupsAreToldApart(t *testing.T) {
 	}
 	if r := signedPack(t, c, trainer.Options{}).Record; r.AUC < 0.68 || math.Abs(r.Sensitivity-r.Specificity) > 0.2 {
 		t.Errorf("got %+v", r)
+	}
+}
+
+// Folds make do with a smaller sample, but a pack may not.
+func TestAPackIsGuardedByTheFullSample(t *testing.T) {
+	c, err := simulate.New(simulate.Config{Subjects: 150, Regions: 40, Effect: 3, Seed: 2}).Cohort(connectome.Tangent)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pack := signedPack(t, c, trainer.Options{Seed: 1})
+	sums, err := nuisance.Sums(t.Context(), c.Atlas, pack.Recipe, nuisance.Sample(c.Members, nuisance.SampleSize), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	weights := make([]float32, sums.Cols)
+	kernel.Dequantize(weights, pack.Network.Layers[0].Weights[:sums.Cols], 1, 0)
+	all, along := kernel.Dot(weights, weights), nuisance.NewBasis(sums).Remove(weights)
+	if share := kernel.Dot(along, along) / all; len(along) == 0 || share > 1e-4 {
+		t.Errorf("%.2g of the weights' power lies along %d directions", share, len(along))
 	}
 }

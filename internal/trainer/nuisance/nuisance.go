@@ -33,6 +33,10 @@ const (
 // SampleSize is how many scans fix the directions well enough.
 const SampleSize = 96
 
+// FoldSampleSize is enough for a model that is only cross-validated. It meets no other
+// pipeline, so its directions need only cost it as much accuracy as a pack's do.
+const FoldSampleSize = 16
+
 // Sample returns up to size members, evenly spread, with the same share of cases
 // as all have. With another share, the sample's mean would differ from theirs by
 // the very difference between the groups, and that would be projected out.

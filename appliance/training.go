@@ -15,15 +15,15 @@ var errNotEnrolled = errors.New("this device is not enrolled in a federation: to
 
 // findScans returns a volume's scans, but not those in its training or validation folder.
 func (j *job) findScans(volume fs.FS) []source.Run {
-	inputs, _ := source.Find(volume)
 	forTraining := training.Find(volume)
 	j.trainingFolders = append(j.trainingFolders, forTraining...)
-	for _, folder := range slices.Concat(forTraining, training.FindValidation(volume)) {
-		inputs = slices.DeleteFunc(inputs, func(input source.Run) bool {
-			return folder.Holds(input.Name) || slices.ContainsFunc(input.Exported(), folder.Holds)
-		})
+	folders := slices.Concat(forTraining, training.FindValidation(volume))
+	held := func(name string) bool {
+		return slices.ContainsFunc(folders, func(folder *training.Folder) bool { return folder.Holds(name) })
 	}
-	return inputs
+	inputs, _ := source.FindExcept(volume, held)
+	// What remains of those folders is any part that could not be searched.
+	return slices.DeleteFunc(inputs, func(input source.Run) bool { return held(input.Name) })
 }
 
 // startTraining hands the stick's training folders to the host, which keeps one until ctx ends.

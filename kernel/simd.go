@@ -17,6 +17,9 @@ func toSinglesSIMD(dst *float32, src *float64, n int) uint32
 //go:noescape
 func fromHalvesSIMD(dst *float32, src *uint16, n int)
 
+//go:noescape
+func fromPixelsSIMD(dst *float32, src *byte, n int, mask, sign int32, slope, intercept float32)
+
 // momentsSIMD leaves each of the five Moments in four parts.
 //
 //go:noescape

@@ -6923,6 +6923,88 @@ done_4:
 	VZEROUPPER
 	RET
 
+// func fromPixelsSIMD(dst *float32, src *byte, n int, mask int32, sign int32, slope float32, intercept float32)
+// Requires: AVX, AVX2
+TEXT ·fromPixelsSIMD(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVL         mask+24(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y1
+	MOVL         sign+28(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y2
+	MOVL         slope+32(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y3
+	MOVL         intercept+36(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y4
+	MOVQ         n+16(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000020
+	JL           done_2
+
+loop_1:
+	VPMOVZXWD (CX)(BX*2), Y0
+	VPAND     Y1, Y0, Y0
+	VPXOR     Y2, Y0, Y0
+	VPSUBD    Y2, Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y3, Y0, Y0
+	VADDPS    Y4, Y0, Y0
+	VMOVUPS   Y0, (AX)(BX*4)
+	VPMOVZXWD 16(CX)(BX*2), Y0
+	VPAND     Y1, Y0, Y0
+	VPXOR     Y2, Y0, Y0
+	VPSUBD    Y2, Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y3, Y0, Y0
+	VADDPS    Y4, Y0, Y0
+	VMOVUPS   Y0, 32(AX)(BX*4)
+	VPMOVZXWD 32(CX)(BX*2), Y0
+	VPAND     Y1, Y0, Y0
+	VPXOR     Y2, Y0, Y0
+	VPSUBD    Y2, Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y3, Y0, Y0
+	VADDPS    Y4, Y0, Y0
+	VMOVUPS   Y0, 64(AX)(BX*4)
+	VPMOVZXWD 48(CX)(BX*2), Y0
+	VPAND     Y1, Y0, Y0
+	VPXOR     Y2, Y0, Y0
+	VPSUBD    Y2, Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y3, Y0, Y0
+	VADDPS    Y4, Y0, Y0
+	VMOVUPS   Y0, 96(AX)(BX*4)
+	ADDQ      $0x20, BX
+	SUBQ      $0x20, DX
+	CMPQ      DX, $0x00000020
+	JGE       loop_1
+
+done_2:
+	CMPQ DX, $0x00000008
+	JL   done_4
+
+loop_3:
+	VPMOVZXWD (CX)(BX*2), Y0
+	VPAND     Y1, Y0, Y0
+	VPXOR     Y2, Y0, Y0
+	VPSUBD    Y2, Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y3, Y0, Y0
+	VADDPS    Y4, Y0, Y0
+	VMOVUPS   Y0, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	SUBQ      $0x08, DX
+	CMPQ      DX, $0x00000008
+	JGE       loop_3
+
+done_4:
+	VZEROUPPER
+	RET
+
 // func quantizeSIMD(dst *int8, src *float32, centre *float32, n int, inverseScale float32, zero int32, lowest int32)
 // Requires: AVX, AVX2
 TEXT ·quantizeSIMD(SB), NOSPLIT, $0-44

@@ -2443,6 +2443,39 @@ loop_1:
 	BGT loop_1
 	RET
 
+TEXT ·fromPixelsSIMD(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD n+16(FP), R2
+	MOVW mask+24(FP), R3
+	VDUP R3, V16.H8
+	MOVW sign+28(FP), R4
+	VDUP R4, V17.H8
+	MOVW slope+32(FP), R5
+	VDUP R5, V18.S4
+	MOVW intercept+36(FP), R6
+	VDUP R6, V19.S4
+	PCALIGN $16
+
+loop_1:
+	FMOVQ (R1), F2
+	ADD $16, R1
+	WORD $0x4e301c42 // and v2.16b, v2.16b, v16.16b
+	WORD $0x6e311c42 // eor v2.16b, v2.16b, v17.16b
+	WORD $0x2e712040 // usubl v0.4s, v2.4h, v17.4h
+	WORD $0x6e712041 // usubl2 v1.4s, v2.8h, v17.8h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e32dc00 // fmul v0.4s, v0.4s, v18.4s
+	WORD $0x6e32dc21 // fmul v1.4s, v1.4s, v18.4s
+	WORD $0x4e33d400 // fadd v0.4s, v0.4s, v19.4s
+	WORD $0x4e33d421 // fadd v1.4s, v1.4s, v19.4s
+	VST1 [V0.S4, V1.S4], (R0)
+	ADD $32, R0
+	SUBS $8, R2
+	BGT loop_1
+	RET
+
 TEXT ·momentsSIMD(SB), NOSPLIT, $0-40
 	MOVD lanes+0(FP), R0
 	MOVD x+8(FP), R1

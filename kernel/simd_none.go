@@ -5,14 +5,16 @@ package kernel
 // With no SIMD back end on offer, the drivers call none of the loops below.
 func simdBackends() []*backend { return nil }
 
-func quantizeSIMD(_ *int8, _, _ *float32, _ int, _ float32, _, _ int32) { panic(noAssembly) }
-func toSinglesSIMD(*float32, *float64, int) uint32                      { panic(noAssembly) }
-func fromHalvesSIMD(*float32, *uint16, int)                             { panic(noAssembly) }
-func momentsSIMD(_ *[5][4]float32, _, _, _ *float32, _ int)             { panic(noAssembly) }
-func raiseSIMD(_, _, _ *int32, _ int, _ int32)                          { panic(noAssembly) }
-func int8BlocksSIMD(_ *int32, _, _ *int8, _ *int32, _ int)              { panic(noAssembly) }
-func readOnlySIMD(*int8, int)                                           { panic(noAssembly) }
-func multiplyOnlySIMD(int)                                              { panic(noAssembly) }
+func quantizeSIMD(_ *int8, _, _ *float32, _ int, _ float32, _, _ int32)   { panic(noAssembly) }
+func toSinglesSIMD(*float32, *float64, int) uint32                        { panic(noAssembly) }
+func fromPixelsSIMD(_ *float32, _ *byte, _ int, _, _ int32, _, _ float32) { panic(noAssembly) }
+
+func fromHalvesSIMD(*float32, *uint16, int)                 { panic(noAssembly) }
+func momentsSIMD(_ *[5][4]float32, _, _, _ *float32, _ int) { panic(noAssembly) }
+func raiseSIMD(_, _, _ *int32, _ int, _ int32)              { panic(noAssembly) }
+func int8BlocksSIMD(_ *int32, _, _ *int8, _ *int32, _ int)  { panic(noAssembly) }
+func readOnlySIMD(*int8, int)                               { panic(noAssembly) }
+func multiplyOnlySIMD(int)                                  { panic(noAssembly) }
 
 func dequantizeSIMD(*float32, *int8, int, float32, int32)              { panic(noAssembly) }
 func dotSIMD(_, _ *float32, _ int) float32                             { panic(noAssembly) }

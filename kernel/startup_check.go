@@ -125,6 +125,12 @@ func (k *backend) inferenceAnswers(x, w []int8) (answers []float32) {
 		doubles[i], halves[i] = float64(x[i]), float16.Fromfloat32(float32(w[i]))
 	}
 	answers = append(answers, k.toSingles(singles[:], doubles[:]))
+	var pixels [2 * length]byte
+	for i := range pixels {
+		pixels[i] = byte(x[i])
+	}
+	k.fromPixels(widened[:], pixels[:], 12, true, 0.3, 5)
+	answers = append(answers, widened[:]...)
 	k.fromHalves(widened[:], halves[:])
 	k.quantize(levels[:], singles[:], widened[:], 0.7, 0, -127)
 	for _, centre := range [][]float32{nil, widened[:]} {

@@ -3,7 +3,6 @@ package scanfile
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -14,7 +13,6 @@ import (
 	"unicode"
 
 	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/internal/connectome/dicom"
 	"github.com/boldbox/boldbox/internal/connectome/nifti"
 	"github.com/boldbox/boldbox/internal/delimited"
 )
@@ -27,9 +25,8 @@ var (
 	textExtensions  = setOf(".txt .csv .tsv .dat .tab")
 	imageExtensions = setOf(".nii .hdr .head .mgh .mgz")
 	// These are not looked into, so the name decides.
-	dataExtensions  = setOf(".xlsx .xls .ods .pkl .pickle .rds .rdata .parquet .feather .pt")
-	dicomExtensions = setOf(".dcm .dicom .ima")
-	scanLikeName    = regexp.MustCompile(`(?i)^sub-|time_?series|connectome|corr(elation|mat)|relmat|roisignals`)
+	dataExtensions = setOf(".xlsx .xls .ods .pkl .pickle .rds .rdata .parquet .feather .pt")
+	scanLikeName   = regexp.MustCompile(`(?i)^sub-|time_?series|connectome|corr(elation|mat)|relmat|roisignals`)
 
 	// numberedVolume matches one file of a run that is stored a volume a file. SPM numbers its maps too.
 	numberedVolume = regexp.MustCompile(`(?i)\d{3}(-\d\d)?\.(nii|hdr)(\.gz)?$`)
@@ -41,12 +38,15 @@ type search struct {
 	fsys     fs.FS
 	reader   Reader
 	names    []string
-	exported []string
+	others   []string
 	failures []error
 	entries  int
 	links    []string                // to folders, searched last so that a folder goes by its real name
 	searched map[int64][]fs.FileInfo // the folders, by their time of change
 	volumes  map[string]int          // the count of single volumes whose names differ only in a number
+
+	lastShape      string
+	lastPassedOver bool
 }
 
 // Find returns the paths of the likely scans, sorted. It follows links as far as
@@ -55,19 +55,19 @@ type search struct {
 // If part of the tree could not be searched, the error says which, and the
 // paths found elsewhere are returned with it.
 func Find(fsys fs.FS) ([]string, error) {
-	names, _, err := FindWithDICOM(fsys)
+	names, _, err := FindWithOthers(fsys)
 	return names, err
 }
 
-// FindWithDICOM is [Find], and also returns the DICOM files, of which many make one scan.
-func FindWithDICOM(fsys fs.FS) (names, exported []string, err error) {
+// FindWithOthers is [Find], and also returns the other files, unopened. Any of them may be DICOM, whatever its name.
+func FindWithOthers(fsys fs.FS) (names, others []string, err error) {
 	s := &search{fsys: fsys, links: []string{"."}, searched: map[int64][]fs.FileInfo{}, volumes: map[string]int{}}
 	for i := 0; i < len(s.links) && err == nil; i++ {
 		err = fs.WalkDir(fsys, s.links[i], s.visit)
 	}
 	slices.Sort(s.names)
-	slices.Sort(s.exported)
-	return withoutRepeats(s.names), s.exported, errors.Join(append(s.failures, err)...)
+	slices.Sort(s.others)
+	return withoutRepeats(s.names), s.others, errors.Join(append(s.failures, err)...)
 }
 
 // Open opens a file that Find returned, and explains a link that cannot be followed.
@@ -90,7 +90,7 @@ func (s *search) visit(name string, entry fs.DirEntry, err error) error {
 		s.failures = append(s.failures, err)
 	case s.entries > MaxEntries:
 		return fmt.Errorf("more files and folders than the limit of %d", MaxEntries)
-	case name != "." && (passedOver.MatchString(strings.ToLower(path.Base(name))) || isSideFile(s.fsys, name, entry.IsDir())):
+	case name != "." && (s.passesOver(name) || isSideFile(s.fsys, name, entry.IsDir())):
 		if entry.IsDir() {
 			return fs.SkipDir
 		}
@@ -101,8 +101,8 @@ func (s *search) visit(name string, entry fs.DirEntry, err error) error {
 			return fmt.Errorf("more scans than the limit of %d", MaxScans)
 		}
 		s.names = append(s.names, name)
-	case s.isDICOM(name):
-		s.exported = append(s.exported, name)
+	case s.isRegular(name, entry.Type()):
+		s.others = append(s.others, name)
 	}
 	return nil
 }
@@ -207,17 +207,28 @@ func (t *textFile) looksLikeScan() bool {
 	})
 }
 
-// isDICOM looks inside, since an export's files may have any name.
-func (s *search) isDICOM(name string) bool {
-	if info, err := fs.Stat(s.fsys, name); err != nil || !info.Mode().IsRegular() {
-		return false
+// isRegular follows a link. Anything else, such as a pipe, might never finish opening.
+func (s *search) isRegular(name string, mode fs.FileMode) bool {
+	if mode&fs.ModeSymlink != 0 {
+		target, err := fs.Stat(s.fsys, name)
+		return err == nil && target.Mode().IsRegular()
 	}
-	file, err := s.fsys.Open(name)
-	if err != nil {
-		return dicomExtensions[extensionOf(name)] // to be refused with the cause
+	return mode.IsRegular()
+}
+
+// passesOver spares an export's thousands of names the pattern, which is slow
+// and takes all numbers of three digits or more alike.
+func (s *search) passesOver(name string) bool {
+	shape, digits := []byte(strings.ToLower(path.Base(name))), 0
+	for i, c := range shape {
+		if digits++; c < '0' || c > '9' {
+			digits = 0
+		} else if digits >= 3 {
+			copy(shape[i-2:], "000")
+		}
 	}
-	defer file.Close()
-	var start [dicom.DetectBytes]byte
-	n, _ := io.ReadFull(file, start[:])
-	return dicom.Detect(start[:n])
+	if string(shape) != s.lastShape {
+		s.lastShape, s.lastPassedOver = string(shape), passedOver.Match(shape)
+	}
+	return s.lastPassedOver
 }

@@ -18,7 +18,7 @@ const exportSuffix = "_bold.dicom"
 
 var notInLabel = regexp.MustCompile(`[^\pL\pN]+`)
 
-// exportedRuns sorts DICOM files into series, and returns a run for each.
+// exportedRuns sorts those files that are DICOM into series, and returns a run for each.
 func exportedRuns(fsys fs.FS, files []string) (runs []Run) {
 	all, err := dicom.Scan(context.Background(), fsys, files)
 	if err != nil {

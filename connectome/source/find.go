@@ -28,14 +28,18 @@ func File(path string) Run {
 // Find returns the likely runs in fsys, sorted by their paths in it. Each folder
 // that cannot be searched is in the error, and also follows as a run that cannot
 // be opened. So a caller that carries on still misses no scan in silence.
-func Find(fsys fs.FS) ([]Run, error) {
-	names, exported, failures := scanfile.FindWithDICOM(fsys)
+func Find(fsys fs.FS) ([]Run, error) { return FindExcept(fsys, func(string) bool { return false }) }
+
+// FindExcept is [Find] without the files that are unwanted.
+func FindExcept(fsys fs.FS, unwanted func(name string) bool) ([]Run, error) {
+	names, others, failures := scanfile.FindWithOthers(fsys)
+	names = slices.DeleteFunc(names, unwanted)
 	runs := make([]Run, len(names))
 	for i, name := range names {
 		runs[i] = In(fsys, name)
 	}
-	if len(exported) > 0 {
-		runs = append(runs, exportedRuns(fsys, exported)...)
+	if exported := exportedRuns(fsys, slices.DeleteFunc(others, unwanted)); len(exported) > 0 {
+		runs = append(runs, exported...)
 		slices.SortStableFunc(runs, func(a, b Run) int { return strings.Compare(a.Name, b.Name) })
 	}
 	if joined, ok := failures.(interface{ Unwrap() []error }); ok {

@@ -14,7 +14,7 @@ import (
 
 // resize writes an export's first series again as mosaics, playing it forwards and backwards until it has that many volumes.
 func resize(ctx context.Context, from, to string, volumes int) error {
-	_, files, err := scanfile.FindWithDICOM(os.DirFS(from))
+	_, files, err := scanfile.FindWithOthers(os.DirFS(from))
 	all, scanErr := dicom.Scan(ctx, os.DirFS(from), files)
 	if err := errors.Join(err, scanErr, os.Mkdir(to, 0o700)); err != nil {
 		return err

@@ -33,8 +33,11 @@ func (s *Series) arrange() (*Run, error) {
 		return nil, s.err
 	}
 	r := &Run{}
-	all := r.oneEcho(slices.Clone(s.slices))
-	if len(all) == 0 {
+	all, err := s.allSlices()
+	if err != nil {
+		return nil, err
+	}
+	if all = r.oneEcho(all); len(all) == 0 {
 		return nil, errors.New("it has no magnitude images of an echo-planar sequence")
 	}
 	r.order = s.byPlace(all)
@@ -45,7 +48,6 @@ func (s *Series) arrange() (*Run, error) {
 	for i, place := range r.order {
 		positions[i] = vec(place[0].position[:])
 	}
-	var err error
 	if r.Grid, err = s.grid(positions); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -233,6 +234,53 @@ func TestAStudyIsSortedIntoSeries(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestSeriesBeyondTheMemoryOfASearchAreReadAgain(t *testing.T) {
+	dicom.KeepSlices(t, 30)
+	for name, form := range forms {
+		s := series(form, volume.Identity)
+		files, names := export(s)
+		files["copy"], files["notes"] = files[names[3]], &fstest.MapFile{Data: []byte("no image")}
+		if run, err := read(t, files, s); err != nil || run.Volumes != volumes {
+			t.Errorf("%s: got %+v, %v", name, run, err)
+		}
+		found := scan(t, files)
+		s.Patient = "P2"
+		others, otherNames := export(s)
+		files[names[5]] = others[otherNames[5]]
+		if _, err := found[0].Open(); len(found) != 1 || !strings.Contains(fmt.Sprint(err), "changed") {
+			t.Errorf("%s: another person's file among %d series gave %v", name, len(found), err)
+		}
+		for _, name := range otherNames[len(otherNames)/volumes*10:] {
+			delete(others, name)
+		}
+		if got := scan(t, others)[0].NotBOLD(); got != "a series of only 10 volumes" {
+			t.Errorf("%s: a short series is %q", name, got)
+		}
+	}
+}
+
+// A value that is longer than one read is passed by seeking, which succeeds beyond a file's end.
+func TestAFileThatEndsInsideALongValueIsCutShort(t *testing.T) {
+	s := series(dicomwrite.Mosaic, volume.Identity)
+	s.Edit = func(_ int, set dicomwrite.DataSet) {
+		set[0x0021_1000] = dicomwrite.Element{Kind: "OB", Value: make([]byte, 100_000)}
+	}
+	files, names := export(s)
+	folder := t.TempDir()
+	if _, err := read(t, files, s); err != nil {
+		t.Fatal(err)
+	}
+	files[names[volumes-1]].Data = files[names[volumes-1]].Data[:50_000]
+	if err := os.CopyFS(folder, files); err != nil {
+		t.Fatal(err)
+	}
+	for _, fsys := range []fs.FS{files, os.DirFS(folder)} {
+		if _, err := read(t, fsys, s); !strings.Contains(fmt.Sprint(err), "cut short") {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 

@@ -1,13 +1,14 @@
 package dicom
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -27,11 +28,15 @@ var errDamaged = errors.New("its header is damaged")
 // A scanner walks a file's little-endian data elements (PS3.5, section 7). It
 // copies only the values that are asked for, which is what makes it quick.
 type scanner struct {
-	src      *bufio.Reader
+	src      io.Reader
 	offset   int64
 	implicit bool
+	unread   []byte // in buffer, from offset on
 	buffer   []byte
 }
+
+// readBytes holds most headers, but not the pixels after them.
+const readBytes = 12 << 10
 
 // An element is the start of a data element. Its kind is the value representation, if the file gives one.
 type element struct {
@@ -40,28 +45,54 @@ type element struct {
 	length uint32
 }
 
-func (s *scanner) take(n int) ([]byte, error) {
-	if s.offset += int64(n); s.offset > MaxHeaderBytes {
-		return nil, fmt.Errorf("its header is larger than the limit of %d MiB", MaxHeaderBytes>>20)
+// fill reads until n bytes are unread.
+func (s *scanner) fill(n int) error {
+	if len(s.unread) >= n {
+		return nil
 	}
-	if n <= s.src.Size() {
-		data, err := s.src.Peek(n)
-		_, _ = s.src.Discard(len(data)) // they are in the buffer
-		return data, err
+	if s.offset+int64(n) > MaxHeaderBytes {
+		return fmt.Errorf("its header is larger than the limit of %d MiB", MaxHeaderBytes>>20)
 	}
 	if n > maxValueBytes {
-		return nil, errDamaged
-	}
-	s.buffer = append(s.buffer[:0], make([]byte, n)...)
-	_, err := io.ReadFull(s.src, s.buffer)
-	return s.buffer, err
-}
-
-func (s *scanner) skip(n uint32) error {
-	if s.offset += int64(n); s.offset > MaxHeaderBytes {
 		return errDamaged
 	}
-	_, err := s.src.Discard(int(n))
+	size := max(n, readBytes)
+	s.buffer = slices.Grow(s.buffer[:0], size)[:size]
+	kept := copy(s.buffer, s.unread)
+	more, err := io.ReadAtLeast(s.src, s.buffer[kept:], n-kept)
+	s.unread = s.buffer[:kept+more]
+	return err
+}
+
+func (s *scanner) take(n int) (data []byte, err error) {
+	if len(s.unread) < n {
+		if err := s.fill(n); err != nil {
+			return nil, err
+		}
+	}
+	data, s.unread, s.offset = s.unread[:n], s.unread[n:], s.offset+int64(n)
+	return data, nil
+}
+
+func (s *scanner) skip(n uint32) (err error) {
+	if s.offset += int64(n); int64(n) <= int64(len(s.unread)) {
+		s.unread = s.unread[n:]
+		return nil
+	} else if s.offset > MaxHeaderBytes {
+		return errDamaged
+	}
+	// The last byte is read, since seeking cannot tell that a file is cut short.
+	beyond := int64(n) - int64(len(s.unread)) - 1
+	if file, ok := s.src.(io.Seeker); ok {
+		if _, err = file.Seek(beyond, io.SeekCurrent); errors.Is(err, fs.ErrInvalid) { // some refuse to pass the end
+			err = io.EOF
+		}
+	} else {
+		_, err = io.CopyN(io.Discard, s.src, beyond)
+	}
+	if s.unread, s.offset = nil, s.offset-1; err == nil {
+		_, err = s.take(1)
+	}
 	return err
 }
 

@@ -80,22 +80,28 @@ type header struct {
 	pixelBytes  uint32
 }
 
-// errNoImage is for a DICOMDIR, a report or the like.
-var errNoImage = errors.New("it holds no image")
+var (
+	// errNoImage is for a DICOMDIR, a report or the like.
+	errNoImage  = errors.New("it holds no image")
+	errNotDICOM = errors.New("it is not DICOM")
+)
 
-// readHeader reads up to the pixels.
-func (s *scanner) readHeader(h *header) error {
+// readHeader reads a file up to its pixels.
+func (s *scanner) readHeader(file io.Reader, h *header) error {
 	*h = header{frame: newFrame(), frames: h.frames[:0], siemensImage: h.siemensImage[:0], siemensSeries: h.siemensSeries[:0], geProtocol: h.geProtocol[:0]}
-	start, _ := s.src.Peek(DetectBytes)
-	if s.offset, s.implicit = 0, false; hasPreamble(start) {
+	*s = scanner{src: file, buffer: s.buffer}
+	_ = s.fill(DetectBytes) // a shorter file may still be DICOM
+	if start := s.unread; !Detect(start) {
+		return errNotDICOM
+	} else if hasPreamble(start) {
 		_ = s.skip(DetectBytes) // they are in the buffer
-	} else if h.syntax = explicitSyntax; len(start) < 6 || start[4] < 'A' || start[5] < 'A' {
+	} else if h.syntax = explicitSyntax; start[4] < 'A' || start[5] < 'A' {
 		h.syntax, s.implicit = implicitSyntax, true
 	}
 	for {
-		if next, _ := s.src.Peek(2); len(next) == 0 {
+		if len(s.unread) == 0 && s.fill(1) != nil {
 			return errNoImage
-		} else if next[0] != 2 && unreadableSyntaxes[h.syntax] != "" {
+		} else if s.unread[0] != 2 && h.syntax != explicitSyntax && h.syntax != implicitSyntax && unreadableSyntaxes[h.syntax] != "" {
 			return compressionError(h.syntax)
 		}
 		e, err := s.next()
@@ -106,11 +112,12 @@ func (s *scanner) readHeader(h *header) error {
 		if err == nil {
 			err = s.readElement(h, &h.frame, e, 0)
 		}
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		if err == nil {
+			continue
+		} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return errors.New("it is cut short")
-		} else if err != nil {
-			return err
 		}
+		return err
 	}
 }
 
@@ -127,6 +134,10 @@ func (s *scanner) readElement(h *header, f *frame, e element, depth int) error {
 		})
 	case 0x5200_9229, 0x0018_9112, 0x0018_9114, 0x0018_9117, 0x0018_9226, 0x0020_9111, 0x0020_9113, 0x0020_9116, 0x0028_9110, 0x0028_9145, 0x0040_9096:
 		return s.sequence(e, depth, func(e element) error { return s.readElement(h, f, e, depth+1) }, nothing)
+	case 0x0029_1020: // Siemens's protocol is most of a header, and is wanted only for want of slice times
+		if bytes.Contains(h.siemensImage, []byte(sliceTimesField)) {
+			return s.pass(e, depth)
+		}
 	}
 	set := setters[e.tag]
 	if set == nil || e.length == unknownLength {
@@ -210,11 +221,7 @@ var setters = map[tag]func(*header, *frame, value){
 			h.siemensImage = append(h.siemensImage[:0], v...)
 		}
 	}),
-	0x0029_1020: only("SIEMENS", func(h *header, _ *frame, v value) {
-		if !bytes.Contains(h.siemensImage, []byte(sliceTimesField)) {
-			h.siemensSeries = append(h.siemensSeries[:0], v...)
-		}
-	}),
+	0x0029_1020: only("SIEMENS", func(h *header, _ *frame, v value) { h.siemensSeries = append(h.siemensSeries[:0], v...) }),
 	0x0019_109C: only("GE", func(h *header, _ *frame, v value) { h.addSequence(v) }),
 	0x0021_104F: only("GE", func(h *header, _ *frame, v value) { h.slices = v.unsigned() }),
 	0x0021_105E: only("GE", func(_ *header, f *frame, v value) { f.time = v.decimal() }),

@@ -45,8 +45,10 @@ func (s *Series) NotBOLD() string {
 		return "a spin-echo series"
 	case words[0] == "DERIVED" || slices.Contains(words, "MOCO"):
 		return "a copy that the scanner has processed"
-	case s.err == nil && len(s.slices) == 0:
+	case s.err == nil && s.count == 0:
 		return "phase images"
+	case s.repeats > fewestVolumes: // which spares putting it in order
+		return ""
 	}
 	if run, err := s.arrange(); err == nil && run.Volumes < fewestVolumes {
 		return fmt.Sprintf("a series of only %d volumes", run.Volumes)

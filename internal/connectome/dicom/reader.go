@@ -2,12 +2,13 @@ package dicom
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"slices"
+
+	"github.com/boldbox/boldbox/kernel"
 )
 
 // A Reader reads a run's volumes in turn. Close it afterwards.
@@ -23,6 +24,7 @@ type Reader struct {
 	// window holds the file's bytes from start on. It is a whole mosaic, or one slice.
 	window []byte
 	start  int64
+	tile   []byte // one slice of a mosaic, with its rows together
 }
 
 // Open puts a series in order. An error is a refusal, worded for a clinician.
@@ -47,12 +49,15 @@ func (r *Reader) Next(dst []float32) error {
 		if err != nil {
 			return fmt.Errorf("volume %d: %w", r.done+1, err)
 		}
-		for y := range t.height {
-			row := pixels[y*l.columns*size:][:t.width*size]
-			l.decode(dst[(z*t.height+y)*t.width:][:t.width], row, s.slope, s.zero)
-			if r.Pixels != nil {
-				_, _ = r.Pixels.Write(row) // a hash never fails
+		if t.across > 0 {
+			r.tile = r.tile[:0]
+			for y := range t.height {
+				r.tile = append(r.tile, pixels[y*l.columns*size:][:t.width*size]...)
 			}
+			pixels = r.tile
+		}
+		if l.decode(dst[z*t.height*t.width:][:t.height*t.width], pixels, s.slope, s.zero); r.Pixels != nil {
+			_, _ = r.Pixels.Write(pixels) // a hash never fails
 		}
 	}
 	r.done++
@@ -60,24 +65,16 @@ func (r *Reader) Next(dst []float32) error {
 }
 
 func (l layout) decode(dst []float32, src []byte, slope, zero float32) {
-	// The bits above those that are stored may hold an overlay.
-	spare := uint(16-cmp.Or(l.storedBits, l.bits)) & 15
 	switch {
-	case l.bits == 8 && l.signed:
+	case l.bits == 16: // the bits above those that are stored may hold an overlay
+		kernel.FromPixels(dst, src, cmp.Or(l.storedBits, l.bits), l.signed, slope, zero)
+	case l.signed:
 		for i := range dst {
 			dst[i] = float32(int8(src[i]))*slope + zero
 		}
-	case l.bits == 8:
-		for i := range dst {
-			dst[i] = float32(src[i])*slope + zero
-		}
-	case l.signed:
-		for i := range dst {
-			dst[i] = float32(int16(binary.LittleEndian.Uint16(src[2*i:])<<spare)>>spare)*slope + zero
-		}
 	default:
 		for i := range dst {
-			dst[i] = float32(binary.LittleEndian.Uint16(src[2*i:])<<spare>>spare)*slope + zero
+			dst[i] = float32(src[i])*slope + zero
 		}
 	}
 }

@@ -72,6 +72,33 @@ func (a *asm) toSingles() {
 	a.line("FMOVS F0, ret+24(FP)")
 }
 
+func (a *asm) fromPixels() {
+	var (
+		flip         = opcode{"eor v%d.16b, v%d.16b, v%d.16b", 0x6e201c00}
+		subtractLow  = opcode{"usubl v%d.4s, v%d.4h, v%d.4h", 0x2e602000}
+		subtractHigh = opcode{"usubl2 v%d.4s, v%d.8h, v%d.8h", 0x6e602000}
+	)
+	a.begin("fromPixelsSIMD", 40, "dst", "src", "n")
+	const dst, src, n gpr = 0, 1, 2
+	const mask, sign, slope, intercept = 16, 17, 18, 19
+	a.splat("mask+24", mask, "H8")
+	a.splat("sign+28", sign, "H8")
+	a.splat("slope+32", slope, "S4")
+	a.splat("intercept+36", intercept, "S4")
+	a.repeat(n, 8, func() {
+		a.line("FMOVQ (%v), F2", src)
+		a.line("ADD $16, %v", src)
+		a.op(and, 2, 2, mask)
+		a.op(flip, 2, 2, sign)
+		a.op(subtractLow, 0, 2, sign)
+		a.op(subtractHigh, 1, 2, sign)
+		a.both(scvtf, 0, 0)
+		a.both(fmul, 0, 0, slope)
+		a.both(fadd, 0, 0, intercept)
+		a.storePair(0, dst)
+	})
+}
+
 func (a *asm) fromHalves() {
 	a.begin("fromHalvesSIMD", 24, "dst", "src", "n")
 	const dst, src, n gpr = 0, 1, 2

@@ -18,7 +18,7 @@ func Generate() []byte {
 	a.emit(a.combineRows, a.missing, a.addPresent, a.addDistances, a.standardize, a.cosines)
 	a.emit(a.find, a.decimals)
 	a.emit(a.argMaxSum, a.bestPartner)
-	a.emit(a.quantize, a.dequantize, a.toSingles, a.fromHalves)
+	a.emit(a.quantize, a.dequantize, a.toSingles, a.fromHalves, a.fromPixels)
 	a.emit(a.moments, a.raise, a.int8Blocks)
 	a.emit(a.multiplyOnly, a.readOnly)
 	a.emit(a.dot, a.axpy, a.scale, a.maxAbs, a.adam)

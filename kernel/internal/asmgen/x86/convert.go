@@ -131,6 +131,25 @@ func (a *asm) fromHalves() {
 	})
 }
 
+func (a *asm) fromPixels() {
+	a.begin("fromPixelsSIMD", "func(dst *float32, src *byte, n int, mask, sign int32, slope, intercept float32)")
+	dst, src, mask, sign, slope, intercept := a.arg("dst"), a.arg("src"), ymm(1), ymm(2), ymm(3), ymm(4)
+	a.splat("mask", mask)
+	a.splat("sign", sign)
+	a.splat("slope", slope)
+	a.splat("intercept", intercept)
+	a.eachVector(4, func(c cursor) {
+		a.VPMOVZXWD(at(src).Idx(c.index, 2).Offset(16*c.slot), ymm(0))
+		a.VPAND(mask, ymm(0), ymm(0))
+		a.VPXOR(sign, ymm(0), ymm(0))
+		a.VPSUBD(sign, ymm(0), ymm(0))
+		a.VCVTDQ2PS(ymm(0), ymm(0))
+		a.VMULPS(slope, ymm(0), ymm(0))
+		a.VADDPS(intercept, ymm(0), ymm(0))
+		a.VMOVUPS(ymm(0), c.floats(dst))
+	})
+}
+
 // requantize is Rescale.Apply in 64-bit lanes. Each holds a Rescale as it lies in memory.
 func (a *asm) requantize() {
 	a.begin("requantizeWide", "func(dst *int8, acc *int32, factors *struct{}, n int, zero int64)")

@@ -26,7 +26,7 @@ func Generate() ([]byte, error) {
 	a.emit(a.combineRows, a.missing, a.addPresent, a.addDistances, a.standardize, a.cosines)
 	a.emit(a.find, a.decimals)
 	a.emit(a.argMaxSum, a.bestPartner)
-	a.emit(a.dequantize, a.fromHalves)
+	a.emit(a.dequantize, a.fromHalves, a.fromPixels)
 	a.atBothWidths(a.quantize, a.toSingles, a.moments)
 	a.emit(a.raise, a.maxPool, a.requantize, a.int8Blocks, a.int8BlocksVNNI)
 	a.emit(a.multiplyOnly, a.multiplyOnlyVNNI)

@@ -28,6 +28,7 @@ type job struct {
 	done, total     int // files, over all volumes
 	details         detailBudget
 	trainingFolders []*training.Folder
+	toValidate      map[*stick.Volume][]*training.Folder
 	passedOver      map[*stick.Volume][]source.PassedOver
 }
 

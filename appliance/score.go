@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/source"
@@ -30,10 +31,10 @@ func (j *job) score(ctx context.Context, volumes []*stick.Volume, alone func() b
 	}
 	start := time.Now()
 	j.report(ctx, display.Progress{Step: stepFinding})
-	j.passedOver = map[*stick.Volume][]source.PassedOver{}
+	j.passedOver, j.toValidate = map[*stick.Volume][]source.PassedOver{}, map[*stick.Volume][]*training.Folder{}
 	visits := make([][]source.Visit, len(volumes))
 	for i, volume := range volumes {
-		visits[i], j.passedOver[volume] = source.Selection{NoFlags: true}.Visits(j.findScans(volume.Root.FS()))
+		visits[i], j.passedOver[volume] = source.Selection{NoFlags: true}.Visits(j.findScans(volume))
 		j.total += len(visits[i])
 	}
 	packs, rows := j.Store.Packs(), make([][]batch.Row, len(volumes))

@@ -3,10 +3,10 @@ package appliance
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"slices"
 
 	"github.com/boldbox/boldbox/appliance/internal/training"
+	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
 )
@@ -14,14 +14,15 @@ import (
 var errNotEnrolled = errors.New("this device is not enrolled in a federation: to have these scans scored instead, rename their folder")
 
 // findScans returns a volume's scans, but not those in its training or validation folder.
-func (j *job) findScans(volume fs.FS) []source.Run {
-	forTraining := training.Find(volume)
-	j.trainingFolders = append(j.trainingFolders, forTraining...)
-	folders := slices.Concat(forTraining, training.FindValidation(volume))
+func (j *job) findScans(volume *stick.Volume) []source.Run {
+	top := volume.Root.FS()
+	forTraining := training.Find(top)
+	j.trainingFolders, j.toValidate[volume] = append(j.trainingFolders, forTraining...), training.FindValidation(top)
+	folders := slices.Concat(forTraining, j.toValidate[volume])
 	held := func(name string) bool {
 		return slices.ContainsFunc(folders, func(folder *training.Folder) bool { return folder.Holds(name) })
 	}
-	inputs, _ := source.FindExcept(volume, held)
+	inputs, _ := source.FindExcept(top, held)
 	// What remains of those folders is any part that could not be searched.
 	return slices.DeleteFunc(inputs, func(input source.Run) bool { return held(input.Name) })
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/appliance/printout"
@@ -16,7 +15,7 @@ import (
 
 // validate tests each pack that a volume's validation folder fits, and saves a report for each.
 func (j *job) validate(ctx context.Context, volume *stick.Volume) {
-	for _, folder := range training.FindValidation(volume.Root.FS()) {
+	for _, folder := range j.toValidate[volume] {
 		var refusal error
 		var misfits []display.Notice
 		packs := j.Store.Packs()

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	afniHeader = regexp.MustCompile(`^\s*type\s*=\s*\w+-attribute|<AFNI_dataset`)
+	afniHeader = regexp.MustCompile(`^\s*type\s*=\s*\w+-attribute`)
 	// The second number of an AFNI dataset's rank counts its volumes.
 	afniOneVolume = regexp.MustCompile(`name\s*=\s*DATASET_RANK\s+count\s*=\s*\d+\s+3\s+1\s`)
 )
@@ -30,7 +30,7 @@ func foreignFormat(start []byte) error {
 		return errors.New("an HDF5 file cannot be read: save the regions' time series as text, .npy or .mat (save -v7), or an image as .nii")
 	case opens("<") && bytes.Contains(start, []byte("GIFTI")):
 		return errors.New("a GIFTI surface file cannot be read: give the regions' time series, or a volume in MNI space")
-	case afniHeader.Match(start):
+	case afniHeader.Match(start), bytes.Contains(start, []byte("<AFNI_dataset")):
 		return errors.New("an AFNI dataset cannot be read: convert it with 3dAFNItoNIFTI, or give the output of 3dNetCorr or 3dROIstats")
 	case len(start) == analyzeBytes && nifti.Detect(start):
 		return errors.New("this is the header of a .hdr and .img pair: save the image as one .nii file")
@@ -38,7 +38,7 @@ func foreignFormat(start []byte) error {
 		return errors.New("a FreeSurfer image cannot be read: convert it to .nii with mri_convert")
 	case opens("CDF\x01"), opens("CDF\x02"), opens("NRRD0"), opens("# === DATA DESCRIPTION FILE"):
 		return errors.New("a MINC, NRRD or PAR/REC image cannot be read: convert it to .nii")
-	case maskaveLine.Match(start):
+	case bytes.Contains(start, []byte(" voxels]")) && maskaveLine.Match(start): // the pattern alone is slow on rows of numbers
 		return errMaskave
 	}
 	return nil

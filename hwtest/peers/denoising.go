@@ -56,7 +56,7 @@ func denoisingJob(ctx context.Context, w workshop) (contest, error) {
 	return contest{
 		peers:     []string{"denoising:nilearn_masker"},
 		inputs:    map[string]any{"image": path, "atlas": atlasPath, "tr": header.RepetitionTime, "whitener": pack.Recipe.Whitener},
-		run:       func() error { return scoreOnOneThread(ctx, pack, []string{path}) },
+		run:       func() error { return scoreOnOneThread(ctx, pack, []string{path}, toResult) },
 		answer:    func() []float64 { return appendFloats(nil, features) },
 		weighed:   true,
 		tolerance: featureTolerance,

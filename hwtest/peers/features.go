@@ -96,10 +96,16 @@ func untrainedPack(ctx context.Context, m connectome.Method, atlas string, train
 	return pack, nil
 }
 
-// fileJob scores files as the score command does, hash and checks included,
+// How far a job on files goes.
+var (
+	toResult   = batch.Options{ChecksumsLater: true} // as on the appliance's screen
+	toChecksum = batch.Options{}                     // as in the score command's table
+)
+
+// fileJob scores files with every check, and
 // with a reference from that many other scans. The peers' classifier is one dot
 // product, which costs less than any network, so it is the features that must agree.
-func fileJob(m connectome.Method, set scanSet, training int) func(context.Context, workshop) (contest, error) {
+func fileJob(m connectome.Method, set scanSet, training int, o batch.Options) func(context.Context, workshop) (contest, error) {
 	return func(ctx context.Context, w workshop) (contest, error) {
 		all, err := w.scanFiles(set)
 		if err != nil {
@@ -115,7 +121,7 @@ func fileJob(m connectome.Method, set scanSet, training int) func(context.Contex
 		return contest{
 			peers:     []string{"features:nilearn_files", "features:numpy_files"},
 			inputs:    map[string]any{"method": m, "paths": paths, "whitener": pack.Recipe.Whitener},
-			run:       func() error { return scoreOnOneThread(ctx, pack, paths) },
+			run:       func() error { return scoreOnOneThread(ctx, pack, paths, o) },
 			items:     len(paths),
 			answer:    func() []float64 { return features },
 			tolerance: featureTolerance,
@@ -146,13 +152,14 @@ func appendFloats[T int8 | float32](all []float64, values []T) []float64 {
 	return all
 }
 
-func scoreOnOneThread(ctx context.Context, pack *modelpack.Pack, paths []string) error {
+func scoreOnOneThread(ctx context.Context, pack *modelpack.Pack, paths []string, o batch.Options) error {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	runs, err := source.FindPaths(paths...)
 	if err != nil {
 		return err
 	}
-	for row := range batch.Score(ctx, []*modelpack.Pack{pack}, runs, false) {
+	visits, _ := source.Selection{}.Visits(runs)
+	for row := range batch.ScoreVisits(ctx, []*modelpack.Pack{pack}, visits, o) {
 		if row.Refused {
 			return fmt.Errorf("%s: %s", row.File, row.Note)
 		}

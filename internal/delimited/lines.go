@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -23,6 +24,11 @@ const (
 var ErrNotText = errors.New("not text, or UTF-16 text without a byte-order mark")
 
 func decode(src io.Reader) io.Reader {
+	if buffered, ok := src.(*bufio.Reader); ok && buffered.Buffered() > 0 {
+		if first, _ := buffered.Peek(1); first[0] < utf8.RuneSelf {
+			return src // there is no mark, so two copies are spared
+		}
+	}
 	return transform.NewReader(src, unicode.BOMOverride(transform.Nop))
 }
 

@@ -28,34 +28,18 @@ const (
 type Checker struct {
 	profile *Profile
 	regions int
-	links   []float32 // with a mean of zero; nil if order cannot be judged
-	meanFit float64
-	rivals  []rival
+	*layout // nil if order cannot be judged
 
-	scratch              []float32
-	scan, atlas, matches kernel.Matrix
+	scratch       []float32
+	scan, matches kernel.Matrix // made for the first doubtful scan
 }
 
 // NewChecker returns a Checker for scans on the profile's atlas.
 func (p *Profile) NewChecker(atlas *connectome.Atlas) *Checker {
-	n := len(atlas.Regions)
-	c := &Checker{profile: p, regions: n}
-	if n < fewestRegions || p.Scans < fewestScans || p.Correlations.Typical < leastTypical {
-		return c
+	c := &Checker{profile: p, regions: len(atlas.Regions)}
+	if c.regions >= fewestRegions && p.Scans >= fewestScans && p.Correlations.Typical >= leastTypical {
+		c.layout, c.scratch = sharedLayout(atlas, p.Scans, p.Correlations.Mean), make([]float32, len(p.Correlations.Mean))
 	}
-	if c.links = connectome.DirectLinks(n, p.Scans, p.Correlations.Mean); c.links == nil {
-		return c
-	}
-	level := float32(kernel.SumMoments(c.links, nil, c.links).X / float64(len(c.links)))
-	for i := range c.links {
-		c.links[i] -= level
-	}
-	c.meanFit, c.rivals, c.scratch = correlation(p.Correlations.Mean, c.links), rivalsOf(atlas), make([]float32, len(c.links))
-	for i := range c.rivals {
-		c.rivals[i].contrast = c.rivals[i].change(make([]float32, len(c.links)), c.links)
-	}
-	c.scan, c.atlas, c.matches = kernel.NewMatrix(n, n, nil), kernel.NewMatrix(n, n, nil), kernel.NewMatrix(n, n, nil)
-	network.Unfold(c.atlas.Data, c.links, 0, n)
 	return c
 }
 
@@ -75,7 +59,7 @@ func (c *Checker) Check(correlations []float32, q connectome.Quality) (Differenc
 
 // otherOrder returns the likely cause, if the regions are out of order.
 func (c *Checker) otherOrder(correlations []float32, likeness float64) (cause string) {
-	if c.links == nil {
+	if c.layout == nil {
 		return ""
 	}
 	doubtful := correlation(correlations, c.links) < doubtfulFit*c.meanFit
@@ -104,6 +88,9 @@ func (c *Checker) otherOrder(correlations []float32, likeness float64) (cause st
 // their links. It returns the share of regions that match their own place best.
 func (c *Checker) match(correlations []float32) float64 {
 	n := c.regions
+	if c.scan.Data == nil {
+		c.scan, c.matches = kernel.NewMatrix(n, n, nil), kernel.NewMatrix(n, n, nil)
+	}
 	network.Unfold(c.scan.Data, correlations, 0, n)
 	// How strongly a region goes with all the others depends on the global signal, and not on its place.
 	levels, level := c.scratch[:n], float32(0)

@@ -9,6 +9,8 @@ import (
 const (
 	// negligible is far below any result's precision, and its square is still a normal float32.
 	negligible = 1e-16
+	// faint is less than float32's rounding of a logarithm near 1.
+	faint = 1e-7
 	// reflectionBlock is how many reflections are applied at once.
 	reflectionBlock = 32
 )
@@ -111,14 +113,25 @@ func (r *reduction) restore(l kernel.Matrix) {
 
 		kernel.Transpose(l.Window(0, start, start, b), l.Window(start, 0, b, start))
 		kernel.Mirror(l.Window(start, start, b, b))
-		kernel.Mul(corner(z, n, b), l.Columns(0, reach), y)
-		if later := n - reach; later > 0 {
+		rows := rowsThatMatter(l, reach)
+		kernel.Mul(corner(z, rows, b), corner(l, rows, reach), y)
+		if later := rows - reach; later > 0 {
 			kernel.MulAdd(l.Window(reach, 0, later, reach), r.sides.Window(reach, b, later, b), reflections, -1, 1)
 		}
 		kernel.Mul(small, y.T(), z)
 		kernel.MulAdd(z, u, small, -0.5, 1)
 		kernel.MulSymmetric(corner(l, reach, reach), sides.Columns(0, 2*b), sides.Columns(b, 3*b).T(), -1, 1)
 	}
+}
+
+// rowsThatMatter leaves out the last rows of l, if they have nothing in its first
+// columns. The logarithm of a tridiagonal matrix fades away from the diagonal.
+func rowsThatMatter(l kernel.Matrix, columns int) int {
+	rows := l.Rows
+	for rows > columns && kernel.MaxAbs(l.Row(rows - 1)[:columns]) < faint {
+		rows--
+	}
+	return rows
 }
 
 // combine returns the triangle that makes Yᵀ from Uᵀ, given −Uᵀ·U.

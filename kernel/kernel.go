@@ -3,8 +3,8 @@
 //
 // The fastest back end that the processor has is chosen at start-up, unless
 // $BOLDBOX_KERNEL names another. Every back end gives the same bits, except in
-// float sums (Dot, Combine, SumMoments, UpdateAndApply and the matrix
-// products), which may round differently.
+// float sums (Dot, Combine, SumMoments, UpdateAndApply, Interpolate, AddGram
+// and the matrix products), which may round differently.
 //
 // The arithmetic runs on the calling goroutine and may be called from many at
 // once, which Parallel arranges. It does not allocate, once a matrix product has

@@ -109,6 +109,33 @@ func argMaxSumSIMD(lanes, x, y *float32, n int)
 //go:noescape
 func bestPartnerSIMD(lanes, residuals, floors, diagonal, similar *float32, n int, top, own, least float32)
 
+// locateSIMD adds to first, and sets past.
+//
+//go:noescape
+func locateSIMD(first *int32, past, x, y, z *float32, a *axis, n int)
+
+// blendCellSIMD writes one row of dst, and blendSlopesSIMD four.
+//
+//go:noescape
+func blendCellSIMD(dst *float32, stride int, c *cells, data *float32, row, plane, n int)
+
+//go:noescape
+func blendSlopesSIMD(dst *float32, stride int, c *cells, data *float32, row, plane, n int)
+
+//go:noescape
+func multiplySIMD(dst, x, y *float32, n int)
+
+//go:noescape
+func zeroMissingSIMD(x *float32, n int)
+
+//go:noescape
+func inverseHypotSIMD(dst, x *float32, n int, floor float32)
+
+// gramTileSIMD sets tile to the dot products of GramTile rows of x with as many of y.
+//
+//go:noescape
+func gramTileSIMD(tile *[GramTile][4]float32, x, y *float32, stride, n int)
+
 // Only benchmarks call the last two.
 
 // multiplyOnlySIMD measures the limit of the int8 loops: it issues their

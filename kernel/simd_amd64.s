@@ -9242,3 +9242,537 @@ loop_6:
 done_5:
 	VZEROUPPER
 	RET
+
+// func locateSIMD(first *int32, past *float32, x *float32, y *float32, z *float32, a *byte, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·locateSIMD(SB), NOSPLIT, $0-56
+	MOVQ         first+0(FP), AX
+	MOVQ         past+8(FP), CX
+	MOVQ         a+40(FP), DX
+	MOVQ         x+16(FP), BX
+	MOVQ         y+24(FP), SI
+	MOVQ         z+32(FP), DI
+	VBROADCASTSS (DX), Y8
+	VBROADCASTSS 4(DX), Y9
+	VBROADCASTSS 8(DX), Y10
+	VBROADCASTSS 12(DX), Y11
+	VBROADCASTSS 16(DX), Y12
+	VBROADCASTSS 20(DX), Y13
+	VBROADCASTSS 24(DX), Y14
+	VBROADCASTSS 28(DX), Y15
+	MOVL         $0x7fffffff, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y4
+	VXORPS       X3, X3, X3
+	MOVQ         n+48(FP), DX
+	XORQ         R8, R8
+	CMPQ         DX, $0x00000010
+	JL           done_2
+
+loop_1:
+	VMOVAPS     Y11, Y0
+	VFMADD231PS (BX)(R8*4), Y8, Y0
+	VFMADD231PS (SI)(R8*4), Y9, Y0
+	VFMADD231PS (DI)(R8*4), Y10, Y0
+	VMAXPS      Y3, Y0, Y1
+	VMINPS      Y12, Y1, Y1
+	VSUBPS      Y1, Y0, Y0
+	VANDPS      Y4, Y0, Y0
+	VCMPPS      $0x06, Y13, Y0, Y0
+	VORPS       Y1, Y0, Y0
+	VCVTTPS2DQ  Y1, Y2
+	VPMINSD     Y14, Y2, Y2
+	VCVTDQ2PS   Y2, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)(R8*4)
+	VPMULLD     Y15, Y2, Y2
+	VPADDD      (AX)(R8*4), Y2, Y2
+	VMOVDQU     Y2, (AX)(R8*4)
+	VMOVAPS     Y11, Y0
+	VFMADD231PS 32(BX)(R8*4), Y8, Y0
+	VFMADD231PS 32(SI)(R8*4), Y9, Y0
+	VFMADD231PS 32(DI)(R8*4), Y10, Y0
+	VMAXPS      Y3, Y0, Y1
+	VMINPS      Y12, Y1, Y1
+	VSUBPS      Y1, Y0, Y0
+	VANDPS      Y4, Y0, Y0
+	VCMPPS      $0x06, Y13, Y0, Y0
+	VORPS       Y1, Y0, Y0
+	VCVTTPS2DQ  Y1, Y2
+	VPMINSD     Y14, Y2, Y2
+	VCVTDQ2PS   Y2, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 32(CX)(R8*4)
+	VPMULLD     Y15, Y2, Y2
+	VPADDD      32(AX)(R8*4), Y2, Y2
+	VMOVDQU     Y2, 32(AX)(R8*4)
+	ADDQ        $0x10, R8
+	SUBQ        $0x10, DX
+	CMPQ        DX, $0x00000010
+	JGE         loop_1
+
+done_2:
+	CMPQ DX, $0x00000008
+	JL   done_4
+
+loop_3:
+	VMOVAPS     Y11, Y0
+	VFMADD231PS (BX)(R8*4), Y8, Y0
+	VFMADD231PS (SI)(R8*4), Y9, Y0
+	VFMADD231PS (DI)(R8*4), Y10, Y0
+	VMAXPS      Y3, Y0, Y1
+	VMINPS      Y12, Y1, Y1
+	VSUBPS      Y1, Y0, Y0
+	VANDPS      Y4, Y0, Y0
+	VCMPPS      $0x06, Y13, Y0, Y0
+	VORPS       Y1, Y0, Y0
+	VCVTTPS2DQ  Y1, Y2
+	VPMINSD     Y14, Y2, Y2
+	VCVTDQ2PS   Y2, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)(R8*4)
+	VPMULLD     Y15, Y2, Y2
+	VPADDD      (AX)(R8*4), Y2, Y2
+	VMOVDQU     Y2, (AX)(R8*4)
+	ADDQ        $0x08, R8
+	SUBQ        $0x08, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop_3
+
+done_4:
+	VZEROUPPER
+	RET
+
+// func blendCellSIMD(dst *float32, stride int, c *byte, data *float32, row int, plane int, n int)
+// Requires: AVX, FMA3
+TEXT ·blendCellSIMD(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ c+16(FP), CX
+	MOVQ n+48(FP), DX
+	MOVQ data+24(FP), BX
+	MOVQ row+32(FP), SI
+	SHLQ $0x02, SI
+	MOVQ plane+40(FP), DI
+	SHLQ $0x02, DI
+	ADDQ BX, SI
+	LEAQ (SI)(DI*1), R8
+	ADDQ BX, DI
+	CMPQ DX, $0x00000008
+	JL   done_2
+
+loop_1:
+	MOVLQSX     (CX), R9
+	MOVLQSX     4(CX), R10
+	VMOVSD      (BX)(R9*4), X0
+	VMOVHPS     (BX)(R10*4), X0, X0
+	VMOVSD      (SI)(R9*4), X1
+	VMOVHPS     (SI)(R10*4), X1, X1
+	VMOVSD      (DI)(R9*4), X2
+	VMOVHPS     (DI)(R10*4), X2, X2
+	VMOVSD      (R8)(R9*4), X3
+	VMOVHPS     (R8)(R10*4), X3, X3
+	MOVLQSX     8(CX), R9
+	MOVLQSX     12(CX), R10
+	VMOVSD      (BX)(R9*4), X4
+	VMOVHPS     (BX)(R10*4), X4, X4
+	VMOVSD      (SI)(R9*4), X5
+	VMOVHPS     (SI)(R10*4), X5, X5
+	VMOVSD      (DI)(R9*4), X6
+	VMOVHPS     (DI)(R10*4), X6, X6
+	VMOVSD      (R8)(R9*4), X7
+	VMOVHPS     (R8)(R10*4), X7, X7
+	MOVLQSX     16(CX), R9
+	MOVLQSX     20(CX), R10
+	VMOVSD      (BX)(R9*4), X11
+	VMOVHPS     (BX)(R10*4), X11, X11
+	VINSERTF128 $0x01, X11, Y0, Y0
+	VMOVSD      (SI)(R9*4), X11
+	VMOVHPS     (SI)(R10*4), X11, X11
+	VINSERTF128 $0x01, X11, Y1, Y1
+	VMOVSD      (DI)(R9*4), X11
+	VMOVHPS     (DI)(R10*4), X11, X11
+	VINSERTF128 $0x01, X11, Y2, Y2
+	VMOVSD      (R8)(R9*4), X11
+	VMOVHPS     (R8)(R10*4), X11, X11
+	VINSERTF128 $0x01, X11, Y3, Y3
+	MOVLQSX     24(CX), R9
+	MOVLQSX     28(CX), R10
+	VMOVSD      (BX)(R9*4), X11
+	VMOVHPS     (BX)(R10*4), X11, X11
+	VINSERTF128 $0x01, X11, Y4, Y4
+	VMOVSD      (SI)(R9*4), X11
+	VMOVHPS     (SI)(R10*4), X11, X11
+	VINSERTF128 $0x01, X11, Y5, Y5
+	VMOVSD      (DI)(R9*4), X11
+	VMOVHPS     (DI)(R10*4), X11, X11
+	VINSERTF128 $0x01, X11, Y6, Y6
+	VMOVSD      (R8)(R9*4), X11
+	VMOVHPS     (R8)(R10*4), X11, X11
+	VINSERTF128 $0x01, X11, Y7, Y7
+	VMOVUPS     512(CX), Y8
+	VMOVUPS     1024(CX), Y9
+	VMOVUPS     1536(CX), Y10
+	VSHUFPS     $0xdd, Y4, Y0, Y11
+	VSHUFPS     $0x88, Y4, Y0, Y0
+	VSUBPS      Y0, Y11, Y4
+	VFMADD231PS Y4, Y8, Y0
+	VSHUFPS     $0xdd, Y5, Y1, Y11
+	VSHUFPS     $0x88, Y5, Y1, Y1
+	VSUBPS      Y1, Y11, Y5
+	VFMADD231PS Y5, Y8, Y1
+	VSHUFPS     $0xdd, Y6, Y2, Y11
+	VSHUFPS     $0x88, Y6, Y2, Y2
+	VSUBPS      Y2, Y11, Y6
+	VFMADD231PS Y6, Y8, Y2
+	VSHUFPS     $0xdd, Y7, Y3, Y11
+	VSHUFPS     $0x88, Y7, Y3, Y3
+	VSUBPS      Y3, Y11, Y7
+	VFMADD231PS Y7, Y8, Y3
+	VSUBPS      Y0, Y1, Y1
+	VFMADD231PS Y1, Y9, Y0
+	VSUBPS      Y2, Y3, Y3
+	VFMADD231PS Y3, Y9, Y2
+	VSUBPS      Y0, Y2, Y2
+	VFMADD231PS Y2, Y10, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x20, CX
+	SUBQ        $0x08, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop_1
+
+done_2:
+	VZEROUPPER
+	RET
+
+// func blendSlopesSIMD(dst *float32, stride int, c *byte, data *float32, row int, plane int, n int)
+// Requires: AVX, FMA3
+TEXT ·blendSlopesSIMD(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ c+16(FP), DX
+	MOVQ n+48(FP), BX
+	MOVQ data+24(FP), SI
+	MOVQ row+32(FP), DI
+	SHLQ $0x02, DI
+	MOVQ plane+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ SI, DI
+	LEAQ (DI)(R8*1), R9
+	ADDQ SI, R8
+	CMPQ BX, $0x00000008
+	JL   done_2
+
+loop_1:
+	MOVLQSX     (DX), R10
+	MOVLQSX     4(DX), R11
+	VMOVSD      (SI)(R10*4), X0
+	VMOVHPS     (SI)(R11*4), X0, X0
+	VMOVSD      (DI)(R10*4), X1
+	VMOVHPS     (DI)(R11*4), X1, X1
+	VMOVSD      (R8)(R10*4), X2
+	VMOVHPS     (R8)(R11*4), X2, X2
+	VMOVSD      (R9)(R10*4), X3
+	VMOVHPS     (R9)(R11*4), X3, X3
+	MOVLQSX     8(DX), R10
+	MOVLQSX     12(DX), R11
+	VMOVSD      (SI)(R10*4), X4
+	VMOVHPS     (SI)(R11*4), X4, X4
+	VMOVSD      (DI)(R10*4), X5
+	VMOVHPS     (DI)(R11*4), X5, X5
+	VMOVSD      (R8)(R10*4), X6
+	VMOVHPS     (R8)(R11*4), X6, X6
+	VMOVSD      (R9)(R10*4), X7
+	VMOVHPS     (R9)(R11*4), X7, X7
+	MOVLQSX     16(DX), R10
+	MOVLQSX     20(DX), R11
+	VMOVSD      (SI)(R10*4), X11
+	VMOVHPS     (SI)(R11*4), X11, X11
+	VINSERTF128 $0x01, X11, Y0, Y0
+	VMOVSD      (DI)(R10*4), X11
+	VMOVHPS     (DI)(R11*4), X11, X11
+	VINSERTF128 $0x01, X11, Y1, Y1
+	VMOVSD      (R8)(R10*4), X11
+	VMOVHPS     (R8)(R11*4), X11, X11
+	VINSERTF128 $0x01, X11, Y2, Y2
+	VMOVSD      (R9)(R10*4), X11
+	VMOVHPS     (R9)(R11*4), X11, X11
+	VINSERTF128 $0x01, X11, Y3, Y3
+	MOVLQSX     24(DX), R10
+	MOVLQSX     28(DX), R11
+	VMOVSD      (SI)(R10*4), X11
+	VMOVHPS     (SI)(R11*4), X11, X11
+	VINSERTF128 $0x01, X11, Y4, Y4
+	VMOVSD      (DI)(R10*4), X11
+	VMOVHPS     (DI)(R11*4), X11, X11
+	VINSERTF128 $0x01, X11, Y5, Y5
+	VMOVSD      (R8)(R10*4), X11
+	VMOVHPS     (R8)(R11*4), X11, X11
+	VINSERTF128 $0x01, X11, Y6, Y6
+	VMOVSD      (R9)(R10*4), X11
+	VMOVHPS     (R9)(R11*4), X11, X11
+	VINSERTF128 $0x01, X11, Y7, Y7
+	VMOVUPS     512(DX), Y8
+	VMOVUPS     1024(DX), Y9
+	VMOVUPS     1536(DX), Y10
+	VSHUFPS     $0xdd, Y4, Y0, Y11
+	VSHUFPS     $0x88, Y4, Y0, Y0
+	VSUBPS      Y0, Y11, Y4
+	VFMADD231PS Y4, Y8, Y0
+	VSHUFPS     $0xdd, Y5, Y1, Y11
+	VSHUFPS     $0x88, Y5, Y1, Y1
+	VSUBPS      Y1, Y11, Y5
+	VFMADD231PS Y5, Y8, Y1
+	VSHUFPS     $0xdd, Y6, Y2, Y11
+	VSHUFPS     $0x88, Y6, Y2, Y2
+	VSUBPS      Y2, Y11, Y6
+	VFMADD231PS Y6, Y8, Y2
+	VSHUFPS     $0xdd, Y7, Y3, Y11
+	VSHUFPS     $0x88, Y7, Y3, Y3
+	VSUBPS      Y3, Y11, Y7
+	VFMADD231PS Y7, Y8, Y3
+	VSUBPS      Y0, Y1, Y1
+	VFMADD231PS Y1, Y9, Y0
+	VSUBPS      Y2, Y3, Y3
+	VFMADD231PS Y3, Y9, Y2
+	VSUBPS      Y0, Y2, Y2
+	VFMADD231PS Y2, Y10, Y0
+	VMOVUPS     Y0, (AX)
+	VSUBPS      Y4, Y5, Y5
+	VFMADD231PS Y5, Y9, Y4
+	VSUBPS      Y6, Y7, Y7
+	VFMADD231PS Y7, Y9, Y6
+	VSUBPS      Y4, Y6, Y6
+	VFMADD231PS Y6, Y10, Y4
+	VSUBPS      Y1, Y3, Y3
+	VFMADD231PS Y3, Y10, Y1
+	LEAQ        (AX)(CX*1), R10
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     Y1, (R10)(CX*1)
+	VMOVUPS     Y2, (R10)(CX*2)
+	ADDQ        $0x20, AX
+	ADDQ        $0x20, DX
+	SUBQ        $0x08, BX
+	CMPQ        BX, $0x00000008
+	JGE         loop_1
+
+done_2:
+	VZEROUPPER
+	RET
+
+// func multiplySIMD(dst *float32, x *float32, y *float32, n int)
+// Requires: AVX
+TEXT ·multiplySIMD(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ n+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000020
+	JL   done_2
+
+loop_1:
+	VMOVUPS (CX)(SI*4), Y0
+	VMULPS  (DX)(SI*4), Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	VMOVUPS 32(CX)(SI*4), Y0
+	VMULPS  32(DX)(SI*4), Y0, Y0
+	VMOVUPS Y0, 32(AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Y0
+	VMULPS  64(DX)(SI*4), Y0, Y0
+	VMOVUPS Y0, 64(AX)(SI*4)
+	VMOVUPS 96(CX)(SI*4), Y0
+	VMULPS  96(DX)(SI*4), Y0, Y0
+	VMOVUPS Y0, 96(AX)(SI*4)
+	ADDQ    $0x20, SI
+	SUBQ    $0x20, BX
+	CMPQ    BX, $0x00000020
+	JGE     loop_1
+
+done_2:
+	CMPQ BX, $0x00000008
+	JL   done_4
+
+loop_3:
+	VMOVUPS (CX)(SI*4), Y0
+	VMULPS  (DX)(SI*4), Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	ADDQ    $0x08, SI
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x00000008
+	JGE     loop_3
+
+done_4:
+	VZEROUPPER
+	RET
+
+// func zeroMissingSIMD(x *float32, n int)
+// Requires: AVX
+TEXT ·zeroMissingSIMD(SB), NOSPLIT, $0-16
+	MOVQ x+0(FP), AX
+	MOVQ n+8(FP), CX
+	XORQ DX, DX
+	CMPQ CX, $0x00000020
+	JL   done_2
+
+loop_1:
+	VMOVUPS (AX)(DX*4), Y0
+	VCMPPS  $0x07, Y0, Y0, Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(DX*4)
+	VMOVUPS 32(AX)(DX*4), Y0
+	VCMPPS  $0x07, Y0, Y0, Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(AX)(DX*4)
+	VMOVUPS 64(AX)(DX*4), Y0
+	VCMPPS  $0x07, Y0, Y0, Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(AX)(DX*4)
+	VMOVUPS 96(AX)(DX*4), Y0
+	VCMPPS  $0x07, Y0, Y0, Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(AX)(DX*4)
+	ADDQ    $0x20, DX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x00000020
+	JGE     loop_1
+
+done_2:
+	CMPQ CX, $0x00000008
+	JL   done_4
+
+loop_3:
+	VMOVUPS (AX)(DX*4), Y0
+	VCMPPS  $0x07, Y0, Y0, Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(DX*4)
+	ADDQ    $0x08, DX
+	SUBQ    $0x08, CX
+	CMPQ    CX, $0x00000008
+	JGE     loop_3
+
+done_4:
+	VZEROUPPER
+	RET
+
+// func inverseHypotSIMD(dst *float32, x *float32, n int, floor float32)
+// Requires: AVX, AVX2
+TEXT ·inverseHypotSIMD(SB), NOSPLIT, $0-28
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVL         floor+24(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y1
+	MOVL         $0x3f800000, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y2
+	MOVQ         n+16(FP), DX
+	XORQ         BX, BX
+	CMPQ         DX, $0x00000010
+	JL           done_2
+
+loop_1:
+	VMOVUPS (CX)(BX*4), Y0
+	VMULPS  Y0, Y0, Y0
+	VADDPS  Y1, Y0, Y0
+	VSQRTPS Y0, Y0
+	VDIVPS  Y0, Y2, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	VMOVUPS 32(CX)(BX*4), Y0
+	VMULPS  Y0, Y0, Y0
+	VADDPS  Y1, Y0, Y0
+	VSQRTPS Y0, Y0
+	VDIVPS  Y0, Y2, Y0
+	VMOVUPS Y0, 32(AX)(BX*4)
+	ADDQ    $0x10, BX
+	SUBQ    $0x10, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop_1
+
+done_2:
+	CMPQ DX, $0x00000008
+	JL   done_4
+
+loop_3:
+	VMOVUPS (CX)(BX*4), Y0
+	VMULPS  Y0, Y0, Y0
+	VADDPS  Y1, Y0, Y0
+	VSQRTPS Y0, Y0
+	VDIVPS  Y0, Y2, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $0x08, BX
+	SUBQ    $0x08, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop_3
+
+done_4:
+	VZEROUPPER
+	RET
+
+// func gramTileSIMD(tile *float32, x *float32, y *float32, stride int, n int)
+// Requires: AVX, FMA3
+TEXT ·gramTileSIMD(SB), NOSPLIT, $0-40
+	MOVQ   tile+0(FP), AX
+	MOVQ   stride+24(FP), CX
+	SHLQ   $0x02, CX
+	MOVQ   x+8(FP), DX
+	MOVQ   y+16(FP), BX
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	MOVQ   n+32(FP), SI
+	CMPQ   SI, $0x00000008
+	JL     done_2
+
+loop_1:
+	VMOVUPS     (BX), Y9
+	VMOVUPS     (BX)(CX*1), Y10
+	VMOVUPS     (BX)(CX*2), Y11
+	VMOVUPS     (DX), Y12
+	VFMADD231PS Y12, Y9, Y0
+	VFMADD231PS Y12, Y10, Y1
+	VFMADD231PS Y12, Y11, Y2
+	VMOVUPS     (DX)(CX*1), Y12
+	VFMADD231PS Y12, Y9, Y3
+	VFMADD231PS Y12, Y10, Y4
+	VFMADD231PS Y12, Y11, Y5
+	VMOVUPS     (DX)(CX*2), Y12
+	VFMADD231PS Y12, Y9, Y6
+	VFMADD231PS Y12, Y10, Y7
+	VFMADD231PS Y12, Y11, Y8
+	ADDQ        $0x20, DX
+	ADDQ        $0x20, BX
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x00000008
+	JGE         loop_1
+
+done_2:
+	VHADDPS      Y1, Y0, Y0
+	VHADDPS      Y2, Y2, Y2
+	VHADDPS      Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X12
+	VADDPS       X12, X0, X0
+	VMOVUPS      X0, (AX)
+	VHADDPS      Y4, Y3, Y3
+	VHADDPS      Y5, Y5, Y5
+	VHADDPS      Y5, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X12
+	VADDPS       X12, X3, X3
+	VMOVUPS      X3, 16(AX)
+	VHADDPS      Y7, Y6, Y6
+	VHADDPS      Y8, Y8, Y8
+	VHADDPS      Y8, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X12
+	VADDPS       X12, X6, X6
+	VMOVUPS      X6, 32(AX)
+	VZEROUPPER
+	RET

@@ -3317,3 +3317,389 @@ row_2:
 	SUBS $8, R5
 	BGT loop_1
 	RET
+
+TEXT ·locateSIMD(SB), NOSPLIT, $0-56
+	MOVD first+0(FP), R0
+	MOVD past+8(FP), R1
+	MOVD x+16(FP), R2
+	MOVD y+24(FP), R3
+	MOVD z+32(FP), R4
+	MOVD a+40(FP), R5
+	MOVD n+48(FP), R6
+	VLD4R.P 16(R5), [V16.S4, V17.S4, V18.S4, V19.S4]
+	VLD4R.P 16(R5), [V20.S4, V21.S4, V22.S4, V23.S4]
+	WORD $0x6f00e418 // movi v24.2d, #0
+	PCALIGN $16
+
+loop_1:
+	FMOVQ (R2), F6
+	FMOVQ 16(R2), F7
+	ADD $32, R2
+	FMOVQ (R3), F8
+	FMOVQ 16(R3), F9
+	ADD $32, R3
+	FMOVQ (R4), F10
+	FMOVQ 16(R4), F11
+	ADD $32, R4
+	FMOVQ (R0), F12
+	FMOVQ 16(R0), F13
+	WORD $0x4eb81e60 // orr v0.16b, v19.16b, v24.16b
+	WORD $0x4eb81e61 // orr v1.16b, v19.16b, v24.16b
+	WORD $0x4e30ccc0 // fmla v0.4s, v6.4s, v16.4s
+	WORD $0x4e30cce1 // fmla v1.4s, v7.4s, v16.4s
+	WORD $0x4e31cd00 // fmla v0.4s, v8.4s, v17.4s
+	WORD $0x4e31cd21 // fmla v1.4s, v9.4s, v17.4s
+	WORD $0x4e32cd40 // fmla v0.4s, v10.4s, v18.4s
+	WORD $0x4e32cd61 // fmla v1.4s, v11.4s, v18.4s
+	WORD $0x4e38c402 // fmaxnm v2.4s, v0.4s, v24.4s
+	WORD $0x4e38c423 // fmaxnm v3.4s, v1.4s, v24.4s
+	WORD $0x4eb4f442 // fmin v2.4s, v2.4s, v20.4s
+	WORD $0x4eb4f463 // fmin v3.4s, v3.4s, v20.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
+	WORD $0x6e20eea0 // facge v0.4s, v21.4s, v0.4s
+	WORD $0x6e21eea1 // facge v1.4s, v21.4s, v1.4s
+	WORD $0x4ea1b844 // fcvtzs v4.4s, v2.4s
+	WORD $0x4ea1b865 // fcvtzs v5.4s, v3.4s
+	WORD $0x4eb66c84 // smin v4.4s, v4.4s, v22.4s
+	WORD $0x4eb66ca5 // smin v5.4s, v5.4s, v22.4s
+	WORD $0x4eb7948c // mla v12.4s, v4.4s, v23.4s
+	WORD $0x4eb794ad // mla v13.4s, v5.4s, v23.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
+	WORD $0x4ee01c42 // orn v2.16b, v2.16b, v0.16b
+	WORD $0x4ee11c63 // orn v3.16b, v3.16b, v1.16b
+	VST1 [V12.S4, V13.S4], (R0)
+	ADD $32, R0
+	VST1 [V2.S4, V3.S4], (R1)
+	ADD $32, R1
+	SUBS $8, R6
+	BGT loop_1
+	RET
+
+TEXT ·blendCellSIMD(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD stride+8(FP), R1
+	MOVD c+16(FP), R2
+	MOVD data+24(FP), R3
+	MOVD row+32(FP), R4
+	MOVD plane+40(FP), R5
+	MOVD n+48(FP), R6
+	LSL $2, R1
+	LSL $2, R4
+	LSL $2, R5
+	MOVD R0, R12
+	ADD R1, R12, R13
+	ADD R1, R13, R14
+	ADD R1, R14, R15
+	ADD R3, R4
+	ADD R4, R5, R7
+	ADD R3, R5
+	PCALIGN $16
+
+loop_1:
+	LDPW (R2), (R8, R9)
+	LDPW 8(R2), (R10, R11)
+	LSL $2, R8
+	LSL $2, R9
+	LSL $2, R10
+	LSL $2, R11
+	FMOVQ 512(R2), F8
+	FMOVQ 1024(R2), F9
+	FMOVQ 1536(R2), F10
+	FMOVD (R3)(R8), F16
+	FMOVD (R3)(R9), F17
+	FMOVD (R3)(R10), F18
+	FMOVD (R3)(R11), F19
+	WORD $0x4e913a10 // zip1 v16.4s, v16.4s, v17.4s
+	WORD $0x4e933a52 // zip1 v18.4s, v18.4s, v19.4s
+	WORD $0x4ed23a00 // zip1 v0.2d, v16.2d, v18.2d
+	WORD $0x4ed27a04 // zip2 v4.2d, v16.2d, v18.2d
+	FMOVD (R4)(R8), F20
+	FMOVD (R4)(R9), F21
+	FMOVD (R4)(R10), F22
+	FMOVD (R4)(R11), F23
+	WORD $0x4e953a94 // zip1 v20.4s, v20.4s, v21.4s
+	WORD $0x4e973ad6 // zip1 v22.4s, v22.4s, v23.4s
+	WORD $0x4ed63a81 // zip1 v1.2d, v20.2d, v22.2d
+	WORD $0x4ed67a85 // zip2 v5.2d, v20.2d, v22.2d
+	FMOVD (R5)(R8), F24
+	FMOVD (R5)(R9), F25
+	FMOVD (R5)(R10), F26
+	FMOVD (R5)(R11), F27
+	WORD $0x4e993b18 // zip1 v24.4s, v24.4s, v25.4s
+	WORD $0x4e9b3b5a // zip1 v26.4s, v26.4s, v27.4s
+	WORD $0x4eda3b02 // zip1 v2.2d, v24.2d, v26.2d
+	WORD $0x4eda7b06 // zip2 v6.2d, v24.2d, v26.2d
+	FMOVD (R7)(R8), F28
+	FMOVD (R7)(R9), F29
+	FMOVD (R7)(R10), F30
+	FMOVD (R7)(R11), F31
+	WORD $0x4e9d3b9c // zip1 v28.4s, v28.4s, v29.4s
+	WORD $0x4e9f3bde // zip1 v30.4s, v30.4s, v31.4s
+	WORD $0x4ede3b83 // zip1 v3.2d, v28.2d, v30.2d
+	WORD $0x4ede7b87 // zip2 v7.2d, v28.2d, v30.2d
+	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	WORD $0x4ea1d4a5 // fsub v5.4s, v5.4s, v1.4s
+	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
+	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
+	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	WORD $0x4e29cc20 // fmla v0.4s, v1.4s, v9.4s
+	WORD $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	WORD $0x4e29cc62 // fmla v2.4s, v3.4s, v9.4s
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x4e2acc40 // fmla v0.4s, v2.4s, v10.4s
+	FMOVQ F0, (R12)
+	ADD $16, R12
+	ADD $16, R2
+	SUBS $4, R6
+	BGT loop_1
+	RET
+
+TEXT ·blendSlopesSIMD(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD stride+8(FP), R1
+	MOVD c+16(FP), R2
+	MOVD data+24(FP), R3
+	MOVD row+32(FP), R4
+	MOVD plane+40(FP), R5
+	MOVD n+48(FP), R6
+	LSL $2, R1
+	LSL $2, R4
+	LSL $2, R5
+	MOVD R0, R12
+	ADD R1, R12, R13
+	ADD R1, R13, R14
+	ADD R1, R14, R15
+	ADD R3, R4
+	ADD R4, R5, R7
+	ADD R3, R5
+	PCALIGN $16
+
+loop_1:
+	LDPW (R2), (R8, R9)
+	LDPW 8(R2), (R10, R11)
+	LSL $2, R8
+	LSL $2, R9
+	LSL $2, R10
+	LSL $2, R11
+	FMOVQ 512(R2), F8
+	FMOVQ 1024(R2), F9
+	FMOVQ 1536(R2), F10
+	FMOVD (R3)(R8), F16
+	FMOVD (R3)(R9), F17
+	FMOVD (R3)(R10), F18
+	FMOVD (R3)(R11), F19
+	WORD $0x4e913a10 // zip1 v16.4s, v16.4s, v17.4s
+	WORD $0x4e933a52 // zip1 v18.4s, v18.4s, v19.4s
+	WORD $0x4ed23a00 // zip1 v0.2d, v16.2d, v18.2d
+	WORD $0x4ed27a04 // zip2 v4.2d, v16.2d, v18.2d
+	FMOVD (R4)(R8), F20
+	FMOVD (R4)(R9), F21
+	FMOVD (R4)(R10), F22
+	FMOVD (R4)(R11), F23
+	WORD $0x4e953a94 // zip1 v20.4s, v20.4s, v21.4s
+	WORD $0x4e973ad6 // zip1 v22.4s, v22.4s, v23.4s
+	WORD $0x4ed63a81 // zip1 v1.2d, v20.2d, v22.2d
+	WORD $0x4ed67a85 // zip2 v5.2d, v20.2d, v22.2d
+	FMOVD (R5)(R8), F24
+	FMOVD (R5)(R9), F25
+	FMOVD (R5)(R10), F26
+	FMOVD (R5)(R11), F27
+	WORD $0x4e993b18 // zip1 v24.4s, v24.4s, v25.4s
+	WORD $0x4e9b3b5a // zip1 v26.4s, v26.4s, v27.4s
+	WORD $0x4eda3b02 // zip1 v2.2d, v24.2d, v26.2d
+	WORD $0x4eda7b06 // zip2 v6.2d, v24.2d, v26.2d
+	FMOVD (R7)(R8), F28
+	FMOVD (R7)(R9), F29
+	FMOVD (R7)(R10), F30
+	FMOVD (R7)(R11), F31
+	WORD $0x4e9d3b9c // zip1 v28.4s, v28.4s, v29.4s
+	WORD $0x4e9f3bde // zip1 v30.4s, v30.4s, v31.4s
+	WORD $0x4ede3b83 // zip1 v3.2d, v28.2d, v30.2d
+	WORD $0x4ede7b87 // zip2 v7.2d, v28.2d, v30.2d
+	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	WORD $0x4ea1d4a5 // fsub v5.4s, v5.4s, v1.4s
+	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
+	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
+	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	WORD $0x4e29cc20 // fmla v0.4s, v1.4s, v9.4s
+	WORD $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	WORD $0x4e29cc62 // fmla v2.4s, v3.4s, v9.4s
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x4e2acc40 // fmla v0.4s, v2.4s, v10.4s
+	WORD $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
+	WORD $0x4e29cca4 // fmla v4.4s, v5.4s, v9.4s
+	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
+	WORD $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4e2accc4 // fmla v4.4s, v6.4s, v10.4s
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x4e2acc61 // fmla v1.4s, v3.4s, v10.4s
+	FMOVQ F0, (R12)
+	ADD $16, R12
+	FMOVQ F4, (R13)
+	ADD $16, R13
+	FMOVQ F1, (R14)
+	ADD $16, R14
+	FMOVQ F2, (R15)
+	ADD $16, R15
+	ADD $16, R2
+	SUBS $4, R6
+	BGT loop_1
+	RET
+
+TEXT ·multiplySIMD(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD y+16(FP), R2
+	MOVD n+24(FP), R3
+	PCALIGN $16
+
+loop_1:
+	FMOVQ (R1), F0
+	FMOVQ 16(R1), F1
+	ADD $32, R1
+	FMOVQ (R2), F2
+	FMOVQ 16(R2), F3
+	ADD $32, R2
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	VST1 [V0.S4, V1.S4], (R0)
+	ADD $32, R0
+	SUBS $8, R3
+	BGT loop_1
+	RET
+
+TEXT ·zeroMissingSIMD(SB), NOSPLIT, $0-16
+	MOVD x+0(FP), R0
+	MOVD n+8(FP), R1
+	PCALIGN $16
+
+loop_1:
+	FMOVQ (R0), F0
+	FMOVQ 16(R0), F1
+	WORD $0x4e20e402 // fcmeq v2.4s, v0.4s, v0.4s
+	WORD $0x4e21e423 // fcmeq v3.4s, v1.4s, v1.4s
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	VST1 [V0.S4, V1.S4], (R0)
+	ADD $32, R0
+	SUBS $8, R1
+	BGT loop_1
+	RET
+
+TEXT ·inverseHypotSIMD(SB), NOSPLIT, $0-28
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD n+16(FP), R2
+	MOVW floor+24(FP), R3
+	VDUP R3, V16.S4
+	MOVD $0x3f8000003f800000, R26
+	VDUP R26, V17.D2
+	PCALIGN $16
+
+loop_1:
+	FMOVQ (R1), F0
+	FMOVQ 16(R1), F1
+	ADD $32, R1
+	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	WORD $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
+	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
+	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
+	WORD $0x6e20fe20 // fdiv v0.4s, v17.4s, v0.4s
+	WORD $0x6e21fe21 // fdiv v1.4s, v17.4s, v1.4s
+	VST1 [V0.S4, V1.S4], (R0)
+	ADD $32, R0
+	SUBS $8, R2
+	BGT loop_1
+	RET
+
+TEXT ·gramTileSIMD(SB), NOSPLIT, $0-40
+	MOVD tile+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD y+16(FP), R2
+	MOVD stride+24(FP), R3
+	MOVD n+32(FP), R4
+	LSL $2, R3
+	MOVD R1, R5
+	ADD R3, R5, R6
+	ADD R3, R6, R7
+	MOVD R2, R8
+	ADD R3, R8, R9
+	ADD R3, R9, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	PCALIGN $16
+
+loop_1:
+	FMOVQ (R5), F16
+	FMOVQ 16(R5), F17
+	ADD $32, R5
+	FMOVQ (R6), F18
+	FMOVQ 16(R6), F19
+	ADD $32, R6
+	FMOVQ (R7), F20
+	FMOVQ 16(R7), F21
+	ADD $32, R7
+	FMOVQ (R8), F22
+	FMOVQ 16(R8), F23
+	ADD $32, R8
+	FMOVQ (R9), F24
+	FMOVQ 16(R9), F25
+	ADD $32, R9
+	FMOVQ (R10), F26
+	FMOVQ 16(R10), F27
+	ADD $32, R10
+	WORD $0x4e36ce00 // fmla v0.4s, v16.4s, v22.4s
+	WORD $0x4e38ce01 // fmla v1.4s, v16.4s, v24.4s
+	WORD $0x4e3ace02 // fmla v2.4s, v16.4s, v26.4s
+	WORD $0x4e36ce43 // fmla v3.4s, v18.4s, v22.4s
+	WORD $0x4e38ce44 // fmla v4.4s, v18.4s, v24.4s
+	WORD $0x4e3ace45 // fmla v5.4s, v18.4s, v26.4s
+	WORD $0x4e36ce86 // fmla v6.4s, v20.4s, v22.4s
+	WORD $0x4e38ce87 // fmla v7.4s, v20.4s, v24.4s
+	WORD $0x4e3ace88 // fmla v8.4s, v20.4s, v26.4s
+	WORD $0x4e37ce20 // fmla v0.4s, v17.4s, v23.4s
+	WORD $0x4e39ce21 // fmla v1.4s, v17.4s, v25.4s
+	WORD $0x4e3bce22 // fmla v2.4s, v17.4s, v27.4s
+	WORD $0x4e37ce63 // fmla v3.4s, v19.4s, v23.4s
+	WORD $0x4e39ce64 // fmla v4.4s, v19.4s, v25.4s
+	WORD $0x4e3bce65 // fmla v5.4s, v19.4s, v27.4s
+	WORD $0x4e37cea6 // fmla v6.4s, v21.4s, v23.4s
+	WORD $0x4e39cea7 // fmla v7.4s, v21.4s, v25.4s
+	WORD $0x4e3bcea8 // fmla v8.4s, v21.4s, v27.4s
+	SUBS $8, R4
+	BGT loop_1
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d400 // faddp v0.4s, v0.4s, v2.4s
+	FMOVQ F0, 0(R0)
+	WORD $0x6e24d463 // faddp v3.4s, v3.4s, v4.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d463 // faddp v3.4s, v3.4s, v5.4s
+	FMOVQ F3, 16(R0)
+	WORD $0x6e27d4c6 // faddp v6.4s, v6.4s, v7.4s
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0x6e28d4c6 // faddp v6.4s, v6.4s, v8.4s
+	FMOVQ F6, 32(R0)
+	RET

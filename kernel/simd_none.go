@@ -45,3 +45,11 @@ func decaySIMD(_, _ *float32, _ int, _ *float32, _, _ int, _ float32)  { panic(n
 
 func argMaxSumSIMD(_, _, _ *float32, _ int)                          { panic(noAssembly) }
 func bestPartnerSIMD(_, _, _, _, _ *float32, _ int, _, _, _ float32) { panic(noAssembly) }
+
+func locateSIMD(_ *int32, _, _, _, _ *float32, _ *axis, _ int)       { panic(noAssembly) }
+func blendCellSIMD(*float32, int, *cells, *float32, int, int, int)   { panic(noAssembly) }
+func blendSlopesSIMD(*float32, int, *cells, *float32, int, int, int) { panic(noAssembly) }
+func multiplySIMD(_, _, _ *float32, _ int)                           { panic(noAssembly) }
+func zeroMissingSIMD(*float32, int)                                  { panic(noAssembly) }
+func inverseHypotSIMD(_, _ *float32, _ int, _ float32)               { panic(noAssembly) }
+func gramTileSIMD(_ *[GramTile][4]float32, _, _ *float32, _, _ int)  { panic(noAssembly) }

@@ -46,6 +46,7 @@ func (k *backend) checkAnswers() []float32 {
 	answers = append(answers, k.seriesAnswers()...)
 	answers = append(answers, k.tridiagonalAnswers()...)
 	answers = append(answers, k.adamAnswers()...)
+	answers = append(answers, k.volumeAnswers()...)
 	for _, sum := range sums {
 		answers = append(answers, float32(sum))
 	}
@@ -92,6 +93,29 @@ func (k *backend) tridiagonalAnswers() []float32 {
 	all := NewMatrix(n+5, n, values)
 	k.updateAndApply(all.Row(n), NewMatrix(n, n, values), all.Row(n+1), all.Row(n+2), all.Row(n+3))
 	k.decay(all.Row(n+4), NewMatrix(3, n, values), all.Row(n+1))
+	return values
+}
+
+// volumeAnswers keeps to quarters of a voxel, which makes interpolation exact.
+func (k *backend) volumeAnswers() []float32 {
+	const n = 3*vectorStep + 3
+	values, sums := make([]float32, 9*n), make([]float64, 6*6)
+	for i := range values {
+		values[i] = float32(i*i%23-3) / 4
+	}
+	all := NewMatrix(9, n, values)
+	k.addGram(sums, all.Window(0, 0, 6, n))
+	v, toVoxels := Voxels{[3]int{4, 5, 4}, values}, [3][4]float64{{0, 1, 0, 0}, {1, 0, 0, 0.25}, {0, 0, -1, 3}}
+	k.interpolate(all.Window(3, 0, 1, n), v, &toVoxels, all)
+	k.interpolate(all.Window(4, 0, 4, n), v, &toVoxels, all)
+	k.inverseHypot(all.Row(8), all.Row(3), 0.3)
+	for slope := 5; slope < 8; slope++ {
+		k.multiply(all.Row(slope), all.Row(slope), all.Row(4))
+	}
+	k.zeroMissing(values)
+	for _, sum := range sums {
+		values = append(values, float32(sum))
+	}
 	return values
 }
 

@@ -23,6 +23,8 @@ func Generate() []byte {
 	a.emit(a.multiplyOnly, a.readOnly)
 	a.emit(a.dot, a.axpy, a.scale, a.maxAbs, a.adam)
 	a.emit(a.updateAndApply, a.decay)
+	a.emit(a.locate, a.blendValues, a.blendSlopes)
+	a.emit(a.multiply, a.zeroMissing, a.inverseHypot, a.gramTile)
 	return a.text.Bytes()
 }
 

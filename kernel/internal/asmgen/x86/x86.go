@@ -33,6 +33,8 @@ func Generate() ([]byte, error) {
 	a.atBothWidths(a.readOnly)
 	a.emit(a.dot, a.axpy, a.scale, a.maxAbs, a.adam)
 	a.emit(a.updateAndApply, a.decay)
+	a.emit(a.locate, a.blendValues, a.blendSlopes)
+	a.emit(a.multiply, a.zeroMissing, a.inverseHypot, a.gramTile)
 	file, err := a.Result()
 	if err != nil {
 		return nil, err

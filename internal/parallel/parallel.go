@@ -33,6 +33,11 @@ func For(n int, work func(worker, index int)) {
 	group.Wait()
 }
 
+// Do calls each function, at the same time if there are cores for it.
+func Do(jobs ...func()) {
+	For(len(jobs), func(_, i int) { jobs[i]() })
+}
+
 // Chunks is For over the indexes below total, in runs of size. Only the
 // last may be shorter.
 func Chunks(total, size int, work func(worker, from, to int)) {

@@ -67,7 +67,13 @@ type Extractor struct {
 // New takes a valid atlas with a volume and tissue maps.
 func New(atlas *connectome.Atlas) *Extractor {
 	gm, wm, csf := Maps(atlas.Tissue)
-	return &Extractor{register.NewTemplate(gm, wm, csf), newPlaces(atlas, gm, wm, csf), newOutline(gm, wm)}
+	e := new(Extractor)
+	parallel.Do(
+		func() { e.template = register.NewTemplate(gm, wm, csf) },
+		func() { e.places = newPlaces(atlas, gm, wm, csf) },
+		func() { e.outline = newOutline(gm, wm) },
+	)
+	return e
 }
 
 // Maps returns the probabilities of grey matter, white matter and fluid.
@@ -133,41 +139,67 @@ func (e *Extractor) Extract(ctx context.Context, run Run, progress func(Stage, f
 	aligner.AlignAll(steady, motions)
 
 	progress(Registering, 0)
-	fit, err := e.template.Register(mean)
-	if fit != nil {
-		r.Fit, r.Picture = fit.Quality, e.outline.draw(fit)
-	}
+	s, err := e.place(&r, mean, run.SliceAxis, len(motions))
 	if err != nil {
 		return r, err
 	}
-	s, err := e.places.sampler(fit, mean, run.SliceAxis)
-	if err != nil {
-		return r, err
+	for t := 0; t < len(steady); t += batchSize {
+		s.sample(t, steady[t:min(t+batchSize, len(steady))], motions[t:])
 	}
-
-	sums := kernel.NewMatrix(len(motions), len(s.channels), nil)
-	parallel.For(len(steady), func(_, t int) { s.sample(sums.Row(t), steady[t], motions[t]) })
-	// The batch has a fixed size, so that the result does not depend on the number of cores.
-	batch := first[:min(len(first), 8)]
-	for done := len(steady); done < len(motions); done += len(batch) {
+	done := len(steady)
+	if err := run.stream(ctx, first, len(motions)-done, func(batch []volume.Volume) {
 		progress(Realigning, float64(done)/float64(len(motions)))
-		batch = batch[:min(len(batch), len(motions)-done)]
-		if err := run.read(ctx, batch); err != nil {
-			return r, err
-		}
 		for i := range batch {
 			motions[done+i] = motions[done-1]
 		}
 		aligner.AlignAll(batch, motions[done:])
-		parallel.For(len(batch), func(_, i int) { s.sample(sums.Row(done+i), batch[i], motions[done+i]) })
+		s.sample(done, batch, motions[done:])
+		done += len(batch)
+	}); err != nil {
+		return r, err
 	}
 	for _, motion := range motions {
 		for i, parameter := range aligner.Parameters(motion) {
 			r.Confounds.Motion[i] = append(r.Confounds.Motion[i], parameter)
 		}
 	}
-	s.gather(&r, sums, run.sliceLags())
+	s.gather(&r, e.places.regions, run.sliceLags())
 	return r, nil
+}
+
+// place registers the mean volume, puts the fit in r, and returns a sampler for so many volumes.
+func (e *Extractor) place(r *Result, mean volume.Volume, sliceAxis, volumes int) (*sampler, error) {
+	fit, err := e.template.Register(mean)
+	if fit != nil {
+		r.Fit, r.Picture = fit.Quality, e.outline.draw(fit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	parts, noise, err := e.places.carry(fit, mean)
+	if err != nil {
+		return nil, err
+	}
+	return &sampler{bySlice(parts, noise, mean, sliceAxis, volumes), mean.Affine.Inverse(), make([][]float32, parallel.Workers())}, nil
+}
+
+// stream reads so many volumes into the buffers, each batch while work has the one before.
+// A batch has a fixed size, so that the result does not depend on the number of cores.
+func (run *Run) stream(ctx context.Context, buffers []volume.Volume, left int, work func([]volume.Volume)) error {
+	size := min(batchSize, len(buffers)/2)
+	var ready []volume.Volume
+	for turn := 0; left > 0 || len(ready) > 0; turn++ {
+		next, outcome := buffers[turn%2*size:][:min(size, left)], make(chan error, 1)
+		go func() { outcome <- run.read(ctx, next) }()
+		if len(ready) > 0 {
+			work(ready)
+		}
+		if err := <-outcome; err != nil {
+			return err
+		}
+		ready, left = next, left-len(next)
+	}
+	return nil
 }
 
 func (run *Run) read(ctx context.Context, volumes []volume.Volume) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/boldbox/boldbox/internal/connectome/register"
 	"github.com/boldbox/boldbox/internal/connectome/volume"
+	"github.com/boldbox/boldbox/kernel"
 )
 
 // The picture has a sagittal, a coronal and an axial slice of MNI space, with the person's left on the left.
@@ -36,17 +37,23 @@ func placeOf(x, y int) volume.Point {
 }
 
 // An outline is a picture of just the edge of the template's brain and ventricles.
-type outline struct{ *image.Paletted }
+type outline struct {
+	*image.Paletted
+	places kernel.Matrix // a column for each pixel
+}
 
 func newOutline(gm, wm volume.Volume) *outline {
-	o := &outline{image.NewPaletted(image.Rect(0, 0, sideWidth+2*frontWidth, pictureHeight), palette)}
-	tissue, toVoxels := gm.Map(func(i int, grey float32) float32 { return grey + wm.Data[i] }).Smooth(1.5), gm.Affine.Inverse()
-	inside := func(x, y int) bool {
-		share, _ := tissue.At(toVoxels.Apply(placeOf(x, y)))
-		return share > 0.5
+	o := &outline{Paletted: image.NewPaletted(image.Rect(0, 0, sideWidth+2*frontWidth, pictureHeight), palette)}
+	places := make([]volume.Point, len(o.Pix))
+	for i := range places {
+		places[i] = placeOf(i%o.Stride, i/o.Stride)
 	}
-	for i := range o.Pix {
-		if x, y := i%o.Stride, i/o.Stride; inside(x, y) != inside(x+1, y) || inside(x, y) != inside(x, y+1) {
+	o.places = volume.Columns(places)
+	tissue := gm.Clone()
+	kernel.Axpy(tissue.Data, 1, wm.Data)
+	shares := tissue.Smooth(1.5).At(o.places)
+	for i, share := range shares[:len(shares)-o.Stride] {
+		if inside := share > 0.5; inside != (shares[i+1] > 0.5) || inside != (shares[i+o.Stride] > 0.5) {
 			o.Pix[i] = outlineIndex
 		}
 	}
@@ -54,12 +61,10 @@ func newOutline(gm, wm volume.Volume) *outline {
 }
 
 func (o *outline) draw(fit *register.Result) *image.Paletted {
-	picture, toVoxels := image.NewPaletted(o.Rect, palette), fit.Flat.Affine.Inverse()
-	for i, index := range o.Pix {
-		if picture.Pix[i] = index; index != outlineIndex {
-			value, _ := fit.Flat.At(toVoxels.Apply(fit.Apply(placeOf(i%o.Stride, i/o.Stride))))
-			picture.Pix[i] = uint8(min(165*value*(0.6+0.4*value), outlineIndex-1))
-		}
+	picture, flat := image.NewPaletted(o.Rect, palette), fit.Flat
+	flat.Affine = fit.Affine.Inverse().After(flat.Affine)
+	for i, value := range flat.At(fit.Displace(o.places)) {
+		picture.Pix[i] = max(o.Pix[i], uint8(volume.Clamp(165*value*(0.6+0.4*value), 0, outlineIndex-1)))
 	}
 	return picture
 }

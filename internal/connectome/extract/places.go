@@ -5,6 +5,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/connectome/volume"
+	"github.com/boldbox/boldbox/kernel"
 )
 
 // After the atlas's regions come these parts of the brain.
@@ -18,12 +19,12 @@ const (
 // places lists points of MNI space for each region and part.
 type places struct {
 	regions int
-	points  [][]volume.Point
+	points  []kernel.Matrix
 }
 
 func newPlaces(atlas *connectome.Atlas, gm, wm, csf volume.Volume) *places {
 	p := &places{regions: len(atlas.Regions)}
-	p.points = make([][]volume.Point, p.regions+otherParts)
+	points := make([][]volume.Point, p.regions+otherParts)
 	labels := volume.Grid{Size: atlas.Volume.Size, Affine: atlas.Volume.Affine}
 	// Points about 3 mm apart are enough for the voxels of any scanner.
 	sampled, step := labels, volume.Affine{}
@@ -36,12 +37,12 @@ func newPlaces(atlas *connectome.Atlas, gm, wm, csf volume.Volume) *places {
 	}
 	sampled.Affine = step
 	for _, at := range sampled.Positions() {
-		i := int(math.Round(at[0])) + labels.Size[0]*(int(math.Round(at[1]))+labels.Size[1]*int(math.Round(at[2])))
+		i := int(at[0]+0.5) + labels.Size[0]*(int(at[1]+0.5)+labels.Size[1]*int(at[2]+0.5))
 		if region := int(atlas.Volume.Voxels[i]); region > 0 {
-			p.points[region-1] = append(p.points[region-1], labels.Affine.Apply(at))
+			points[region-1] = append(points[region-1], labels.Affine.Apply(at))
 		}
 	}
-	add := func(part int, at volume.Point) { p.points[p.regions+part] = append(p.points[p.regions+part], at) }
+	add := func(part int, at volume.Point) { points[p.regions+part] = append(points[p.regions+part], at) }
 	// Noise is measured well away from grey matter, since the fit is good to a few millimetres only.
 	grid := volume.Box(volume.Point{-78, -112, -72}, volume.Point{78, 76, 86}, 4)
 	grey, white, fluid := gm.Resample(grid), wm.Smooth(2).Resample(grid), csf.Resample(grid)
@@ -55,6 +56,9 @@ func newPlaces(atlas *connectome.Atlas, gm, wm, csf volume.Volume) *places {
 		if central := math.Abs(at[0]) < 36 && math.Abs(at[1]+12) < 45 && at[2] > -2 && at[2] < 32; central && fluid.Data[i] > 0.95 {
 			add(ventricles, at)
 		}
+	}
+	for _, part := range points {
+		p.points = append(p.points, volume.Columns(part))
 	}
 	return p
 }

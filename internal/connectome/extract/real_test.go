@@ -36,7 +36,7 @@ var (
 	painted = flag.Int("painted", 0, "real ABIDE scans to paint into a real head")
 )
 
-func realAtlas(t *testing.T) *connectome.Atlas {
+func realAtlas(t testing.TB) *connectome.Atlas {
 	t.Helper()
 	atlas, err := atlasfile.Load(need.ABIDE(t, "Resources/cc200_roi_atlas.nii.gz"))
 	if err == nil {
@@ -48,7 +48,7 @@ func realAtlas(t *testing.T) *connectome.Atlas {
 	return atlas
 }
 
-func realRun(t *testing.T, name string) extract.Run {
+func realRun(t testing.TB, name string) extract.Run {
 	t.Helper()
 	var files []string
 	folder := os.DirFS(need.Raw(t, name))
@@ -182,6 +182,11 @@ func TestKnownMotionIsRecovered(t *testing.T) {
 
 var fullRuns = []string{"philips", "siemens", "siemens-implicit"}
 
+// carried returns where a point of MNI space lies in the scan.
+func carried(fit *register.Result, at volume.Point) volume.Point {
+	return fit.Affine.Apply(volume.Column(fit.Displace(volume.Columns([]volume.Point{at})), 0))
+}
+
 // alterations change a head's image, and leave it where it is.
 var alterations = []func(v volume.Volume, centre volume.Point, random *rand.Rand) volume.Volume{
 	func(v volume.Volume, centre volume.Point, random *rand.Rand) volume.Volume { // a coil's gradient
@@ -252,7 +257,7 @@ func TestAlteredRealHeadsLandWhereTheyDidOrAreRefused(t *testing.T) {
 			var gap float64
 			for _, region := range atlas.Regions {
 				at := volume.Point{float64(region.MNI[0]), float64(region.MNI[1]), float64(region.MNI[2])}
-				gap += volume.Distance(got.Apply(at), move.Apply(want.Apply(at))) / float64(len(atlas.Regions))
+				gap += volume.Distance(carried(got, at), move.Apply(carried(want, at))) / float64(len(atlas.Regions))
 			}
 			if gaps = append(gaps, gap); gap > 2 {
 				t.Logf("%s, alteration %d: %.1f mm", name, trial%len(alterations), gap)
@@ -293,7 +298,7 @@ func TestRealSeriesKeepTheirAUCThroughTheWholeChain(t *testing.T) {
 		wanted := back.Apply(at)
 		guess := wanted
 		for range 4 {
-			got := back.Apply(fit.Apply(guess))
+			got := back.Apply(carried(fit, guess))
 			guess = volume.Point{guess[0] + wanted[0] - got[0], guess[1] + wanted[1] - got[1], guess[2] + wanted[2] - got[2]}
 		}
 		return guess

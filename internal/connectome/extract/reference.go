@@ -13,7 +13,7 @@ import (
 func countUnsteady(first []volume.Volume) int {
 	last := first[len(first)-1]
 	threshold := last.Threshold()
-	head := last.Map(func(_ int, value float32) float32 { return min(max(value-threshold, 0), threshold) })
+	head := last.Map(func(_ int, value float32) float32 { return volume.Clamp(value-threshold, 0, threshold) })
 	levels, gaps := make([]float64, len(first)), make([]float64, len(first))
 	for t, v := range first {
 		levels[t] = float64(kernel.Dot(v.Data, head.Data))

@@ -1,158 +1,93 @@
 package extract
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/boldbox/boldbox/connectome"
-	"github.com/boldbox/boldbox/internal/connectome/register"
 	"github.com/boldbox/boldbox/internal/connectome/volume"
+	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
 )
 
-// A channel is a weighted sum of voxels of one slice, which were all measured at one time.
-type channel struct {
-	part  int // a region or a part of the brain, or noiseVoxel
-	slice int
-}
-
-const noiseVoxel = -1
-
-// A term adds a share of a voxel to a channel.
-type term struct {
-	voxel, channel int32
-	weight         float32
-}
+// batchSize is how many volumes are sampled at once, so that each term is fetched once for all of them.
+const batchSize = 8
 
 // A sampler reduces volumes to channels.
 type sampler struct {
-	regions  int
-	mean     volume.Volume
+	slices   []slice
 	toVoxels volume.Affine
-	channels []channel
-	terms    []term // in order of voxel
-	// voxels has the indices of each voxel that has terms, and ends where its terms do.
-	voxels []voxel
+	buffers  [][]float32 // one for each core
 }
 
-type voxel struct {
-	at  [3]int16
-	end int32
+// sample fills the channels for up to batchSize volumes, from that time on.
+func (s *sampler) sample(time int, volumes []volume.Volume, motions []volume.Affine) {
+	var toMoved [batchSize]volume.Affine
+	for t, v := range volumes {
+		toMoved[t] = s.toVoxels.After(motions[t]).After(v.Affine)
+	}
+	parallel.For(len(s.slices), func(worker, z int) {
+		own := &s.slices[z]
+		size := batchSize * len(own.means)
+		s.buffers[worker] = slices.Grow(s.buffers[worker], 2*size)
+		buffer := s.buffers[worker][:2*size]
+		byVolume, byVoxel := kernel.NewMatrix(batchSize, len(own.means), buffer), kernel.NewMatrix(len(own.means), batchSize, buffer[size:])
+		for t, v := range volumes {
+			changes := byVolume.Row(t)
+			v.Values(changes, own.voxels, toMoved[t])
+			kernel.Axpy(changes, -1, own.means)
+			kernel.ZeroMissing(changes) // a voxel that has moved out of view keeps its mean
+		}
+		kernel.Transpose(byVoxel, byVolume)
+		for c, channel := range own.channels {
+			sums := sum(channel.terms, byVoxel.Data)
+			copy(own.series.Row(c)[time:], sums[:len(volumes)])
+		}
+	})
 }
 
-const (
-	// leastCovered is the share of a region that must be in view.
-	leastCovered = 0.2
-	// mostNoiseVoxels bounds the memory and time of the principal components.
-	mostNoiseVoxels = 2000
-)
-
-// sampler carries the places through a fit. Each point is shared among the
-// voxels around it, so a channel gives what warping the volume and averaging would.
-func (p *places) sampler(fit *register.Result, mean volume.Volume, sliceAxis int) (*sampler, error) {
-	s := &sampler{regions: p.regions, mean: mean, toVoxels: mean.Affine.Inverse()}
-	weights, empty := mean.New(), 0
-	var touched, noise []int32
-	for part, points := range p.points {
-		covered := 0
-		touched = touched[:0]
-		for _, point := range points {
-			at := s.toVoxels.Apply(fit.Apply(point))
-			if value, _ := mean.At(at); value != 0 {
-				covered++
-				touched = weights.Spread(at, touched)
-			}
-		}
-		inView := covered > 0 && float64(covered) >= leastCovered*float64(len(points))
-		if !inView && part < p.regions {
-			empty++
-		}
-		first := len(s.channels)
-		for _, i := range touched {
-			weight := weights.Data[i]
-			if weights.Data[i] = 0; !inView {
-				continue
-			}
-			own := channel{part, int(mean.Index(int(i))[sliceAxis])}
-			k := slices.Index(s.channels[first:], own)
-			if k < 0 {
-				k, s.channels = len(s.channels)-first, append(s.channels, own)
-			}
-			s.terms = append(s.terms, term{i, int32(first + k), weight / float32(covered)})
-			if part >= p.regions+whiteMatter && weight > 0.4*float32(mean.Spacing(0)*mean.Spacing(1)*mean.Spacing(2))/64 {
-				noise = append(noise, i)
-			}
-		}
+// sum is written out so that its eight totals stay in registers.
+func sum(terms []term, byVoxel []float32) [batchSize]float32 {
+	var a, b, c, d, e, f, g, h float32
+	for _, t := range terms {
+		at, w := batchSize*int(t.voxel), t.weight
+		v := (*[batchSize]float32)(byVoxel[at : at+batchSize])
+		a, b, c, d, e, f, g, h = a+w*v[0], b+w*v[1], c+w*v[2], d+w*v[3], e+w*v[4], f+w*v[5], g+w*v[6], h+w*v[7]
 	}
-	if allowed := p.regions * connectome.MaxEmptyPercent / 100; empty > allowed {
-		return nil, fmt.Errorf("it does not cover the brain: %d of the atlas's %d regions lie outside its slices, and at most %d may", empty, p.regions, allowed)
-	}
-	slices.Sort(noise)
-	for k := range min(len(noise), mostNoiseVoxels) {
-		i := noise[k*len(noise)/min(len(noise), mostNoiseVoxels)]
-		s.terms = append(s.terms, term{i, int32(len(s.channels)), 1})
-		s.channels = append(s.channels, channel{noiseVoxel, int(mean.Index(int(i))[sliceAxis])})
-	}
-	slices.SortFunc(s.terms, func(a, b term) int { return cmp.Or(int(a.voxel-b.voxel), int(a.channel-b.channel)) })
-	for k, t := range s.terms {
-		if k+1 == len(s.terms) || s.terms[k+1].voxel != t.voxel {
-			at := mean.Index(int(t.voxel))
-			s.voxels = append(s.voxels, voxel{[3]int16{int16(at[0]), int16(at[1]), int16(at[2])}, int32(k + 1)})
-		}
-	}
-	return s, nil
-}
-
-// sample writes a volume's channels, less the mean volume's so that float32 keeps their small changes.
-func (s *sampler) sample(channels []float32, v volume.Volume, motion volume.Affine) {
-	toMoved, start := s.toVoxels.After(motion).After(v.Affine), int32(0)
-	for _, voxel := range s.voxels {
-		terms := s.terms[start:voxel.end]
-		start = voxel.end
-		// A voxel that has moved out of view keeps its mean.
-		if value, inside := v.At(toMoved.Apply(volume.Point{float64(voxel.at[0]), float64(voxel.at[1]), float64(voxel.at[2])})); inside {
-			value -= s.mean.Data[terms[0].voxel]
-			for _, t := range terms {
-				channels[t.channel] += t.weight * value
-			}
-		}
-	}
+	return [...]float32{a, b, c, d, e, f, g, h}
 }
 
 // gather moves each channel to the middle of its volume's time, and adds them up into r.
-func (s *sampler) gather(r *Result, sums kernel.Matrix, lags []float64) {
-	series, parts := kernel.NewMatrix(sums.Cols, sums.Rows, nil), make([][]float64, s.regions+otherParts)
-	kernel.Transpose(series, sums)
-	levels, scratch := make([]float64, len(parts)), make([]float32, sums.Rows)
-	for _, t := range s.terms {
-		if part := s.channels[t.channel].part; part != noiseVoxel {
-			levels[part] += float64(t.weight * s.mean.Data[t.voxel])
+func (s *sampler) gather(r *Result, regions int, lags []float64) {
+	if lags != nil {
+		parallel.For(len(s.slices), func(_, z int) { delay(s.slices[z].series, lags[z]) })
+	}
+	volumes, parts := s.slices[0].series.Cols, make([][]float64, regions+otherParts)
+	var noise []float32
+	for _, own := range s.slices {
+		for c, channel := range own.channels {
+			if channel.part == noiseVoxel {
+				noise = append(noise, own.series.Row(c)...)
+				continue
+			}
+			var level float64
+			for _, t := range channel.terms {
+				level += float64(t.weight * own.means[t.voxel])
+			}
+			if parts[channel.part] == nil {
+				parts[channel.part] = make([]float64, volumes)
+			}
+			part := parts[channel.part]
+			for t, change := range own.series.Row(c) {
+				part[t] += level + float64(change)
+			}
 		}
 	}
-	firstNoise := len(s.channels)
-	for k, c := range s.channels {
-		if lags != nil {
-			delay(series.Row(k), scratch, lags[c.slice])
-		}
-		if c.part == noiseVoxel {
-			firstNoise = min(firstNoise, k)
-			continue
-		}
-		if parts[c.part] == nil {
-			parts[c.part] = slices.Repeat(levels[c.part:][:1], sums.Rows)
-		}
-		for t, value := range series.Row(k) {
-			parts[c.part][t] += float64(value)
-		}
-	}
-	r.Regions = slices.Repeat([]float64{math.NaN()}, sums.Rows*s.regions)
-	for region, values := range parts[:s.regions] {
+	r.Regions = slices.Repeat([]float64{math.NaN()}, volumes*regions)
+	for region, values := range parts[:regions] {
 		for t, value := range values {
-			r.Regions[t*s.regions+region] = value
+			r.Regions[t*regions+region] = value
 		}
 	}
-	r.Confounds.Global, r.Confounds.White, r.Confounds.CSF = parts[s.regions+wholeBrain], parts[s.regions+whiteMatter], parts[s.regions+ventricles]
-	r.Confounds.Components = components(kernel.NewMatrix(len(s.channels)-firstNoise, sums.Rows, series.Data[firstNoise*sums.Rows:]))
+	r.Confounds.Global, r.Confounds.White, r.Confounds.CSF = parts[regions+wholeBrain], parts[regions+whiteMatter], parts[regions+ventricles]
+	r.Confounds.Components = components(kernel.NewMatrix(len(noise)/volumes, volumes, noise))
 }

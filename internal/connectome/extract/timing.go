@@ -3,6 +3,8 @@ package extract
 import (
 	"math"
 	"slices"
+
+	"github.com/boldbox/boldbox/kernel"
 )
 
 // sliceLags returns how long after the middle slice each was taken, in volumes, or nil if that is unknown.
@@ -21,8 +23,8 @@ func (run *Run) sliceLags() []float64 {
 	return lags
 }
 
-// delay replaces a series by what it was lag volumes earlier, by Lanczos interpolation.
-func delay(series, scratch []float32, lag float64) {
+// delay replaces each row by what it was lag volumes earlier, by Lanczos interpolation.
+func delay(series kernel.Matrix, lag float64) {
 	const reach = 3
 	sinc := func(x float64) float64 {
 		if x == 0 {
@@ -38,12 +40,14 @@ func delay(series, scratch []float32, lag float64) {
 			sum += taps[i]
 		}
 	}
-	copy(scratch, series)
-	for t := range series {
-		var value float32
-		for i, tap := range taps {
-			value += tap * scratch[min(max(t+i-reach, 0), len(series)-1)]
+	kernel.Scale(taps[:], 1/sum)
+	padded := make([]float32, series.Cols+2*reach)
+	for i := range series.Rows {
+		row := series.Row(i)
+		copy(padded[reach:], row)
+		for t := range reach {
+			padded[t], padded[len(padded)-1-t] = row[0], row[len(row)-1]
 		}
-		series[t] = value / sum
+		kernel.Combine(row, taps[:], padded, 1)
 	}
 }

@@ -24,18 +24,17 @@ type Head struct {
 
 // NewHead takes a mean volume, and the way from its millimetres to MNI's.
 func NewHead(mean volume.Volume, atlas *connectome.Atlas, toMNI func(volume.Point) volume.Point) *Head {
-	h := &Head{mean, make([]uint16, mean.Voxels()), make([]float32, mean.Voxels())}
 	gm, _, _ := extract.Maps(atlas.Tissue)
-	toLabels, toTissue, size := volume.Affine(atlas.Volume.Affine).Inverse(), gm.Affine.Inverse(), atlas.Volume.Size
+	regions, places := make([]uint16, mean.Voxels()), make([]volume.Point, mean.Voxels())
+	toLabels, size := volume.Affine(atlas.Volume.Affine).Inverse(), atlas.Volume.Size
 	for i, at := range mean.Positions() {
-		at = toMNI(at)
-		label := toLabels.Apply(at)
+		places[i] = toMNI(at)
+		label := toLabels.Apply(places[i])
 		if x, y, z := int(label[0]+0.5), int(label[1]+0.5), int(label[2]+0.5); min(x, y, z) >= 0 && x < size[0] && y < size[1] && z < size[2] {
-			h.region[i] = atlas.Volume.Voxels[x+size[0]*(y+size[1]*z)]
-			h.grey[i], _ = gm.At(toTissue.Apply(at))
+			regions[i] = atlas.Volume.Voxels[x+size[0]*(y+size[1]*z)]
 		}
 	}
-	return h
+	return &Head{mean, regions, gm.At(volume.Columns(places))}
 }
 
 // Synthetic returns a head that is made of the atlas's own tissue maps, on a

@@ -6,11 +6,11 @@
 package realign
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -21,7 +21,8 @@ import (
 
 // The unknowns are three shifts, three turns and a change of brightness.
 const (
-	unknowns = 7
+	unknowns   = 7
+	brightness = 6
 	// radius is Power's, and makes turns comparable with shifts.
 	radius = 50
 )
@@ -29,68 +30,60 @@ const (
 // A level is the reference at one smoothing.
 type level struct {
 	sigma   float64
-	voxels  []volume.Point
-	values  []float32
-	slopes  kernel.Matrix // a row for each unknown, and a column for each voxel
+	voxels  kernel.Matrix // a column of indices for each point
+	slopes  kernel.Matrix // a row for each unknown. The last has the reference's values.
 	inverse mat.SymDense  // of slopes·slopesᵀ
 }
 
 // An Aligner aligns volumes to one reference.
 type Aligner struct {
-	grid         volume.Grid
-	toVoxels     volume.Affine
-	centre       volume.Point
-	fine, coarse level
-	workers      []*worker
+	grid     volume.Grid
+	toVoxels volume.Affine
+	centre   volume.Point
+	fine     *level
+	// coarse is made when a volume first needs it, which few do.
+	coarse  func() (*level, error)
+	workers []*worker
 }
 
 // New prepares a reference volume.
-func New(v volume.Volume) (*Aligner, error) {
-	threshold := v.Threshold()
+func New(reference volume.Volume) (r *Aligner, err error) {
+	v, threshold := reference.Clone(), reference.Threshold()
 	head := v.Map(func(_ int, value float32) float32 {
-		return min(max(value/threshold, 0), 1) * min(max(value/threshold-0.5, 0), 1)
+		return volume.Clamp(value/threshold, 0, 1) * volume.Clamp(value/threshold-0.5, 0, 1)
 	})
-	r := &Aligner{grid: v.Grid, toVoxels: v.Affine.Inverse(), workers: make([]*worker, parallel.Workers())}
+	r = &Aligner{grid: v.Grid, toVoxels: v.Affine.Inverse(), workers: make([]*worker, parallel.Workers())}
 	r.centre, _ = head.Centre()
 	head = head.Smooth(4)
-	return r, cmp.Or(r.prepare(&r.fine, v, head, 1.4, 12_000), r.prepare(&r.coarse, v, head, 7, 2000))
+	r.coarse = sync.OnceValues(func() (*level, error) { return r.prepare(v, head, 7, 2000) })
+	r.fine, err = r.prepare(v, head, 1.4, 12_000)
+	return r, err
 }
 
-// prepare takes about that many voxels, evenly from the head and its edge.
-func (r *Aligner) prepare(l *level, v, head volume.Volume, sigma float64, count int) error {
-	l.sigma = sigma
-	smooth := v.Smooth(sigma)
-	var candidates []int
-	for i, near := range head.Data {
-		if near > 0.15 && r.awayFromEdge(v.Index(i), sigma) {
-			candidates = append(candidates, i)
-		}
-	}
-	count = min(count, len(candidates))
+// prepare finds the reference's values and slopes at about that many points.
+func (r *Aligner) prepare(v, head volume.Volume, sigma float64, count int) (*level, error) {
+	l := &level{sigma: sigma, voxels: r.choose(head, sigma, count)}
+	count = l.voxels.Cols
+	smooth, perVoxel, behind := v.Smooth(sigma), kernel.NewMatrix(3, count, nil), make([]float32, count)
 	l.slopes = kernel.NewMatrix(unknowns, count, nil)
-	random := rand.New(rand.NewPCG(1, 1))
+	smooth.Values(l.slopes.Row(brightness), l.voxels, volume.Identity)
+	for axis := range 3 {
+		var half volume.Point
+		half[axis] = 0.5
+		smooth.Values(perVoxel.Row(axis), l.voxels, volume.Translation(half))
+		half[axis] = -0.5
+		smooth.Values(behind, l.voxels, volume.Translation(half))
+		kernel.Axpy(perVoxel.Row(axis), -1, behind)
+	}
+	for axis := range 3 {
+		kernel.Combine(l.slopes.Row(axis), []float32{float32(r.toVoxels[0][axis]), float32(r.toVoxels[1][axis]), float32(r.toVoxels[2][axis])}, perVoxel.Data, count)
+	}
+	kernel.ZeroMissing(l.slopes.Data)
+	toOffset := volume.Scaling(1.0 / radius).After(volume.Translation(volume.Point{-r.centre[0], -r.centre[1], -r.centre[2]})).After(v.Affine)
 	for k := range count {
-		from, to := k*len(candidates)/count, (k+1)*len(candidates)/count
-		// Between voxels, interpolation blurs the reference as much as it does any moved volume.
-		at := v.Index(candidates[from+random.IntN(to-from)])
-		for axis := range at {
-			at[axis] += random.Float64() - 0.5
-		}
-		value, _ := smooth.At(at)
-		var perVoxel [3]float32
-		for axis := range perVoxel {
-			ahead, behind := at, at
-			ahead[axis], behind[axis] = at[axis]+0.5, at[axis]-0.5
-			after, _ := smooth.At(ahead)
-			before, _ := smooth.At(behind)
-			perVoxel[axis] = after - before
-		}
-		g, mm := r.toVoxels.PerMillimetre(perVoxel), v.Affine.Apply(at)
-		x, y, z := float32(mm[0]-r.centre[0])/radius, float32(mm[1]-r.centre[1])/radius, float32(mm[2]-r.centre[2])/radius
-		for i, slope := range [unknowns]float32{g[0], g[1], g[2], y*g[2] - z*g[1], z*g[0] - x*g[2], x*g[1] - y*g[0], value} {
-			l.slopes.Row(i)[k] = slope
-		}
-		l.voxels, l.values = append(l.voxels, at), append(l.values, value)
+		p, s := toOffset.Apply(volume.Column(l.voxels, k)), l.slopes.Data[k:]
+		x, y, z, gx, gy, gz := float32(p[0]), float32(p[1]), float32(p[2]), s[0], s[count], s[2*count]
+		s[3*count], s[4*count], s[5*count] = y*gz-z*gy, z*gx-x*gz, x*gy-y*gx
 	}
 	normal := mat.NewSymDense(unknowns, nil)
 	for i := range unknowns {
@@ -100,28 +93,48 @@ func (r *Aligner) prepare(l *level, v, head volume.Volume, sigma float64, count 
 	}
 	var cholesky mat.Cholesky
 	if count < 100 || !cholesky.Factorize(normal) {
-		return errors.New("its images show too little of a head to follow its movement")
+		return nil, errors.New("its images show too little of a head to follow its movement")
 	}
 	_ = cholesky.InverseTo(&l.inverse) // the error only warns of the condition
-	return nil
+	return l, nil
 }
 
-// awayFromEdge leaves out the voxels whose smoothing reaches past the slab, since that part does not move with the head.
-func (r *Aligner) awayFromEdge(at volume.Point, sigma float64) bool {
-	for axis, index := range at {
-		margin := min(1.5+sigma/r.grid.Spacing(axis), float64(r.grid.Size[axis])/4)
-		if index < margin || index > float64(r.grid.Size[axis]-1)-margin {
-			return false
+// choose takes up to that many points, evenly from the head and its edge.
+func (r *Aligner) choose(head volume.Volume, sigma float64, count int) kernel.Matrix {
+	// Smoothing that reaches past the slab takes in a part that does not move with the head.
+	var from, to [3]int
+	for axis, size := range head.Size {
+		from[axis] = int(math.Ceil(min(1.5+sigma/head.Spacing(axis), float64(size)/4)))
+		to[axis] = size - from[axis]
+	}
+	var candidates []int32
+	for z := from[2]; z < to[2]; z++ {
+		for y := from[1]; y < to[1]; y++ {
+			row := head.Size[0] * (y + head.Size[1]*z)
+			for i := row + from[0]; i < row+to[0]; i++ {
+				if head.Data[i] > 0.15 {
+					candidates = append(candidates, int32(i))
+				}
+			}
 		}
 	}
-	return true
+	points, random := kernel.NewMatrix(3, min(count, len(candidates)), nil), rand.New(rand.NewPCG(1, 1))
+	for k := range points.Cols {
+		first, end := k*len(candidates)/points.Cols, (k+1)*len(candidates)/points.Cols
+		// Between voxels, interpolation blurs the reference as much as it does any moved volume.
+		for axis, index := range head.Index(int(candidates[first+random.IntN(end-first)])) {
+			points.Row(axis)[k] = float32(index + random.Float64() - 0.5)
+		}
+	}
+	return points
 }
 
 // A worker has one goroutine's buffers.
 type worker struct {
 	*Aligner
-	smooth, scratch volume.Volume
-	misses          []float32
+	smoother *volume.Smoother // for the fine level
+	smooth   volume.Volume
+	misses   []float32
 }
 
 // AlignAll works on all cores. Each motion goes in as a guess, and comes out as
@@ -130,44 +143,42 @@ type worker struct {
 func (r *Aligner) AlignAll(volumes []volume.Volume, motions []volume.Affine) {
 	parallel.For(len(volumes), func(core, i int) {
 		if r.workers[core] == nil {
-			r.workers[core] = &worker{r, r.grid.New(), r.grid.New(), make([]float32, len(r.fine.voxels))}
+			r.workers[core] = &worker{r, r.grid.NewSmoother(r.fine.sigma), r.grid.New(), make([]float32, r.fine.voxels.Cols)}
 		}
 		motions[i] = r.workers[core].align(volumes[i], motions[i])
 	})
 }
 
 func (a *worker) align(v volume.Volume, start volume.Affine) volume.Affine {
-	if motion, settled := a.descend(&a.fine, v, start, 6); settled {
+	a.smoother.Smooth(a.smooth, v)
+	motion, settled := a.descend(a.fine, a.smooth, start, 6)
+	if settled {
 		return motion
 	}
-	motion, _ := a.descend(&a.coarse, v, start, 30)
-	motion, _ = a.descend(&a.fine, v, motion, 20)
+	if coarse, err := a.coarse(); err == nil {
+		motion, _ = a.descend(coarse, v.Smooth(coarse.sigma), start, 30)
+	}
+	motion, _ = a.descend(a.fine, a.smooth, motion, 20)
 	return motion
 }
 
-func (a *worker) descend(l *level, v volume.Volume, motion volume.Affine, steps int) (_ volume.Affine, settled bool) {
+func (a *worker) descend(l *level, smooth volume.Volume, motion volume.Affine, steps int) (_ volume.Affine, settled bool) {
 	const tolerance = 0.02 // millimetres; the step after is a tenth of that
-	v.SmoothInto(a.smooth, a.scratch, l.sigma)
-	misses, gain := a.misses[:len(l.voxels)], float32(1)
+	misses, gain := a.misses[:l.voxels.Cols], float32(1)
+	sums, step := mat.NewVecDense(unknowns, nil), mat.NewVecDense(unknowns, nil)
 	for range steps {
-		toMoved := a.toVoxels.After(motion).After(a.grid.Affine)
-		for k, at := range l.voxels {
-			misses[k] = 0
-			if value, inside := a.smooth.At(toMoved.Apply(at)); inside {
-				misses[k] = value/gain - l.values[k]
-			}
-		}
-		var sums, step mat.VecDense
-		sums.ReuseAsVec(unknowns)
+		smooth.Values(misses, l.voxels, a.toVoxels.After(motion).After(a.grid.Affine))
+		kernel.Axpy(misses, -gain, l.slopes.Row(brightness))
+		kernel.ZeroMissing(misses)
 		for i := range unknowns {
-			sums.SetVec(i, float64(kernel.Dot(l.slopes.Row(i), misses)))
+			sums.SetVec(i, float64(kernel.Dot(l.slopes.Row(i), misses)/gain))
 		}
-		step.MulVec(&l.inverse, &sums)
+		step.MulVec(&l.inverse, sums)
 		s := step.RawVector().Data
-		if !(math.Abs(s[6]) < 0.9) { // a blank or wrecked volume
+		if !(math.Abs(s[brightness]) < 0.9) { // a blank or wrecked volume
 			return motion, true
 		}
-		gain *= float32(1 + s[6])
+		gain *= float32(1 + s[brightness])
 		undo := volume.Translation(volume.Point{-s[0], -s[1], -s[2]}).After(volume.Rotation(volume.Point{-s[3] / radius, -s[4] / radius, -s[5] / radius}))
 		motion = motion.After(undo.About(a.centre))
 		if max(slices.Max(s[:6]), -slices.Min(s[:6])) < tolerance {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/boldbox/boldbox/internal/connectome/volume"
@@ -21,9 +22,10 @@ type fit struct {
 // A fitter keeps one goroutine's buffers.
 type fitter struct {
 	*Template
-	system
-	samples []sample
+	observers []*observer
 }
+
+func (t *Template) newFitter() *fitter { return &fitter{t, make([]*observer, parallel.Workers())} }
 
 // starts returns poses that between them reach a head that is tilted by 50° or turned by 40°.
 func (t *Template) starts(mask volume.Volume) (starts []fit) {
@@ -42,15 +44,11 @@ func (t *Template) starts(mask volume.Volume) (starts []fit) {
 
 // refineAll improves the fits on all cores. It returns the best few that differ, the best first.
 func (t *Template) refineAll(fits []fit, keep int, refine func(*fitter, *fit)) []fit {
-	fitters := make([]fitter, parallel.Workers())
-	parallel.For(len(fits), func(worker, i int) {
-		fitters[worker].Template = t
-		refine(&fitters[worker], &fits[i])
-	})
+	parallel.For(len(fits), func(_, i int) { refine(t.newFitter(), &fits[i]) })
 	slices.SortStableFunc(fits, func(a, b fit) int { return cmp.Compare(a.cost, b.cost) })
 	var distinct []fit
 	for _, f := range fits {
-		if len(distinct) < keep && !slices.ContainsFunc(distinct, func(g fit) bool { return t.gap(&f.Warp, &g.Warp) < sameFit }) {
+		if len(distinct) < keep && !slices.ContainsFunc(distinct, func(g fit) bool { return t.gap(f.Affine, g.Affine) < sameFit }) {
 			distinct = append(distinct, f)
 		}
 	}
@@ -60,12 +58,12 @@ func (t *Template) refineAll(fits []fit, keep int, refine func(*fitter, *fit)) [
 // sameFit is the gap, in millimetres, under which two fits count as one.
 const sameFit = 3
 
-// gap returns how far apart two warps put the brain, on average.
-func (t *Template) gap(a, b *Warp) float64 {
+// gap returns how far apart two maps put the brain, on average.
+func (t *Template) gap(a, b volume.Affine) float64 {
 	var sum, count float64
-	for i := 0; i < len(t.coarse.landmarks); i += 7 {
-		if l := &t.coarse.landmarks[i]; l.tissue[grey] > 0.3 {
-			sum, count = sum+volume.Distance(a.Apply(l.at), b.Apply(l.at)), count+1
+	for i := 0; i < t.coarse.at.Cols; i += 7 {
+		if at := volume.Column(t.coarse.at, i); t.coarse.tissue.Row(grey)[i] > 0.3 {
+			sum, count = sum+volume.Distance(a.Apply(at), b.Apply(at)), count+1
 		}
 	}
 	return sum / count
@@ -86,26 +84,21 @@ const (
 )
 
 // affine takes Gauss-Newton steps until they move nothing by more than tolerance millimetres.
-func (f *fitter) affine(g *fit, scan *volume.Volume, l *level, unknowns, steps int, tolerance float64) {
-	fill := func(row []float32, s *sample) {
-		copy(row, s.tissue[:])
-		x, y, z := float32(s.at[0]-f.centre[0])/radius, float32(s.at[1]-f.centre[1])/radius, float32(s.at[2]-f.centre[2])/radius
-		gx, gy, gz := -s.gradient[0], -s.gradient[1], -s.gradient[2]
-		*(*[similar - shift]float32)(row[shift:]) = [...]float32{gx, gy, gz, y*gz - z*gy, z*gx - x*gz, x*gy - y*gx, x*gx + y*gy + z*gz}
-		if unknowns == general {
-			*(*[general - stretch]float32)(row[stretch:]) = [...]float32{x*gx - z*gz, y*gy - z*gz, y*gz + z*gy, z*gx + x*gz, x*gy + y*gx}
-		}
-	}
+func (f *fitter) affine(g *fit, scan volume.Volume, l *level, unknowns, steps int, tolerance float64) {
+	fromMillimetres := scan.Affine.Inverse()
 	for range steps {
-		f.samples = g.observe(f.samples[:0], scan, l.landmarks, &g.Warp)
-		if 10*len(f.samples) < len(l.landmarks) {
+		toVoxels := fromMillimetres.After(g.Affine)
+		e := f.gather(l, observed, func(o *observer, e *evidence, b block) {
+			o.observe(e, &g.model, scan, toVoxels, l.at.Columns(b.from, b.to), l, b)
+		})
+		if !(10*floats.Sum(e.counts[:]) >= float64(l.at.Cols)) {
 			g.cost = math.Inf(1)
 			return
 		}
-		g.cost = g.measure(f.samples)
-		step := f.solve(f.samples, unknowns, fill, func(normal *mat.SymDense, target *mat.VecDense) {
+		g.cost = g.measure(e)
+		step := e.solve(derivatives(toVoxels, unknowns), func(normal *mat.SymDense, target *mat.VecDense) {
 			hold(normal, unknowns == similar)
-			holdShape(normal, target, g.Affine, float64(len(l.landmarks)))
+			holdShape(normal, target, g.Affine, float64(l.at.Cols))
 		})
 		g.adjust(step)
 		g.Affine = g.Affine.After(change(step).About(f.centre))
@@ -113,6 +106,25 @@ func (f *fitter) affine(g *fit, scan *volume.Volume, l *level, unknowns, steps i
 			return
 		}
 	}
+}
+
+// derivatives says how each unknown changes the model's miss, in terms of the observed rows.
+func derivatives(toVoxels volume.Affine, unknowns int) *mat.Dense {
+	d := byChannel(unknowns, observed)
+	for axis, along := range toVoxels {
+		gx, gy, gz := -along[0], -along[1], -along[2]
+		for i, slope := range [...]float64{gx, gy, gz} {
+			d.Set(shift+i, slopes+axis, slope)
+		}
+		for offset, unit := range volume.Identity {
+			x, y, z := unit[0], unit[1], unit[2]
+			all := [general - turn]float64{y*gz - z*gy, z*gx - x*gz, x*gy - y*gx, x*gx + y*gy + z*gz, x*gx - z*gz, y*gy - z*gz, y*gz + z*gy, z*gx + x*gz, x*gy + y*gx}
+			for i, slope := range all[:unknowns-turn] {
+				d.Set(turn+i, moments+3*axis+offset, slope)
+			}
+		}
+	}
+	return d
 }
 
 // change returns the map that a step stands for. Robust weights make each step too short, so it is lengthened.

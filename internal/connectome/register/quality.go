@@ -3,9 +3,9 @@ package register
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/boldbox/boldbox/internal/connectome/volume"
+	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
 	"gonum.org/v1/gonum/mat"
 )
@@ -32,7 +32,7 @@ type Quality struct {
 
 func (t *Template) assess(g *fit, scan volume.Volume, fits []fit) Quality {
 	q := Quality{Lead: math.Inf(1)}
-	if len(fits) > 1 && t.gap(&fits[0].Warp, &fits[1].Warp) > 5 {
+	if len(fits) > 1 && t.gap(fits[0].Affine, fits[1].Affine) > 5 {
 		q.Lead = fits[1].cost - fits[0].cost
 	}
 	var shape [general - stretch]float64
@@ -41,16 +41,19 @@ func (t *Template) assess(g *fit, scan volume.Volume, fits []fit) Quality {
 		q.Distortion = max(q.Distortion, math.Abs(strain))
 	}
 	q.Tilt = math.Acos(min((mat.Trace(g.Affine.Linear())/q.Size-1)/2, 1)) * 180 / math.Pi
-	samples := g.observe(nil, &scan, t.fine.landmarks, &g.Warp)
-	q.Outline, q.Anatomy = outline(samples), anatomy(samples, t.fine.grid)
+	values := make([]float32, t.fine.at.Cols)
+	scan.Values(values, t.fine.at, scan.Affine.Inverse().After(g.Affine))
+	q.Outline, q.Anatomy = t.fine.outline(values), t.fine.anatomy(values)
 	return q
 }
 
-func outline(samples []sample) float64 {
+// outline takes the scan's value at each landmark, or NaN if it is out of view.
+func (l *level) outline(values []float32) float64 {
 	var both, either float32
-	for _, s := range samples {
-		if s.zone != base {
-			seen, expected := ramp(s.value, 0.4, 0.6), ramp(s.tissue[grey]+s.tissue[white]+s.tissue[deepFluid]+s.tissue[surfaceFluid]/2, 0.4, 0.6)
+	gm, wm, deep, shallow := l.tissue.Row(grey), l.tissue.Row(white), l.tissue.Row(deepFluid), l.tissue.Row(surfaceFluid)
+	for i, value := range values[:l.ends[surface]] {
+		if !math.IsNaN(float64(value)) {
+			seen, expected := volume.Ramp(value, 0.4, 0.6), volume.Ramp(gm[i]+wm[i]+deep[i]+shallow[i]/2, 0.4, 0.6)
 			both, either = both+2*min(seen, expected), either+seen+expected
 		}
 	}
@@ -59,33 +62,32 @@ func outline(samples []sample) float64 {
 
 // anatomy returns the multiple correlation of the scan's detail with that of the
 // tissue maps, beyond what the distance from the surface explains.
-func anatomy(samples []sample, grid volume.Grid) float64 {
-	samples = slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.zone != interior })
-	if len(samples) < 1000 {
+func (l *level) anatomy(values []float32) float64 {
+	var inView []int
+	for i, value := range values[:l.ends[interior]] {
+		if !math.IsNaN(float64(value)) {
+			inView = append(inView, i)
+		}
+	}
+	if len(inView) < 1000 {
 		return 0
 	}
-	localMean := func(of func(sample) float32) volume.Volume {
-		v := grid.New()
-		for _, s := range samples {
-			v.Data[s.voxel] = of(s)
+	localSums := func(of []float32) []float32 {
+		v := l.grid.New()
+		for _, i := range inView {
+			v.Data[l.voxels[i]] = of[i]
 		}
-		return v.Smooth(detailSigma)
+		return v.Smooth(detailSigma).Data
 	}
-	weights := localMean(func(sample) float32 { return 1 })
-	columns := []func(sample) float32{
-		func(s sample) float32 { return s.depth },
-		func(s sample) float32 { return s.tissue[surfaceFluid] },
-		func(s sample) float32 { return s.tissue[grey] },
-		func(s sample) float32 { return s.tissue[deepFluid] },
-		func(s sample) float32 { return s.value },
-	}
-	details := kernel.NewMatrix(len(columns), len(samples), nil)
-	for k, of := range columns {
-		means := localMean(of)
-		for i, s := range samples {
-			details.Row(k)[i] = of(s) - means.Data[s.voxel]/weights.Data[s.voxel]
+	weights := localSums(l.tissue.Row(constant))
+	columns := [][]float32{l.depths, l.tissue.Row(surfaceFluid), l.tissue.Row(grey), l.tissue.Row(deepFluid), values}
+	details := kernel.NewMatrix(len(columns), len(inView), nil)
+	parallel.For(len(columns), func(_, k int) {
+		sums, row := localSums(columns[k]), details.Row(k)
+		for j, i := range inView {
+			row[j] = columns[k][i] - sums[l.voxels[i]]/weights[l.voxels[i]]
 		}
-	}
+	})
 	// Gram-Schmidt leaves, in each row, what those above it do not explain.
 	const covariates = 2
 	scan := details.Row(len(columns) - 1)

@@ -33,15 +33,15 @@ func (t *Template) Register(mean volume.Volume) (*Result, error) {
 	}
 	measured := findMeasured(mean)
 	coarse, medium, fine := prepare(flat, measured, &t.coarse), prepare(flat, measured, &t.medium), prepare(flat, measured, &t.fine)
-	fits := t.refineAll(t.starts(mask), 4, func(f *fitter, g *fit) { f.affine(g, &coarse, &t.coarse, similar, 16, 0.3) })
-	fits = t.refineAll(fits, 2, func(f *fitter, g *fit) { f.affine(g, &medium, &t.medium, general, 24, 0.05) })
-	best, f := fits[0], fitter{Template: t}
+	fits := t.refineAll(t.starts(mask), 4, func(f *fitter, g *fit) { f.affine(g, coarse, &t.coarse, similar, 16, 0.3) })
+	fits = t.refineAll(fits, 2, func(f *fitter, g *fit) { f.affine(g, medium, &t.medium, general, 24, 0.05) })
+	best, f := fits[0], t.newFitter()
 	if math.IsInf(best.cost, 1) {
 		return nil, errors.New("its images hold too little of a brain")
 	}
-	f.affine(&best, &fine, &t.fine, general, 6, 0.05)
+	f.affine(&best, fine, &t.fine, general, 6, 0.05)
 	r := &Result{Flat: flat, Quality: t.assess(&best, fine, fits)}
-	f.bend(&best, &fine, &t.fine)
+	f.bend(&best, fine, &t.fine)
 	r.Warp = best.Warp
 	return r, r.check()
 }

@@ -42,8 +42,10 @@ func findMeasured(mean volume.Volume) volume.Volume {
 		return volume.Volume{}
 	}
 	// The voxels next to the padding may be part padding.
-	nonzero := mean.Map(func(_ int, value float32) float32 { return ramp(max(value, -value), 0, math.SmallestNonzeroFloat32) })
-	return nonzero.Smooth(0.5 * mean.Spacing(0)).Map(func(_ int, share float32) float32 { return ramp(share, 0.97, 0.9701) })
+	nonzero := mean.Map(func(_ int, value float32) float32 {
+		return volume.Ramp(max(value, -value), 0, math.SmallestNonzeroFloat32)
+	})
+	return nonzero.Smooth(0.5 * mean.Spacing(0)).Map(func(_ int, share float32) float32 { return volume.Ramp(share, 0.97, 0.9701) })
 }
 
 // flatten divides out the coil's sensitivity, so that the brain is about 1
@@ -53,7 +55,7 @@ func flatten(mean volume.Volume) (flat, mask volume.Volume) {
 	coarse := coarsen(mean.Grid, spacing)
 	small := mean.Smooth(2).Resample(coarse)
 	threshold := mean.Threshold()
-	inside := small.Map(func(_ int, value float32) float32 { return ramp(value/threshold, 0.8, 1.2) })
+	inside := small.Map(func(_ int, value float32) float32 { return volume.Ramp(value/threshold, 0.8, 1.2) })
 	var gain volume.Volume
 	for range rounds {
 		sums, weights := small.Map(func(i int, value float32) float32 { return value * inside.Data[i] }).Smooth(sigma), inside.Smooth(sigma)
@@ -64,10 +66,10 @@ func flatten(mean volume.Volume) (flat, mask volume.Volume) {
 			all, count = all+sums.Data[i], count+weight
 		}
 		gain = sums.Map(func(i int, sum float32) float32 { return (sum + doubt*all/count) / (weights.Data[i] + doubt) })
-		inside = small.Map(func(i int, value float32) float32 { return ramp(value/gain.Data[i], 0.55, 0.8) })
+		inside = small.Map(func(i int, value float32) float32 { return volume.Ramp(value/gain.Data[i], 0.55, 0.8) })
 	}
 	gain = gain.Resample(mean.Grid)
-	flat = mean.Map(func(i int, value float32) float32 { return min(max(value/gain.Data[i], 0), 1.8) })
+	flat = mean.Map(func(i int, value float32) float32 { return volume.Clamp(value/gain.Data[i], 0, 1.8) })
 	return flat, inside
 }
 
@@ -81,6 +83,3 @@ func coarsen(g volume.Grid, spacing float64) volume.Grid {
 	coarse.Affine = g.Affine.After(step)
 	return coarse
 }
-
-// ramp rises from 0 at low to 1 at high.
-func ramp(x, low, high float32) float32 { return min(max((x-low)/(high-low), 0), 1) }

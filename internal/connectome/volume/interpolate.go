@@ -1,84 +1,97 @@
 package volume
 
-// cell returns where the first of the eight voxels around a position is stored,
-// and how far past it the position lies. A position up to half a voxel outside
-// counts as being on the edge.
-func (v *Volume) cell(at Point) (first int, x, y, z float32, inside bool) {
-	nx, ny, nz := v.Size[0], v.Size[1], v.Size[2]
-	x, y, z = float32(at[0]), float32(at[1]), float32(at[2])
-	if x >= 0 && y >= 0 && z >= 0 && x < float32(nx-1) && y < float32(ny-1) && z < float32(nz-1) {
-		i, j, k := int(x), int(y), int(z)
-		return i + nx*(j+ny*k), x - float32(i), y - float32(j), z - float32(k), true
+import (
+	"github.com/boldbox/boldbox/internal/parallel"
+	"github.com/boldbox/boldbox/kernel"
+)
+
+// Columns returns the points as rows of x, y and z, the form that the vector loops take.
+func Columns(points []Point) kernel.Matrix {
+	m := kernel.NewMatrix(3, len(points), nil)
+	for i, p := range points {
+		m.Data[i], m.Data[m.Stride+i], m.Data[2*m.Stride+i] = float32(p[0]), float32(p[1]), float32(p[2])
 	}
-	var index [3]int
-	var past [3]float32
-	for axis, position := range at {
-		last := float64(v.Size[axis] - 1)
-		if !(position >= -0.5 && position <= last+0.5) {
-			return 0, 0, 0, 0, false
+	return m
+}
+
+// Column returns one of the points.
+func Column(points kernel.Matrix, i int) Point {
+	return Point{float64(points.Data[i]), float64(points.Data[points.Stride+i]), float64(points.Data[2*points.Stride+i])}
+}
+
+// Slopes is [kernel.Interpolate] for a volume.
+func (v Volume) Slopes(dst, points kernel.Matrix, toVoxels Affine) {
+	kernel.Interpolate(dst, kernel.Voxels{Size: v.Size, Data: v.Data}, (*[3][4]float64)(&toVoxels), points)
+}
+
+// Values interpolates at the points, which toVoxels maps to indices. A point outside the volume gets NaN.
+func (v Volume) Values(dst []float32, points kernel.Matrix, toVoxels Affine) {
+	v.Slopes(kernel.NewMatrix(1, points.Cols, dst), points, toVoxels)
+}
+
+// At returns the values at points in millimetres, with zeros where the volume does not reach.
+func (v Volume) At(points kernel.Matrix) []float32 {
+	values := make([]float32, points.Cols)
+	v.Values(values, points, v.Affine.Inverse())
+	kernel.ZeroMissing(values)
+	return values
+}
+
+// Resample returns the volume on another grid, with zeros where it does not reach.
+func (v Volume) Resample(g Grid) Volume {
+	out, toVoxels := g.New(), v.Affine.Inverse().After(g.Affine)
+	plane := kernel.NewMatrix(3, g.Size[0]*g.Size[1], nil)
+	for i := range plane.Cols {
+		plane.Row(0)[i], plane.Row(1)[i] = float32(i%g.Size[0]), float32(i/g.Size[0])
+	}
+	parallel.For(g.Size[2], func(_, z int) {
+		values := out.Data[z*plane.Cols:][:plane.Cols]
+		v.Values(values, plane, toVoxels.After(Translation(Point{0, 0, float64(z)})))
+		kernel.ZeroMissing(values)
+	})
+	return out
+}
+
+// Moved returns the volume after its contents have moved. The edge voxels are taken to continue outwards.
+func (v Volume) Moved(motion Affine) Volume {
+	out, back := v.New(), v.Affine.Inverse().After(motion.Inverse()).After(v.Affine)
+	plane := kernel.NewMatrix(3, v.Size[0]*v.Size[1], nil)
+	for z := range v.Size[2] {
+		for axis, m := range back {
+			last := float32(v.Size[axis] - 1)
+			for y := range v.Size[1] {
+				row, start, step := plane.Row(axis)[y*v.Size[0]:][:v.Size[0]], float32(m[1]*float64(y)+m[2]*float64(z)+m[3]), float32(m[0])
+				for x := range row {
+					row[x] = Clamp(start+step*float32(x), 0, last)
+				}
+			}
 		}
-		position = min(max(position, 0), last)
-		index[axis] = min(int(position), v.Size[axis]-2)
-		past[axis] = float32(position - float64(index[axis]))
+		v.Values(out.Data[z*plane.Cols:], plane, Identity)
 	}
-	return index[0] + nx*(index[1]+ny*index[2]), past[0], past[1], past[2], true
+	return out
 }
 
-func lerp(a, b, share float32) float32 { return a + share*(b-a) }
-
-// At interpolates linearly at a position in voxels. Outside the volume it returns 0 and false.
-func (v *Volume) At(at Point) (float32, bool) {
-	first, x, y, z, inside := v.cell(at)
-	if !inside {
-		return 0, false
-	}
-	row, plane := v.Size[0], v.Size[0]*v.Size[1]
-	a, b := v.Data[first:first+row+2], v.Data[first+plane:first+plane+row+2]
-	return lerp(lerp(lerp(a[0], a[1], x), lerp(a[row], a[row+1], x), y), lerp(lerp(b[0], b[1], x), lerp(b[row], b[row+1], x), y), z), true
-}
-
-// Slope is [Volume.At] with the gradient, for each voxel along each axis.
-func (v *Volume) Slope(at Point) (value float32, gradient [3]float32, inside bool) {
-	first, x, y, z, inside := v.cell(at)
-	if !inside {
-		return 0, gradient, false
-	}
-	row, plane := v.Size[0], v.Size[0]*v.Size[1]
-	a, b := v.Data[first:first+row+2], v.Data[first+plane:first+plane+row+2]
-	a0, a1, b0, b1 := lerp(a[0], a[1], x), lerp(a[row], a[row+1], x), lerp(b[0], b[1], x), lerp(b[row], b[row+1], x)
-	below, above := lerp(a0, a1, y), lerp(b0, b1, y)
-	return lerp(below, above, z), [3]float32{
-		lerp(lerp(a[1]-a[0], a[row+1]-a[row], y), lerp(b[1]-b[0], b[row+1]-b[row], y), z),
-		lerp(a1-a0, b1-b0, z),
-		above - below,
-	}, true
-}
-
-// PerMillimetre turns a gradient along voxel axes into one along the axes that a maps to voxels.
-func (a *Affine) PerMillimetre(gradient [3]float32) (g [3]float32) {
-	for axis := range g {
-		g[axis] = gradient[0]*float32(a[0][axis]) + gradient[1]*float32(a[1][axis]) + gradient[2]*float32(a[2][axis])
-	}
-	return g
-}
-
-// Spread is the reverse of [Volume.At]: it shares 1 among the voxels around a
-// position. It appends to touched those that were zero until now.
+// Spread is the reverse of interpolation: it shares 1 among the voxels around a
+// position, or around the nearest one inside. It appends to touched those that were zero until now.
 func (v *Volume) Spread(at Point, touched []int32) []int32 {
-	first, x, y, z, inside := v.cell(at)
-	if !inside {
-		return touched
+	var (
+		first  int
+		steps  = [3]int{1, v.Size[0], v.Size[0] * v.Size[1]}
+		shares [3][2]float32
+	)
+	for axis, size := range v.Size {
+		position := Clamp(float32(at[axis]), 0, float32(size-1))
+		cell := min(int(position), size-2)
+		first, shares[axis] = first+cell*steps[axis], [2]float32{float32(cell+1) - position, position - float32(cell)}
 	}
-	for corner := range 8 {
-		dx, dy, dz := corner&1, corner>>1&1, corner>>2
-		i, share := first+dx+v.Size[0]*(dy+v.Size[1]*dz), lerp(1-x, x, float32(dx))*lerp(1-y, y, float32(dy))*lerp(1-z, z, float32(dz))
-		if share <= 0 {
-			continue
+	for edge := range 4 {
+		start, part := first+edge&1*steps[1]+edge>>1*steps[2], shares[1][edge&1]*shares[2][edge>>1]
+		for x, share := range shares[0] {
+			if share *= part; share > 0 && v.Data[start+x] == 0 {
+				touched = append(touched, int32(start+x))
+			}
+			v.Data[start+x] += share
 		}
-		if v.Data[i] == 0 {
-			touched = append(touched, int32(i))
-		}
-		v.Data[i] += share
 	}
 	return touched
 }

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"math"
 	"slices"
+
+	"github.com/boldbox/boldbox/kernel"
 )
 
 // A Grid places voxels in the world, whose axes point right, forward and up.
@@ -74,32 +76,16 @@ func (v Volume) Map(f func(i int, value float32) float32) Volume {
 	return mapped
 }
 
-// Resample returns the volume on another grid, with zeros where it does not reach.
-func (v Volume) Resample(g Grid) Volume {
-	out, toVoxels := g.New(), Grid{g.Size, v.Affine.Inverse().After(g.Affine)}
-	for i, at := range toVoxels.Positions() {
-		out.Data[i], _ = v.At(at)
-	}
-	return out
-}
-
 // Centre returns the centre of mass in millimetres, and the mass in cubic millimetres.
 func (v Volume) Centre() (centre Point, mass float64) {
-	for i, at := range v.Positions() {
-		weight := float64(v.Data[i])
-		centre, mass = Point{centre[0] + weight*at[0], centre[1] + weight*at[1], centre[2] + weight*at[2]}, mass+weight
+	ones, indices := slices.Repeat([]float32{1}, v.Size[0]), make([]float32, v.Size[0])
+	for x := range indices {
+		indices[x] = float32(x)
 	}
-	return Point{centre[0] / mass, centre[1] / mass, centre[2] / mass}, mass * v.Spacing(0) * v.Spacing(1) * v.Spacing(2)
-}
-
-// Moved returns the volume after its contents have moved. The edge voxels are taken to continue outwards.
-func (v Volume) Moved(motion Affine) Volume {
-	out, back := v.New(), Grid{v.Size, v.Affine.Inverse().After(motion.Inverse()).After(v.Affine)}
-	for i, at := range back.Positions() {
-		for axis, size := range v.Size {
-			at[axis] = min(max(at[axis], 0), float64(size-1))
-		}
-		out.Data[i], _ = v.At(at)
+	for row := range v.Size[1] * v.Size[2] {
+		values := v.Data[row*v.Size[0]:]
+		sum := float64(kernel.Dot(ones, values))
+		centre, mass = Point{centre[0] + float64(kernel.Dot(indices, values)), centre[1] + sum*float64(row%v.Size[1]), centre[2] + sum*float64(row/v.Size[1])}, mass+sum
 	}
-	return out
+	return v.Affine.Apply(Point{centre[0] / mass, centre[1] / mass, centre[2] / mass}), mass * v.Spacing(0) * v.Spacing(1) * v.Spacing(2)
 }

@@ -8,32 +8,15 @@ package extract
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"image"
-	"slices"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/connectome/denoise"
-	"github.com/boldbox/boldbox/internal/connectome/realign"
 	"github.com/boldbox/boldbox/internal/connectome/register"
 	"github.com/boldbox/boldbox/internal/connectome/volume"
 	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
 )
-
-// A Run is a series of volumes.
-type Run struct {
-	volume.Grid
-	Volumes int
-	// RepetitionTime is in seconds. SliceTimes, if known, has the seconds into it
-	// at which each slice along SliceAxis was taken.
-	RepetitionTime float64
-	SliceTimes     []float64
-	SliceAxis      int
-	// Next fills dst with the next volume.
-	Next func(dst []float32) error
-}
 
 // A Result has a row for each steady volume.
 type Result struct {
@@ -86,27 +69,6 @@ func Maps(t *connectome.Tissue) (gm, wm, csf volume.Volume) {
 	return of(t.Grey), of(t.White), of(t.Fluid)
 }
 
-// Limits on a run.
-const (
-	MaxVoxels = 1 << 22 // in a volume
-	// A brain's field of view is at least this many millimetres each way, in voxels no larger than this.
-	leastReach, largestVoxel = 40, 8
-)
-
-func (run *Run) check() error {
-	for axis, size := range run.Size {
-		if spacing := run.Spacing(axis); spacing > largestVoxel {
-			return fmt.Errorf("its voxels measure %.1f mm, and the limit is %d mm", spacing, largestVoxel)
-		} else if reach := float64(size) * spacing; reach < leastReach {
-			return fmt.Errorf("it is a slab of only %.0f mm, and the whole brain is needed", reach)
-		}
-	}
-	if run.Voxels() > MaxVoxels {
-		return fmt.Errorf("its volumes have %d voxels, and the limit is %d", run.Voxels(), MaxVoxels)
-	}
-	return nil
-}
-
 // Extract reads a run. An error that is not the run's own is a refusal, worded
 // for a clinician. It comes with a Picture if the fit is the cause.
 func (e *Extractor) Extract(ctx context.Context, run Run, progress func(Stage, float64)) (r Result, err error) {
@@ -114,32 +76,24 @@ func (e *Extractor) Extract(ctx context.Context, run Run, progress func(Stage, f
 		return r, err
 	}
 	progress(Reading, 0)
-	const firstBytes = 96 << 20
-	first := make([]volume.Volume, min(run.Volumes, 24, firstBytes/4/run.Voxels()))
-	for i := range first {
-		first[i] = run.New()
-	}
-	if err := run.read(ctx, first); err != nil {
+	first, err := run.readFirst(ctx)
+	if err != nil {
 		return r, err
 	}
 	r.Unsteady = countUnsteady(first)
 	steady := first[r.Unsteady:]
-	motions := slices.Repeat([]volume.Affine{volume.Identity}, run.Volumes-r.Unsteady)
-	// As in C-PAC, the volumes are aligned to one of them, and then to their mean.
-	rough, err := realign.New(mostTypical(steady))
+	motions := make([]volume.Affine, run.Volumes-r.Unsteady)
+	mean, aligner, err := alignFirst(steady, motions)
 	if err != nil {
 		return r, err
 	}
-	rough.AlignAll(steady, motions)
-	mean := alignedMean(steady, motions)
-	aligner, err := realign.New(mean)
-	if err != nil {
-		return r, err
-	}
-	aligner.AlignAll(steady, motions)
 
 	progress(Registering, 0)
-	s, err := e.place(&r, mean, run.SliceAxis, len(motions))
+	fit, err := e.register(&r, mean)
+	if err != nil {
+		return r, err
+	}
+	s, err := e.places.sampler(fit, mean, run.SliceAxis, len(motions))
 	if err != nil {
 		return r, err
 	}
@@ -163,56 +117,15 @@ func (e *Extractor) Extract(ctx context.Context, run Run, progress func(Stage, f
 			r.Confounds.Motion[i] = append(r.Confounds.Motion[i], parameter)
 		}
 	}
-	s.gather(&r, e.places.regions, run.sliceLags())
+	s.gather(&r, run.sliceLags())
 	return r, nil
 }
 
-// place registers the mean volume, puts the fit in r, and returns a sampler for so many volumes.
-func (e *Extractor) place(r *Result, mean volume.Volume, sliceAxis, volumes int) (*sampler, error) {
+// register puts the evidence for the fit in r, even if it is refused.
+func (e *Extractor) register(r *Result, mean volume.Volume) (*register.Result, error) {
 	fit, err := e.template.Register(mean)
 	if fit != nil {
 		r.Fit, r.Picture = fit.Quality, e.outline.draw(fit)
 	}
-	if err != nil {
-		return nil, err
-	}
-	parts, noise, err := e.places.carry(fit, mean)
-	if err != nil {
-		return nil, err
-	}
-	return &sampler{bySlice(parts, noise, mean, sliceAxis, volumes), mean.Affine.Inverse(), make([][]float32, parallel.Workers())}, nil
-}
-
-// stream reads so many volumes into the buffers, each batch while work has the one before.
-// A batch has a fixed size, so that the result does not depend on the number of cores.
-func (run *Run) stream(ctx context.Context, buffers []volume.Volume, left int, work func([]volume.Volume)) error {
-	size := min(batchSize, len(buffers)/2)
-	var ready []volume.Volume
-	for turn := 0; left > 0 || len(ready) > 0; turn++ {
-		next, outcome := buffers[turn%2*size:][:min(size, left)], make(chan error, 1)
-		go func() { outcome <- run.read(ctx, next) }()
-		if len(ready) > 0 {
-			work(ready)
-		}
-		if err := <-outcome; err != nil {
-			return err
-		}
-		ready, left = next, left-len(next)
-	}
-	return nil
-}
-
-func (run *Run) read(ctx context.Context, volumes []volume.Volume) error {
-	for _, v := range volumes {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := run.Next(v.Data); err != nil {
-			return err
-		}
-		if !(kernel.MaxAbs(v.Data) < 1e15) {
-			return errors.New("a volume holds values that are not finite")
-		}
-	}
-	return nil
+	return fit, err
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/boldbox/boldbox/internal/connectome/realign"
 	"github.com/boldbox/boldbox/internal/connectome/volume"
 	"github.com/boldbox/boldbox/kernel"
 )
@@ -32,6 +33,24 @@ func countUnsteady(first []volume.Volume) int {
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// alignFirst writes the first volumes' motions, and returns their mean with an aligner to it.
+// As in C-PAC, they are aligned to one of them, and then to their mean.
+func alignFirst(volumes []volume.Volume, motions []volume.Affine) (mean volume.Volume, aligner *realign.Aligner, err error) {
+	if aligner, err = realign.New(mostTypical(volumes)); err != nil {
+		return mean, nil, err
+	}
+	for t := range volumes {
+		motions[t] = volume.Identity
+	}
+	aligner.AlignAll(volumes, motions)
+	mean = alignedMean(volumes, motions)
+	if aligner, err = realign.New(mean); err != nil {
+		return mean, nil, err
+	}
+	aligner.AlignAll(volumes, motions)
+	return mean, aligner, nil
+}
 
 // mostTypical returns the volume that is nearest to the mean, and so not one in which the head moved.
 func mostTypical(volumes []volume.Volume) volume.Volume {

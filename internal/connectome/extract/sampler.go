@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/boldbox/boldbox/internal/connectome/register"
 	"github.com/boldbox/boldbox/internal/connectome/volume"
 	"github.com/boldbox/boldbox/internal/parallel"
 	"github.com/boldbox/boldbox/kernel"
@@ -14,9 +15,19 @@ const batchSize = 8
 
 // A sampler reduces volumes to channels.
 type sampler struct {
+	regions  int
 	slices   []slice
 	toVoxels volume.Affine
 	buffers  [][]float32 // one for each core
+}
+
+// sampler makes room for so many volumes.
+func (p *places) sampler(fit *register.Result, mean volume.Volume, sliceAxis, volumes int) (*sampler, error) {
+	parts, noise, err := p.carry(fit, mean)
+	if err != nil {
+		return nil, err
+	}
+	return &sampler{p.regions, bySlice(parts, noise, mean, sliceAxis, volumes), mean.Affine.Inverse(), make([][]float32, parallel.Workers())}, nil
 }
 
 // sample fills the channels for up to batchSize volumes, from that time on.
@@ -57,7 +68,8 @@ func sum(terms []term, byVoxel []float32) [batchSize]float32 {
 }
 
 // gather moves each channel to the middle of its volume's time, and adds them up into r.
-func (s *sampler) gather(r *Result, regions int, lags []float64) {
+func (s *sampler) gather(r *Result, lags []float64) {
+	regions := s.regions
 	if lags != nil {
 		parallel.For(len(s.slices), func(_, z int) { delay(s.slices[z].series, lags[z]) })
 	}

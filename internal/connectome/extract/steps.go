@@ -4,10 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/boldbox/boldbox/internal/connectome/realign"
 	"github.com/boldbox/boldbox/internal/connectome/volume"
-	"github.com/boldbox/boldbox/internal/parallel"
-	"github.com/boldbox/boldbox/kernel"
 )
 
 // Steps are the parts of [Extractor.Extract], which interleaves them too finely
@@ -17,21 +14,15 @@ type Steps struct{ Realign, Register, Sample func() }
 // Steps prepares a benchmark. It keeps only a run's first volumes, and goes
 // through them as often as makes up the run's length. A step stops when ctx ends.
 func (e *Extractor) Steps(ctx context.Context, run Run) (Steps, error) {
-	const kept, batchSize = 24, 8
-	volumes := make([]volume.Volume, min(run.Volumes, kept))
-	for i := range volumes {
-		volumes[i] = run.New()
-	}
-	if err := run.read(ctx, volumes); err != nil {
-		return Steps{}, err
-	}
-	motions := slices.Repeat([]volume.Affine{volume.Identity}, len(volumes))
-	rough, err := realign.New(mostTypical(volumes))
+	volumes, err := run.readFirst(ctx)
 	if err != nil {
 		return Steps{}, err
 	}
-	rough.AlignAll(volumes, motions)
-	mean := alignedMean(volumes, motions)
+	motions := make([]volume.Affine, len(volumes))
+	mean, aligner, err := alignFirst(volumes, motions)
+	if err != nil {
+		return Steps{}, err
+	}
 	fit, err := e.template.Register(mean)
 	if err != nil {
 		return Steps{}, err
@@ -47,29 +38,19 @@ func (e *Extractor) Steps(ctx context.Context, run Run) (Steps, error) {
 	}
 	return Steps{
 		Realign: func() {
-			// The first volumes are aligned twice, each time to a new reference.
-			for _, total := range []int{len(volumes), run.Volumes} {
-				aligner, _ := realign.New(mean) // as good a reference as the one above
-				batches(total, func(_, from, count int) {
-					aligner.AlignAll(volumes[from:][:count], slices.Repeat([]volume.Affine{motions[max(from-1, 0)]}, count))
-				})
-			}
+			_, _, _ = alignFirst(volumes, motions) // it succeeded above
+			batches(run.Volumes-len(volumes), func(_, from, count int) {
+				aligner.AlignAll(volumes[from:][:count], slices.Repeat([]volume.Affine{motions[max(from-1, 0)]}, count))
+			})
 		},
-		Register: func() {
-			if fit, err := e.template.Register(mean); err == nil {
-				e.outline.draw(fit)
-			}
-		},
+		Register: func() { _, _ = e.register(new(Result), mean) },
 		Sample: func() {
-			s, err := e.places.sampler(fit, mean, run.SliceAxis)
+			s, err := e.places.sampler(fit, mean, run.SliceAxis, run.Volumes)
 			if err != nil {
 				return // Extract refuses such a run
 			}
-			sums := kernel.NewMatrix(run.Volumes, len(s.channels), nil)
-			batches(run.Volumes, func(done, from, count int) {
-				parallel.For(count, func(_, i int) { s.sample(sums.Row(done+i), volumes[from+i], motions[from+i]) })
-			})
-			s.gather(new(Result), sums, run.sliceLags())
+			batches(run.Volumes, func(done, from, count int) { s.sample(done, volumes[from:][:count], motions[from:]) })
+			s.gather(new(Result), run.sliceLags())
 		},
 	}, nil
 }

@@ -39,9 +39,10 @@ type Config struct {
 	// OpenScreen is tried every second while there is no working screen.
 	OpenScreen func() (Screen, error)
 
-	// Meter measures each stick's run, and ScanEnergy gives what a scan costs
-	// with a pack, or nil. Sensor tells of the sensor's condition.
+	// Meter measures each stick's run, and ScanMeter gives the sensor for each of its scans, or nil.
+	// ScanEnergy gives what a typical time series costs with a pack, or nil. Sensor tells of the sensor's condition.
 	Meter      Meter
+	ScanMeter  func() *sensors.Meter
 	ScanEnergy func(*modelpack.Pack) *batch.Energy
 	Sensor     <-chan display.Status
 	// Busy is held for as long as a stick is in, and knows of all other work that the Meter would see.

@@ -60,7 +60,9 @@ func describeStages(row *batch.Row) (stages []display.Stage) {
 		return nil
 	}
 	for _, stage := range row.Stages() {
-		stages = append(stages, display.Stage{Name: stage.Name, Total: stage.Total.String(), AboveIdle: stage.AboveIdle.String()})
+		if stage.Total.Measured() {
+			stages = append(stages, display.Stage{Name: stage.Name, Total: stage.Total.String(), AboveIdle: stage.AboveIdle.String()})
+		}
 	}
 	return stages
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/boldbox/boldbox/appliance/internal/busy"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/display"
+	"github.com/boldbox/boldbox/hwtest/ina219sim"
 	"github.com/boldbox/boldbox/internal/trainer/trainertest"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
@@ -19,7 +21,7 @@ import (
 	"github.com/boldbox/boldbox/trainer/simulate"
 )
 
-func TestAStickHoldsTheGateAndGetsThePacksEnergy(t *testing.T) {
+func TestAStickHoldsTheGateAndGetsOnlyTheTypicalNetworksEnergy(t *testing.T) {
 	c, dir := fixture(t)
 	step := sensors.Cost{Total: sensors.Estimate{Value: 1, Uncertainty: 0.25}}
 	c.ScanEnergy = func(*modelpack.Pack) *batch.Energy {
@@ -41,12 +43,12 @@ func TestAStickHoldsTheGateAndGetsThePacksEnergy(t *testing.T) {
 			t.Error("idle work did not run after the stick had gone")
 		}
 	})
-	if got, want := outcome.run().ScanEnergy, (display.Energy{Joules: 3, Uncertainty: 0.75}); got != want {
-		t.Errorf("a scan takes %v, want %v", got, want)
+	if got := *outcome.Rows[0].Energy; !reflect.DeepEqual(got, batch.Energy{Network: step}) || outcome.run().ScanEnergy != (display.Energy{}) {
+		t.Errorf("a scan that was not measured takes %+v", got)
 	}
 }
 
-func TestARawScanShowsItsFitAndNotASeriesEnergy(t *testing.T) {
+func TestARawScanShowsItsFitAndItsOwnEnergy(t *testing.T) {
 	c, dir := fixture(t)
 	_, _, study := trainertest.Pack(t)
 	if err := study.WriteRaw(filepath.Join(string(dir), "DOE_JANE"), 2); err != nil {
@@ -54,11 +56,15 @@ func TestARawScanShowsItsFitAndNotASeriesEnergy(t *testing.T) {
 	}
 	var logged strings.Builder
 	c.Packs[0].Atlas.Tissue, c.Log = simulate.Tissue(), log.New(&logged, "", 0)
-	c.ScanEnergy = func(*modelpack.Pack) *batch.Energy { return new(batch.Energy) }
+	meter := must(sensors.Open(ina219sim.New(ina219sim.Config{Load: ina219sim.Steady(5, 1)}).Register(t), 0x40, 0.1))
+	c.ScanMeter = func() *sensors.Meter { return meter }
 	rows := must(RunOnce(t.Context(), c)).Rows
 	i := slices.IndexFunc(rows, func(row batch.Row) bool { return row.Subject != "" })
-	if i < 0 || rows[i].Refused || rows[i].Energy != nil || describeScan(&rows[i]).Registration == nil || rows[0].Energy == nil {
+	if i < 0 || rows[i].Refused || describeScan(&rows[i]).Registration == nil {
 		t.Fatalf("got %+v", rows)
+	}
+	if raw, series := scanEnergy(&rows[i]).Joules, scanEnergy(&rows[0]).Joules; !(series > 0 && raw > 10*series) || rows[i].SHA256 == "" {
+		t.Errorf("a raw scan takes %g J and a time series %g J; its checksum is %q", raw, series, rows[i].SHA256)
 	}
 	if strings.Contains(logged.String(), rows[i].Subject) || strings.Contains(logged.String()+rows[i].File, "DOE") {
 		t.Errorf("the log is %q, and the file %q", logged.String(), rows[i].File)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/boldbox/boldbox/appliance/internal/energy"
 	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/connectome/source"
@@ -25,7 +26,8 @@ type job struct {
 
 	outcome         Outcome
 	savedTo         []string
-	done, total     int // files, over all volumes
+	done, total     int           // files, over all volumes
+	scans           *energy.Scans // nil without a sensor
 	details         detailBudget
 	trainingFolders []*training.Folder
 	toValidate      map[*stick.Volume][]*training.Folder
@@ -51,6 +53,7 @@ func (j *job) run(ctx context.Context) {
 	}
 
 	rows := j.score(ctx, volumes, alone)
+	j.addEnergy(ctx, rows)
 	for _, volume := range volumes {
 		j.validate(ctx, volume)
 	}
@@ -83,7 +86,7 @@ func (j *job) finish(ctx context.Context, volume *stick.Volume, rows []batch.Row
 	}
 	j.Log.Print("saving")
 	j.report(ctx, display.Progress{Step: stepSaving, Done: j.done, Total: j.total})
-	run := printout.Run{Site: j.Site, Rows: rows, PassedOver: j.passedOver[volume]}
+	run := printout.Run{Site: j.Site, Rows: rows, PassedOver: j.passedOver[volume], TypicalEnergy: j.ScanEnergy}
 	if len(rows) == len(j.outcome.Rows) { // the figures are the whole stick's
 		run.Duration, run.Joules = j.outcome.Duration, j.outcome.Joules
 	}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/boldbox/boldbox/appliance/internal/busy"
 	"github.com/boldbox/boldbox/display"
 )
 
@@ -20,6 +21,7 @@ type Screen interface {
 type painter struct {
 	open func() (Screen, error)
 	log  *log.Logger
+	busy *busy.Gate
 	// wake ends the pause between two pictures.
 	wake chan struct{}
 
@@ -81,6 +83,7 @@ func (p *painter) paint(m machine) bool {
 	if reflect.DeepEqual(&state, p.shown) {
 		return false
 	}
+	defer p.busy.Draw()()
 	display.Redraw(p.picture, p.pictures.addTo(state, size))
 	if err := p.screen.Show(p.picture); err != nil {
 		p.fail(err)

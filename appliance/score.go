@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/boldbox/boldbox/appliance/internal/energy"
 	"github.com/boldbox/boldbox/appliance/internal/training"
 	"github.com/boldbox/boldbox/appliance/stick"
-	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/wording"
@@ -24,8 +24,8 @@ func (j *job) score(ctx context.Context, volumes []*stick.Volume, alone func() b
 	if j.Meter != nil {
 		stop := j.Meter()
 		defer func() {
-			if energy, err := stop(); err == nil && alone() {
-				j.outcome.Joules = energy.Joules
+			if run, err := stop(); err == nil && alone() {
+				j.outcome.Joules = run.Joules
 			}
 		}()
 	}
@@ -37,25 +37,26 @@ func (j *job) score(ctx context.Context, volumes []*stick.Volume, alone func() b
 		visits[i], j.passedOver[volume] = source.Selection{NoFlags: true}.Visits(j.findScans(volume))
 		j.total += len(visits[i])
 	}
+	scoreVisits, checksumsLater := batch.ScoreVisits, true
+	if j.scans = j.newScanMeter(alone); j.scans != nil {
+		scoreVisits, checksumsLater = j.scans.ScoreVisits, !slices.ContainsFunc(slices.Concat(visits...), energy.HasVoxels)
+	}
 	packs, rows := j.Store.Packs(), make([][]batch.Row, len(volumes))
 	for i, volume := range volumes {
 		before := j.done
 		j.report(ctx, display.Progress{Done: j.done, Total: j.total})
 		var done atomic.Int64 // the stages are reported from other goroutines
 		done.Store(int64(before))
-		options := batch.Options{Detailed: true, NoFlags: true, ChecksumsLater: true, Progress: func(run source.Run, stage string, share float64) {
+		options := batch.Options{Detailed: true, NoFlags: true, ChecksumsLater: checksumsLater, Progress: func(run source.Run, stage string, share float64) {
 			if share > 0 {
 				stage += fmt.Sprintf(", %.0f%%", 100*share)
 			}
 			j.report(ctx, display.Progress{Done: int(done.Load()), Total: j.total, File: cmp.Or(wording.Person(run.Subject, run.Session), run.Name) + ": " + stage})
 		}}
-		for row := range batch.ScoreVisits(ctx, packs, visits[i], options) {
+		for row := range scoreVisits(ctx, packs, visits[i], options) {
 			j.passedOver[volume] = append(j.passedOver[volume], row.PassedOver...)
 			row.Detail = j.details.keep(row.Detail)
-			// The measured job is a time series, which costs a thousandth of a raw run.
-			if j.ScanEnergy != nil && row.Preparation.Pipeline != connectome.OwnPipeline {
-				row.Energy = j.ScanEnergy(row.Pack)
-			}
+			row.Energy = j.networkEnergy(row.Pack)
 			rows[i], j.done = append(rows[i], row), before+row.Run+1
 			done.Store(int64(j.done))
 			j.report(ctx, display.Progress{Done: j.done, Total: j.total, File: row.Person()})

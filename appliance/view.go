@@ -25,6 +25,7 @@ func (m machine) view(size image.Point) frame {
 	if at.open {
 		s.row = m.sticks[at.state].scored[at.scan]
 		s.Detail = describeScan(s.row)
+		s.Detail.Time = s.row.Energy.Time()
 		s.Detail.Stages, s.Run.ScanEnergy = describeStages(s.row), scanEnergy(s.row)
 	}
 	return s

@@ -15,6 +15,7 @@ const (
 	stepOpening   = "Opening the stick"
 	stepFinding   = "Looking for scans"
 	stepChecksums = "Working out checksums"
+	stepEnergy    = "Measuring energy"
 	stepSaving    = "Saving results"
 
 	stepReadingTraining = "Reading the training scans"

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"image"
 	"math"
 	"path"
@@ -88,7 +89,7 @@ func (c *canvas) detail(area box, s State) {
 	}
 	c.quality(l.quality, scan, d)
 	c.stages(l.stages, d.Stages)
-	c.outcome(l.banner, s, "Time per scan "+wording.Duration(s.Run.perScan()), "Energy per scan "+s.Run.ScanEnergy.words())
+	c.outcome(l.banner, s, "Time per scan "+wording.Duration(cmp.Or(d.Time, s.Run.perScan())), "Energy per scan "+s.Run.ScanEnergy.words())
 }
 
 func (c *canvas) scanTitle(b box, scan Scan) {

@@ -86,9 +86,10 @@ type Detail struct {
 	Regions      []Region  // the strongest first
 	// The pictures go on a dark panel. PictureSizes gives their widths.
 	Connectome, Brain image.Image
-	Registration      image.Image // of a raw scan; it takes the connectome's place
-	Missing           string      // why there is no connectome
-	Stages            []Stage     // empty if energy was not measured
+	Registration      image.Image   // of a raw scan; it takes the connectome's place
+	Missing           string        // why there is no connectome
+	Time              time.Duration // of this scan; 0 if only the run's mean is known
+	Stages            []Stage       // empty if energy was not measured
 }
 
 // A Stage is the energy of one step of scoring, in words.

@@ -7,7 +7,6 @@ import (
 	"image/color"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -37,19 +36,18 @@ func checkEnergy(t *testing.T, m *model, device *rig.Device) {
 	device.Plug(stick)
 	device.WaitFor("boldbox: stick done")
 	r := checkServed(t, before, stick.Files(t))[0]
-	figure := func(column string) float64 {
-		value, err := strconv.ParseFloat(r[column], 64)
-		must(t, err)
-		return value
-	}
+	figure := func(column string) float64 { return number(t, r[column]) }
+	t.Log(r)
+	var stages []reported
 	for _, stage := range []string{"scan", "reading", "features", "network"} {
-		// One busy core of two adds at most 1.5 W to the simulated 2.6 W.
-		if total, above := figure(stage+"_mj"), figure(stage+"_above_idle_mj"); !(0 < total && above < total/2) || !(figure(stage+"_uncertainty_mj") > 0) {
-			t.Errorf("%s: %v", stage, r)
+		// The table has no times, but the idle part of an energy is the idle power times its time.
+		total, above := figure(stage+"_mj")/1000, figure(stage+"_above_idle_mj")/1000
+		if stages = append(stages, reported{total, above, (total - above) / simulatedWatts(0), 1}); !(figure(stage+"_uncertainty_mj") > 0) {
+			t.Errorf("%s has no uncertainty: %v", stage, r)
 		}
 	}
-	if figure("scan_above_idle_mj") <= -figure("scan_above_idle_uncertainty_mj") || figure("run_mj") <= 0 {
-		t.Errorf("scoring costs nothing: %v", r)
+	if err := followsLoad(stages); err != nil || figure("run_mj") <= 0 {
+		t.Errorf("the scan's energy: %v: %v", err, r)
 	}
 	// The page of a stick's only scan opens by itself.
 	device.Until("a scan's page shows the table's energy", func() bool {
@@ -84,9 +82,15 @@ func checkSelfTest(t *testing.T, device *rig.Device, stick *rig.Stick) {
 	for _, want := range []string{
 		"dummy-virt", "This is an emulator", "ok      display: 800 × 480, 32 bits", "same bits as neon; neon is in use",
 		"ok      USB", "ok      card", "ok      I2C and INA219: the board draws", "absent  uplink: not set up", "qcnn on 1 to 2 cores", " mJ",
+		"absent  raw scan: the quick test",
 	} {
 		if !strings.Contains(string(report.Data), want) {
 			t.Errorf("the report lacks %q", want)
+		}
+	}
+	for cores := 1; cores <= emulatedCores; cores++ {
+		if err := followsLoad(benchFigures(t, string(report.Data), cores)); err != nil {
+			t.Errorf("the benchmarks on %d cores: %v", cores, err)
 		}
 	}
 }

@@ -136,7 +136,7 @@ func (m *Meter) idleWatts(ctx context.Context) (float64, error) {
 	window := m.Start()
 	pause(ctx, m.Plan.Window/2)
 	energy, err := window.Stop()
-	return energy.Joules / energy.Duration.Seconds(), err
+	return energy.watts(), err
 }
 
 // repeat does whole repetitions for at least d, unless ctx ends.

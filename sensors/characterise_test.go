@@ -218,7 +218,7 @@ func TestEstimateString(t *testing.T) {
 	for want, e := range map[string]Estimate{
 		"12.35 ± 0.21 mJ":    {0.012345678, 0.000214},
 		"0.0312 ± 0.0020 mJ": {31.2e-6, 2e-6},
-		"9100 ± 190 mJ":      {9.1, 0.19},
+		"9.10 ± 0.19 J":      {9.1, 0.19},
 		"under 0.50 mJ":      {-0.0001, 0.0005},
 		NotMeasured:          {},
 	} {
@@ -226,4 +226,33 @@ func TestEstimateString(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+}
+
+func TestCostOfOneWindow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const peakAmps, seconds = 1.2, 4
+		b := &board{repetition: seconds * time.Second, duty: 1, peakAmps: peakAmps}
+		m, _ := b.open(t, ina219sim.Config{})
+		during := func(work func()) Energy {
+			window := m.Start()
+			work()
+			energy, err := window.Stop()
+			if err != nil {
+				t.Fatal(err)
+			}
+			return energy
+		}
+		work, idle := during(b.work), during(func() { time.Sleep(200 * time.Millisecond) })
+		cost := m.CostOf(work, idle, idle)
+		total := volts(peakAmps) * peakAmps * seconds
+		for want, got := range map[float64]Estimate{total: cost.Total, total - volts(idleAmps)*idleAmps*seconds: cost.AboveIdle} {
+			if !(math.Abs(got.Value-want) <= got.Uncertainty && got.Uncertainty < 0.03*want) {
+				t.Errorf("got %v, want %g J", got, want)
+			}
+		}
+		work.Disturbed = time.Second
+		if got := m.CostOf(work, idle, idle).Total; got.Uncertainty < cost.AboveIdle.Value/seconds {
+			t.Errorf("a second of other work gave %v", got)
+		}
+	})
 }

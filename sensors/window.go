@@ -29,7 +29,11 @@ var (
 type Energy struct {
 	Joules   float64
 	Duration time.Duration
+	// Disturbed is for the caller to fill in: for how long one core did other work meanwhile.
+	Disturbed time.Duration
 }
+
+func (e Energy) watts() float64 { return e.Joules / e.Duration.Seconds() }
 
 // Window is one measurement. Each end is blurred by up to ina219.Period, so
 // repeat short work until the window is many periods long.

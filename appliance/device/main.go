@@ -82,7 +82,7 @@ func run(ctx context.Context, logger *log.Logger, history *journal.Journal) erro
 		PeakMemory:  peakMemory,
 	}
 	monitor := watchEnergy(ctx, c, cmp.Or(site.Sensor, settings.DefaultSensor))
-	c.Meter, c.ScanEnergy, c.Sensor = monitor.Start, monitor.Scan, monitor.Statuses()
+	c.Meter, c.ScanMeter, c.ScanEnergy, c.Sensor = monitor.Start, monitor.Meter, monitor.Scan, monitor.Statuses()
 	updater := enableUpdates(ctx, &c, site.Owner)
 	selfTest := newSelfTest(c, site, monitor)
 	if site.Uplink != nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -19,6 +20,7 @@ import (
 	"github.com/boldbox/boldbox/internal/trainer/trainertest"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/sensors"
+	"github.com/boldbox/boldbox/trainer/simulate"
 )
 
 func must[T any](value T, err error) T {
@@ -69,7 +71,7 @@ func TestFailuresStopNothing(t *testing.T) {
 	report := string(must(root.ReadFile("boldbox-results/selftest-0001.txt")))
 	for _, want := range []string{
 		"4 failed", "Raspberry Pi 4 Model B Rev 1.4", "FAILED  display: the check crashed", "ok      USB: 2 MiB", "FAILED  card: full",
-		"absent  I2C and INA219: no INA219 answers", "FAILED  uplink: no cable", "ok      pack ", "ok      reference network",
+		"absent  I2C and INA219: no INA219 answers", "FAILED  uplink: no cable", "ok      pack ", "ok      reference network", "absent  raw scan: no pack has tissue maps",
 		"without the performance governor: not root", "float16", "FAILED  processor: " + soc.UnderVoltage.String(),
 	} {
 		if !strings.Contains(report, want) {
@@ -97,5 +99,19 @@ func TestOnlyTheOwnersWholeRequestCounts(t *testing.T) {
 	}
 	if _, notices := serve(t, d, "scan.1D", request); notices != nil {
 		t.Errorf("a stick without a request gave %+v", notices)
+	}
+}
+
+func TestARawScanIsMeasuredOnAPi(t *testing.T) {
+	d, _ := ailing(t)
+	s := &session{Device: d, Request: Request{Quick: true, Reference: d.Packs()[0]}}
+	s.Packs, s.Reference.Atlas.Tissue = func() []*modelpack.Pack { return nil }, simulate.Tissue()
+	found, err := s.checkRaw(t.Context())
+	if !regexp.MustCompile(`(?s)^[0-9.]+ m?s, energy not measured, .* registering .* raw-scan `).MatchString(found) || err != nil {
+		t.Errorf("got %v and\n%s", err, found)
+	}
+	s.Board.Root = fstest.MapFS{}
+	if _, err := s.checkRaw(t.Context()); (result{err: err}).verdict() != "absent" {
+		t.Errorf("the quick test in an emulator gave %v", err)
 	}
 }

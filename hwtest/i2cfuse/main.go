@@ -24,11 +24,8 @@ import (
 	"github.com/boldbox/boldbox/hwtest/rig/guest"
 )
 
-const (
-	volts, idleAmps, busyAmps = 5.1, 0.5, 1.1
-	// sampleEvery spans several of the 10 ms steps of /proc/uptime.
-	sampleEvery = 50 * time.Millisecond
-)
+// sampleEvery spans several of the 10 ms steps of /proc/uptime.
+const sampleEvery = 50 * time.Millisecond
 
 func main() {
 	if os.Getpid() == 1 {
@@ -40,7 +37,7 @@ func main() {
 func serve() error {
 	var share atomic.Uint64 // the bits of a float
 	chip := ina219sim.New(ina219sim.Config{NoiseVolts: 20e-6, Load: func(time.Duration) (float64, float64) {
-		return volts, idleAmps + (busyAmps-idleAmps)*math.Float64frombits(share.Load())
+		return ina219sim.BoardVolts, ina219sim.BoardAmps(math.Float64frombits(share.Load()))
 	}})
 	// The card's init mounts /dev afresh, which shows the same files but not the
 	// mounts on them. So the bus is a link into this process's own root.
@@ -60,7 +57,7 @@ func serve() error {
 		}
 		if uptime > lastUptime {
 			busy := 1 - (idle-lastIdle)/(uptime-lastUptime)/float64(runtime.NumCPU())
-			share.Store(math.Float64bits(min(max(busy, 0), 1)))
+			share.Store(math.Float64bits(busy))
 			lastUptime, lastIdle = uptime, idle
 		}
 	}

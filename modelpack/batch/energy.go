@@ -1,14 +1,27 @@
 package batch
 
 import (
+	"cmp"
 	"strconv"
+	"time"
 
-	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/sensors"
 )
 
-// Energy is what a typical scan costs with one pack, measured apart from any run.
-type Energy struct{ Reading, Features, Network sensors.Cost }
+// Energy is what one scan costs. Any part of it may be unmeasured. Whole is for
+// a scan that was measured in one piece, and any other is the sum of its steps.
+type Energy struct{ Whole, Reading, Features, Network sensors.Cost }
+
+// Time is how long the scan takes, or 0 if that was not measured.
+func (e *Energy) Time() time.Duration {
+	switch {
+	case e == nil:
+		return 0
+	case e.Reading.Time > 0:
+		return e.Reading.Time + e.Features.Time + e.Network.Time
+	}
+	return e.Whole.Time
+}
 
 // A Stage is one step of scoring a scan, or all of them.
 type Stage struct {
@@ -16,24 +29,21 @@ type Stage struct {
 	Total, AboveIdle sensors.Estimate
 }
 
-// Stages returns the energy of the whole scan, and then of each step. Whatever
-// was not measured on a file like this row's is left unmeasured.
+// Stages returns the energy of the whole scan, and then of each step.
 func (r Row) Stages() []Stage {
-	var e Energy
-	switch {
-	case r.Energy == nil || r.Refused:
-	case r.Result.TimePoints == 0 && r.Pack.Recipe.Method != connectome.Given:
-		e.Network = r.Energy.Network // the typical scan is a time series
-	default:
-		e = *r.Energy
+	if r.Energy == nil || r.Refused {
+		return Energy{}.Stages()
 	}
-	return e.Stages()
+	return r.Energy.Stages()
 }
 
 // Stages returns the energy of the whole scan, and then of each step.
 func (e Energy) Stages() []Stage {
 	return []Stage{
-		{"scan", sum(e.Reading.Total, e.Features.Total, e.Network.Total), sum(e.Reading.AboveIdle, e.Features.AboveIdle, e.Network.AboveIdle)},
+		{
+			"scan", cmp.Or(e.Whole.Total, sum(e.Reading.Total, e.Features.Total, e.Network.Total)),
+			cmp.Or(e.Whole.AboveIdle, sum(e.Reading.AboveIdle, e.Features.AboveIdle, e.Network.AboveIdle)),
+		},
 		{"reading", e.Reading.Total, e.Reading.AboveIdle},
 		{"features", e.Features.Total, e.Features.AboveIdle},
 		{"network", e.Network.Total, e.Network.AboveIdle},

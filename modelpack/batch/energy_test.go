@@ -3,7 +3,6 @@ package batch
 import (
 	"testing"
 
-	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/sensors"
 )
@@ -16,16 +15,15 @@ func TestEnergyColumns(t *testing.T) {
 		}
 	}
 	series := Row{
-		Pack: &modelpack.Pack{Recipe: &connectome.Recipe{Method: connectome.Tangent}}, Result: modelpack.Result{TimePoints: 99},
-		Energy: &Energy{cost(0.02), cost(0.04), cost(0.00002)}, RunJoules: 12.3456,
+		Pack: new(modelpack.Pack), Energy: &Energy{Reading: cost(0.02), Features: cost(0.04), Network: cost(0.00002)}, RunJoules: 12.3456,
 	}
-	vector, refused := series, series
-	vector.Result.TimePoints, refused.Refused = 0, true
+	raw, refused := series, series
+	raw.Energy, refused.Refused = &Energy{Whole: cost(20), Network: cost(0.00002)}, true
 	const none = sensors.NotMeasured
-	records := roundTrip(t, series, vector, refused, Row{Pack: new(modelpack.Pack)})
+	records := roundTrip(t, series, raw, refused, Row{Pack: new(modelpack.Pack)})
 	want := map[string][4]string{
-		"scan_mj":                            {"60.02", none, none, none},
-		"scan_uncertainty_mj":                {"6.002", "", "", ""},
+		"scan_mj":                            {"60.02", "20000", none, none},
+		"scan_uncertainty_mj":                {"6.002", "2000", "", ""},
 		"reading_above_idle_mj":              {"5", none, none, none},
 		"features_above_idle_uncertainty_mj": {"2", "", "", ""},
 		"network_mj":                         {"0.02", "0.02", none, none},

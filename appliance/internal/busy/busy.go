@@ -5,6 +5,7 @@ package busy
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // A Gate knows whether the appliance is busy. The zero value is idle.
@@ -16,6 +17,9 @@ type Gate struct {
 	freed   chan struct{} // closes when the last holder releases it
 
 	working, begun int // calls of Work: not yet released, and in all
+
+	drawn        time.Duration
+	drawingSince time.Time // zero unless a picture is being drawn
 }
 
 // Hold marks the appliance as busy until release is called. It never waits.
@@ -57,6 +61,28 @@ func (g *Gate) Work() (alone func() bool, release func()) {
 		defer g.mu.Unlock()
 		g.working--
 	})
+}
+
+// Draw is for drawing the screen, which goes on beside all work. One goroutine at a time may call it.
+func (g *Gate) Draw() (done func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.drawingSince = time.Now()
+	return func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.drawn, g.drawingSince = g.drawn+time.Since(g.drawingSince), time.Time{}
+	}
+}
+
+// Drawn returns all the time that drawing has taken up to now.
+func (g *Gate) Drawn() time.Duration {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.drawingSince.IsZero() {
+		return g.drawn
+	}
+	return g.drawn + time.Since(g.drawingSince)
 }
 
 // Idle reports whether nobody holds the gate.

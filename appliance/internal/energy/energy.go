@@ -1,6 +1,6 @@
-// Package energy manages the appliance's power sensor, and measures what a
-// scan costs with each pack while nothing else runs. Call [New], and run
-// [Monitor.Run] in the background.
+// Package energy manages the appliance's power sensor, and measures what a typical
+// time series costs with each pack while nothing else runs. Call [New], and run
+// [Monitor.Run] in the background. [Scans] measures the scans of a stick.
 //
 // The figures stay in memory, as they depend on what is plugged into the board.
 package energy
@@ -85,11 +85,17 @@ func (m *Monitor) Run(ctx context.Context) {
 	}
 }
 
-// Scan returns what a scan costs with a pack, or nil if that is not known yet.
+// Scan returns what a typical time series costs with a pack, or nil if that is not known yet.
 func (m *Monitor) Scan(pack *modelpack.Pack) *batch.Energy {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.measurements[pack].energy
+}
+
+// Meter returns the sensor, or nil if none answers.
+func (m *Monitor) Meter() *sensors.Meter {
+	meter, _ := m.sensor()
+	return meter
 }
 
 // Start meters a run of other work, until stop is called.

@@ -10,9 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"periph.io/x/conn/v3/i2c"
-	"periph.io/x/conn/v3/i2c/i2creg"
-
 	"github.com/boldbox/boldbox/appliance/internal/busy"
 	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/hwtest/ina219sim"
@@ -28,10 +25,7 @@ const volts, amps = 5, 0.6
 func newChip(t *testing.T) *ina219sim.Chip {
 	t.Helper()
 	chip := ina219sim.New(ina219sim.Config{Load: ina219sim.Steady(volts, amps)})
-	if err := i2creg.Register(t.Name(), nil, -1, func() (i2c.BusCloser, error) { return chip, nil }); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = i2creg.Unregister(t.Name()) })
+	chip.Register(t)
 	return chip
 }
 
@@ -101,7 +95,7 @@ func TestAPackIsMeasuredOnlyWhileIdle(t *testing.T) {
 	}
 
 	m.Gate.WhenIdle(t.Context(), m.step)
-	wantStatus(t, m, display.Healthy, " mJ a scan")
+	wantStatus(t, m, display.Healthy, " mJ a series")
 	cost := m.Scan(pack).Features
 	if want := volts * amps * cost.Time.Seconds(); math.Abs(cost.Total.Value-want) > cost.Total.Uncertainty {
 		t.Errorf("the features take %v, want %g J", cost.Total, want)

@@ -43,7 +43,7 @@ func (m *Monitor) sensorStatus(measuring bool) display.Status {
 	}
 	switch {
 	case measured == 1 && len(packs) == 1:
-		s.Text = fmt.Sprintf("%s a scan", m.measurements[packs[0]].energy.Stages()[0].Total)
+		s.Text = fmt.Sprintf("%s a series", m.measurements[packs[0]].energy.Stages()[0].Total)
 	case measured > 0 && measured == len(packs):
 		s.Text = fmt.Sprintf("%d packs measured", measured)
 	}

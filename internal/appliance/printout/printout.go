@@ -38,6 +38,8 @@ type Run struct {
 	// Duration and Joules are of reading and scoring the files. Each is 0 if it was not measured.
 	Duration time.Duration
 	Joules   float64
+	// TypicalEnergy, if set, gives what a synthetic time series costs with a pack, or nil.
+	TypicalEnergy func(*modelpack.Pack) *batch.Energy
 }
 
 // A report is a run laid out on pages, which are counted from 0 across its files.

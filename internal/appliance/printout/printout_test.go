@@ -94,7 +94,8 @@ func TestEveryPageStandsAlone(t *testing.T) {
 	rows := append(scoredAs(t, "a.1D", "b.1D"), batch.Row{File: "c.1D", Refused: true, Note: "is empty", SHA256: "c0ffee"})
 	step := sensors.Cost{Total: sensors.Estimate{Value: 0.01, Uncertainty: 0.0005}, AboveIdle: sensors.Estimate{Value: 0.004, Uncertainty: 0.0005}}
 	rows[1].Energy = &batch.Energy{Reading: step, Features: step, Network: step}
-	row, pages := rows[0], pageTexts(t, Run{Site: "Ward 3", Rows: rows, Duration: 3 * time.Second, Joules: 1.5})
+	typical := func(*modelpack.Pack) *batch.Energy { return &batch.Energy{Network: step} }
+	row, pages := rows[0], pageTexts(t, Run{Site: "Ward 3", Rows: rows, Duration: 3 * time.Second, Joules: 1.5, TypicalEnergy: typical})
 	for i, page := range pages {
 		wantText(t, page, wording.Disclaimer, "Ward 3", row.Pack.ID(), "boldbox devel", wording.Simulated, fmt.Sprintf("Page %d of %d", i+1, len(pages)))
 	}

@@ -2,7 +2,6 @@ package printout
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -49,25 +48,33 @@ func (r Run) cost() []wording.Fact {
 // scanCost words what one scan takes.
 func (r *report) scanCost(row *batch.Row) []wording.Fact {
 	duration, energy := wording.NotMeasured, wording.NotMeasured
-	if r.Duration > 0 {
+	if own := row.Energy.Time(); own > 0 {
+		duration = wording.Duration(own)
+	} else if r.Duration > 0 {
 		duration = wording.Duration(r.Duration/time.Duration(r.scans+len(r.refused))) + " a scan, averaged over the run"
 	}
 	if whole := row.Stages()[0]; whole.Total.Measured() {
-		energy = stageEnergy(whole) + ", for a typical scan"
+		energy = stageEnergy(whole) + ", from repeating the work on a file of this form and size"
+		if row.Energy.Whole.Total.Measured() {
+			energy = stageEnergy(whole) + ", measured while this scan was scored"
+		}
 	}
 	return []wording.Fact{fact("Time", duration), fact("Energy", energy)}
 }
 
-// packEnergy words what a typical scan costs with a pack, if that was measured.
+// packEnergy words what a typical time series costs with a pack, if that was measured.
 func (r Run) packEnergy(pack *modelpack.Pack) (facts []wording.Fact) {
-	i := slices.IndexFunc(r.Rows, func(row batch.Row) bool { return row.Pack == pack && row.Energy != nil })
-	if i < 0 {
+	var typical *batch.Energy
+	if r.TypicalEnergy != nil {
+		typical = r.TypicalEnergy(pack)
+	}
+	if typical == nil {
 		return nil
 	}
-	for _, stage := range r.Rows[i].Energy.Stages() {
+	for _, stage := range typical.Stages() {
 		facts = append(facts, fact("Energy, "+stage.Name, stageEnergy(stage)))
 	}
-	facts[0].Value += ". The whole board's, with 95% uncertainty, from a synthetic scan repeated on one core while idle."
+	facts[0].Value += ". The whole board's, with 95% uncertainty, from a synthetic time series repeated on one core while idle."
 	return facts
 }
 

@@ -120,11 +120,11 @@ func (j job) measure(ctx context.Context, meter *sensors.Meter) Row {
 		}
 		group.Wait()
 	}
-	if ctx.Err() == nil {
-		batch() // the first touches its memory
-	}
 	var took time.Duration
-	for ctx.Err() == nil {
+	if ctx.Err() == nil {
+		took = timed(batch) // the first touches its memory, which only short work notices
+	}
+	for ctx.Err() == nil && took <= timingLimit {
 		if took = timed(batch); took >= batchTime {
 			break
 		}

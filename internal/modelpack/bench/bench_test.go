@@ -5,14 +5,12 @@ import (
 	"encoding/csv"
 	"errors"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"periph.io/x/conn/v3/i2c"
-	"periph.io/x/conn/v3/i2c/i2creg"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/hwtest/ina219sim"
@@ -72,6 +70,10 @@ func TestCoresShareTheTime(t *testing.T) {
 		if got := j.measure(t.Context(), nil).Time; got != time.Millisecond/4 {
 			t.Errorf("four cores that each take 1 ms a scan gave %v", got)
 		}
+		j.Shared = true
+		if got := j.measure(t.Context(), nil).Time; got != time.Millisecond {
+			t.Errorf("four cores that take 1 ms over one scan gave %v", got)
+		}
 	})
 }
 
@@ -95,11 +97,7 @@ func TestWithoutMeter(t *testing.T) {
 
 func TestWithMeter(t *testing.T) {
 	chip := ina219sim.New(ina219sim.Config{Load: ina219sim.Steady(5, 1)})
-	if err := i2creg.Register("simulated", nil, -1, func() (i2c.BusCloser, error) { return chip, nil }); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = i2creg.Unregister("simulated") })
-	meter := must(sensors.Open("simulated", 0x40, 0.1))
+	meter := must(sensors.Open(chip.Register(t), 0x40, 0.1))
 	defer meter.Close()
 	meter.Plan = sensors.Plan{Window: 200 * time.Millisecond, Windows: 2}
 	pack := untrained(t, "qcnn")
@@ -134,5 +132,28 @@ func TestCancelled(t *testing.T) {
 	cancel()
 	if rows, err := Stages(ctx, pack, nil); rows != nil || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, %v", rows, err)
+	}
+}
+
+func TestRaw(t *testing.T) {
+	pack := untrained(t, "compact")
+	if _, err := Raw(t.Context(), pack, nil, 1); !errors.Is(err, ErrNoTissue) {
+		t.Errorf("without tissue maps: %v", err)
+	}
+	pack.Atlas = new(*pack.Atlas)
+	pack.Atlas.Tissue = simulate.Tissue()
+	cores := runtime.GOMAXPROCS(0)
+	rows := must(Raw(t.Context(), pack, nil, 1))
+	var stages []string
+	for _, row := range rows {
+		if stages = append(stages, row.Stage); row.Time <= 0 || row.Cores != 1 {
+			t.Errorf("got %+v", row)
+		}
+	}
+	if !slices.Equal(stages, []string{DICOM, Image, Realigning, Registering, Extracting, Denoising, RawScan}) || runtime.GOMAXPROCS(0) != cores {
+		t.Errorf("got %q, and %d of %d cores are left", stages, runtime.GOMAXPROCS(0), cores)
+	}
+	if pixels := 2 * 64 * 64 * 34 * 200; rows[0].Bytes < pixels || rows[1].Bytes < pixels/4 {
+		t.Errorf("the DICOM files have %d bytes, and the image %d", rows[0].Bytes, rows[1].Bytes)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"testing/fstest"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -30,8 +29,7 @@ const (
 // An export is a synthetic run in memory, as a scanner would give it.
 type export struct {
 	// mosaics has a DICOM file for each volume. They take 59 MB.
-	mosaics fstest.MapFS
-	names   []string
+	mosaics folder
 	bytes   int
 	// image holds the parts of a .nii.gz file, most of which share their memory.
 	image [][]byte
@@ -50,20 +48,19 @@ func newExport(ctx context.Context, atlas *connectome.Atlas) (*export, error) {
 	}
 	head := paint.Synthetic(atlas, series.Grid, volume.Rotation(volume.Point{0.12, 0.03, -0.03}).After(volume.Scaling(0.92)))
 	signals := syntheticSeries(len(atlas.Regions), rawVolumes)
-	e := &export{mosaics: fstest.MapFS{}}
+	e := &export{mosaics: folder{}}
 	for number, data := range series.Files(head.Volumes(signals, paint.Motion(rawVolumes, motion, random), random)) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		name := fmt.Sprintf("IM%06d", number+1)
-		e.mosaics[name], e.names, e.bytes = &fstest.MapFile{Data: data}, append(e.names, name), e.bytes+len(data)
+		e.mosaics[fmt.Sprintf("IM%06d", number+1)], e.bytes = data, e.bytes+len(data)
 	}
 	return e, e.withRun(ctx, e.compress)
 }
 
 // withRun sorts the DICOM files by their headers, and opens their series.
 func (e *export) withRun(ctx context.Context, use func(extract.Run) error) error {
-	all, err := dicom.Scan(ctx, e.mosaics, e.names)
+	all, err := dicom.Scan(ctx, e.mosaics, e.mosaics.names())
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,8 @@ type Checksum struct {
 	when Hashing
 
 	reading digester
-	whole   bool // whether the last reading reached the end
+	inline  hash.Hash // nil unless this reading is the one that is hashed
+	whole   bool      // whether the last reading reached the end
 	// first is the digest of the first whole reading, which any other must repeat.
 	first *digest
 
@@ -73,7 +74,10 @@ func (c *Checksum) restart(size int64, reread func(io.Writer) error) {
 			}
 		}
 	}
-	c.reading.reset(c.reread == nil && c.first == nil)
+	if c.inline = nil; c.reread == nil && c.first == nil {
+		c.inline = sha256.New()
+	}
+	c.reading.reset(c.inline)
 }
 
 // Write takes the bytes that are being scored, and never fails.
@@ -84,15 +88,14 @@ func (c *Checksum) finish() {
 	if c.first == nil {
 		c.first = new(c.reading.digest())
 	}
-	if c.whole = *c.first == c.reading.digest(); c.reading.sha != nil {
-		c.started.Do(func() { c.settle(&c.reading) })
+	if c.whole = *c.first == c.reading.digest(); c.inline != nil {
+		c.started.Do(func() { c.settle(c.inline.Sum(nil), *c.first) })
 	}
 }
 
-func (c *Checksum) settle(d *digester) {
-	if d != nil {
-		c.sum, c.summed = hex.EncodeToString(d.sha.Sum(nil)), d.digest()
-	}
+// settle takes no sum if the work failed.
+func (c *Checksum) settle(sum []byte, of digest) {
+	c.sum, c.summed = hex.EncodeToString(sum), of
 	close(c.done)
 }
 
@@ -100,18 +103,23 @@ func (c *Checksum) settle(d *digester) {
 func (c *Checksum) start(after func()) {
 	c.started.Do(func() {
 		go func() {
-			var hashed *digester
-			defer func() {
-				_ = recover() // the first reading meets the same fault, and reports it
-				after()
-				c.settle(hashed)
-			}()
-			second := &secondReading{checksum: c}
-			if second.reset(true); c.ctx.Err() == nil && c.reread(second) == nil {
-				hashed = &second.digester
-			}
+			sha := sha256.New()
+			seen := c.readAgain(sha)
+			after()
+			c.settle(sha.Sum(nil), seen)
 		}()
 	})
+}
+
+// readAgain copies the file to dst. If that fails, its digest is like no other.
+func (c *Checksum) readAgain(dst io.Writer) (seen digest) {
+	defer func() { _ = recover() }() // the first reading meets the same fault, and reports it
+	seen = digest{size: -1}
+	second := &secondReading{checksum: c}
+	if second.reset(dst); c.ctx.Err() == nil && c.reread(second) == nil {
+		seen = second.digest()
+	}
+	return seen
 }
 
 // Whole reports whether the last reading reached the end, and found what any earlier one did.
@@ -133,7 +141,7 @@ func (c *Checksum) Sum() string {
 // Abandon stops the work on a sum that is not wanted, and waits until its file is closed.
 func (c *Checksum) Abandon() {
 	c.abandoned.Store(true)
-	c.started.Do(func() { c.settle(nil) })
+	c.started.Do(func() { c.settle(nil, digest{}) })
 	c.wait()
 }
 
@@ -169,19 +177,19 @@ var digestKey = maphash.MakeSeed()
 type digester struct {
 	size  int64
 	keyed maphash.Hash
-	sha   hash.Hash // nil if this reading is only compared
+	also  io.Writer // nil if this reading is only compared
 }
 
-func (d *digester) reset(withSHA bool) {
-	d.size, d.sha = 0, nil
-	if d.keyed.SetSeed(digestKey); withSHA {
-		d.sha = sha256.New()
-	}
+func (d *digester) reset(also io.Writer) {
+	d.size, d.also = 0, also
+	d.keyed.SetSeed(digestKey)
 }
 
 func (d *digester) Write(p []byte) (int, error) {
-	if d.size += int64(len(p)); d.sha != nil {
-		d.sha.Write(p)
+	if d.size += int64(len(p)); d.also != nil {
+		if n, err := d.also.Write(p); err != nil {
+			return n, err
+		}
 	}
 	return d.keyed.Write(p)
 }

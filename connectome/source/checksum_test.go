@@ -53,10 +53,12 @@ func TestChecksumIsOfTheBytesThatWereRead(t *testing.T) {
 	}
 	for name, change := range map[string]func(){"altered": func() { write(altered) }, "removed": func() { _ = os.Remove(path) }} {
 		write(smallSeries)
-		c := NewChecksum(t.Context(), Afterwards)
-		readInto(t, c, File(path))
-		if change(); c.Sum() != "" {
-			t.Errorf("a file that was %s after scoring has the sum %s", name, c.Sum())
+		alone, grouped := NewChecksum(t.Context(), Afterwards), NewChecksum(t.Context(), Afterwards)
+		readInto(t, alone, File(path))
+		readInto(t, grouped, File(path))
+		change()
+		if StartTogether([]*Checksum{grouped}); alone.Sum()+grouped.Sum() != "" {
+			t.Errorf("a file that was %s after scoring has the sums %q and %q", name, alone.Sum(), grouped.Sum())
 		}
 	}
 }

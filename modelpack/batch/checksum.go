@@ -6,6 +6,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/parallel"
+	"github.com/boldbox/boldbox/kernel"
 )
 
 func (o Options) hashing(spareCore bool) source.Hashing {
@@ -52,11 +53,20 @@ func (r *Row) addChecksum() {
 func AddChecksums(rows []Row, progress func(done, total int)) {
 	var counting sync.Mutex
 	done := 0
-	parallel.For(len(rows), func(_, i int) {
-		rows[i].addChecksum()
+	parallel.Chunks(len(rows), min(kernel.SHA256Lanes, len(rows)/parallel.Workers()+1), func(_, from, to int) {
+		var group []*source.Checksum
+		for _, row := range rows[from:to] {
+			if row.checksum != nil {
+				group = append(group, row.checksum)
+			}
+		}
+		source.StartTogether(group)
+		for i := from; i < to; i++ {
+			rows[i].addChecksum()
+		}
 		counting.Lock()
 		defer counting.Unlock()
-		if done++; progress != nil {
+		if done += to - from; progress != nil {
 			progress(done, len(rows))
 		}
 	})

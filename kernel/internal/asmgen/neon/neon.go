@@ -17,6 +17,7 @@ func Generate() []byte {
 	a.emit(a.int8Strip, a.floatTile, a.transpose, a.copyRuns)
 	a.emit(a.combineRows, a.missing, a.addPresent, a.addDistances, a.standardize, a.cosines)
 	a.emit(a.find, a.decimals)
+	a.emit(a.sha256)
 	a.emit(a.argMaxSum, a.bestPartner)
 	a.emit(a.quantize, a.dequantize, a.toSingles, a.fromHalves, a.fromPixels)
 	a.emit(a.moments, a.raise, a.int8Blocks)

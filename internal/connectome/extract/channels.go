@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -38,7 +39,7 @@ const (
 	// leastCovered is the share of a region that must be in view.
 	leastCovered = 0.2
 	// mostNoiseVoxels bounds the memory and time of the principal components.
-	mostNoiseVoxels = 2000
+	mostNoiseVoxels = 3000
 )
 
 // carry takes the places through a fit, and returns each part's terms, or nil for one that is out of view.
@@ -47,7 +48,7 @@ func (p *places) carry(fit *register.Result, mean volume.Volume) (parts [][]term
 	parts = make([][]term, len(p.points))
 	toVoxels, buffers := mean.Affine.Inverse().After(fit.Affine), make([]volume.Volume, parallel.Workers())
 	enough := 0.4 * float32(mean.Spacing(0)*mean.Spacing(1)*mean.Spacing(2)) / 64
-	var noises [otherParts][]int32
+	var noises [otherParts][]term
 	parallel.For(len(parts), func(worker, job int) {
 		part := (job + p.regions) % len(parts) // the whole brain is the longest job, so it goes first
 		if buffers[worker].Data == nil {
@@ -67,7 +68,7 @@ func (p *places) carry(fit *register.Result, mean volume.Volume) (parts [][]term
 			parts[part] = make([]term, len(touched))
 			for k, i := range touched {
 				if parts[part][k] = (term{i, weights.Data[i] / float32(covered)}); part >= p.regions+whiteMatter && weights.Data[i] > enough {
-					noises[part-p.regions] = append(noises[part-p.regions], i)
+					noises[part-p.regions] = append(noises[part-p.regions], term{i, weights.Data[i]})
 				}
 			}
 		}
@@ -85,10 +86,10 @@ func (p *places) carry(fit *register.Result, mean volume.Volume) (parts [][]term
 		return nil, nil, fmt.Errorf("it does not cover the brain: %d of the atlas's %d regions lie outside its slices, and at most %d may", empty, p.regions, allowed)
 	}
 	all := slices.Concat(noises[:]...)
-	slices.Sort(all)
-	noise = make([]int32, min(len(all), mostNoiseVoxels))
-	for k := range noise {
-		noise[k] = all[k*len(all)/len(noise)]
+	// A choice by weight does not depend on the order in which the voxels are stored.
+	slices.SortFunc(all, func(a, b term) int { return cmp.Compare(b.weight, a.weight) })
+	for _, t := range all[:min(len(all), mostNoiseVoxels)] {
+		noise = append(noise, t.voxel)
 	}
 	return parts, noise, nil
 }

@@ -1,6 +1,7 @@
 package extract_test
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"math/rand/v2"
@@ -74,6 +75,30 @@ func TestEachRegionGetsItsOwnSignalBack(t *testing.T) {
 		if floats.MaxIdx(likeness) != region || likeness[region] < 0.5 {
 			t.Errorf("region %d correlates with its own signal at %.2f, and most with region %d's", region, likeness[region], floats.MaxIdx(likeness))
 		}
+	}
+}
+
+// dcm2niix stores a slice's rows in the other order from DICOM's.
+func TestTheOrderOfTheVoxelsDoesNotMatter(t *testing.T) {
+	series, volumes := study.RawSeries(0)
+	var stored, flipped [][]float32
+	for values := range volumes {
+		if stored, flipped = append(stored, slices.Clone(values)), append(flipped, slices.Clone(values)); len(stored) == 70 {
+			break
+		}
+	}
+	for _, values := range flipped {
+		slices.Reverse(values)
+	}
+	other := series.Grid
+	other.Affine = other.Affine.After(volume.Translation(other.Index(other.Voxels() - 1))).After(volume.Scaling(-1))
+	a, err := extractor().Extract(t.Context(), runOf(t, series.Grid, len(stored), slices.Values(stored)), quietly)
+	b, otherErr := extractor().Extract(t.Context(), runOf(t, other, len(flipped), slices.Values(flipped)), quietly)
+	if err := cmp.Or(err, otherErr); err != nil {
+		t.Fatal(err)
+	}
+	if r := stat.Correlation(denoised(t, a, 40, "nofilt_noglobal").Values, denoised(t, b, 40, "nofilt_noglobal").Values, nil); !(r > 0.999) {
+		t.Errorf("the denoised series correlate at %.4f", r)
 	}
 }
 

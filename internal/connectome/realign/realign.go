@@ -8,7 +8,6 @@ package realign
 import (
 	"errors"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -27,9 +26,11 @@ const (
 	radius = 50
 )
 
+// The fine smoothing evens out interpolation, and the coarse one catches a jerk. Both are in millimetres.
+const fineSigma, coarseSigma = 1.4, 7
+
 // A level is the reference at one smoothing.
 type level struct {
-	sigma   float64
 	voxels  kernel.Matrix // a column of indices for each point
 	slopes  kernel.Matrix // a row for each unknown. The last has the reference's values.
 	inverse mat.SymDense  // of slopes·slopesᵀ
@@ -40,7 +41,8 @@ type Aligner struct {
 	grid     volume.Grid
 	toVoxels volume.Affine
 	centre   volume.Point
-	fine     *level
+	// The sparse level finds the motion, and one step on the dense one averages out its choice of points.
+	sparse, dense *level
 	// coarse is made when a volume first needs it, which few do.
 	coarse  func() (*level, error)
 	workers []*worker
@@ -55,16 +57,20 @@ func New(reference volume.Volume) (r *Aligner, err error) {
 	r = &Aligner{grid: v.Grid, toVoxels: v.Affine.Inverse(), workers: make([]*worker, parallel.Workers())}
 	r.centre, _ = head.Centre()
 	head = head.Smooth(4)
-	r.coarse = sync.OnceValues(func() (*level, error) { return r.prepare(v, head, 7, 2000) })
-	r.fine, err = r.prepare(v, head, 1.4, 12_000)
+	r.coarse = sync.OnceValues(func() (*level, error) { return r.prepare(v.Smooth(coarseSigma), head, coarseSigma, 9) })
+	smooth := v.Smooth(fineSigma)
+	if r.sparse, err = r.prepare(smooth, head, fineSigma, 7); err != nil {
+		return nil, err
+	}
+	r.dense, err = r.prepare(smooth, head, fineSigma, 3.3)
 	return r, err
 }
 
-// prepare finds the reference's values and slopes at about that many points.
-func (r *Aligner) prepare(v, head volume.Volume, sigma float64, count int) (*level, error) {
-	l := &level{sigma: sigma, voxels: r.choose(head, sigma, count)}
-	count = l.voxels.Cols
-	smooth, perVoxel, behind := v.Smooth(sigma), kernel.NewMatrix(3, count, nil), make([]float32, count)
+// prepare finds the reference's values and slopes at points about that many millimetres apart.
+func (r *Aligner) prepare(smooth, head volume.Volume, sigma, spacing float64) (*level, error) {
+	l := &level{voxels: lattice(head, sigma, spacing)}
+	count := l.voxels.Cols
+	perVoxel, behind := kernel.NewMatrix(3, count, nil), make([]float32, count)
 	l.slopes = kernel.NewMatrix(unknowns, count, nil)
 	smooth.Values(l.slopes.Row(brightness), l.voxels, volume.Identity)
 	for axis := range 3 {
@@ -79,7 +85,7 @@ func (r *Aligner) prepare(v, head volume.Volume, sigma float64, count int) (*lev
 		kernel.Combine(l.slopes.Row(axis), []float32{float32(r.toVoxels[0][axis]), float32(r.toVoxels[1][axis]), float32(r.toVoxels[2][axis])}, perVoxel.Data, count)
 	}
 	kernel.ZeroMissing(l.slopes.Data)
-	toOffset := volume.Scaling(1.0 / radius).After(volume.Translation(volume.Point{-r.centre[0], -r.centre[1], -r.centre[2]})).After(v.Affine)
+	toOffset := volume.Scaling(1.0 / radius).After(volume.Translation(volume.Point{-r.centre[0], -r.centre[1], -r.centre[2]})).After(r.grid.Affine)
 	for k := range count {
 		p, s := toOffset.Apply(volume.Column(l.voxels, k)), l.slopes.Data[k:]
 		x, y, z, gx, gy, gz := float32(p[0]), float32(p[1]), float32(p[2]), s[0], s[count], s[2*count]
@@ -99,36 +105,6 @@ func (r *Aligner) prepare(v, head volume.Volume, sigma float64, count int) (*lev
 	return l, nil
 }
 
-// choose takes up to that many points, evenly from the head and its edge.
-func (r *Aligner) choose(head volume.Volume, sigma float64, count int) kernel.Matrix {
-	// Smoothing that reaches past the slab takes in a part that does not move with the head.
-	var from, to [3]int
-	for axis, size := range head.Size {
-		from[axis] = int(math.Ceil(min(1.5+sigma/head.Spacing(axis), float64(size)/4)))
-		to[axis] = size - from[axis]
-	}
-	var candidates []int32
-	for z := from[2]; z < to[2]; z++ {
-		for y := from[1]; y < to[1]; y++ {
-			row := head.Size[0] * (y + head.Size[1]*z)
-			for i := row + from[0]; i < row+to[0]; i++ {
-				if head.Data[i] > 0.15 {
-					candidates = append(candidates, int32(i))
-				}
-			}
-		}
-	}
-	points, random := kernel.NewMatrix(3, min(count, len(candidates)), nil), rand.New(rand.NewPCG(1, 1))
-	for k := range points.Cols {
-		first, end := k*len(candidates)/points.Cols, (k+1)*len(candidates)/points.Cols
-		// Between voxels, interpolation blurs the reference as much as it does any moved volume.
-		for axis, index := range head.Index(int(candidates[first+random.IntN(end-first)])) {
-			points.Row(axis)[k] = float32(index + random.Float64() - 0.5)
-		}
-	}
-	return points
-}
-
 // A worker has one goroutine's buffers.
 type worker struct {
 	*Aligner
@@ -143,7 +119,7 @@ type worker struct {
 func (r *Aligner) AlignAll(volumes []volume.Volume, motions []volume.Affine) {
 	parallel.For(len(volumes), func(core, i int) {
 		if r.workers[core] == nil {
-			r.workers[core] = &worker{r, r.grid.NewSmoother(r.fine.sigma), r.grid.New(), make([]float32, r.fine.voxels.Cols)}
+			r.workers[core] = &worker{r, r.grid.NewSmoother(fineSigma), r.grid.New(), make([]float32, r.dense.voxels.Cols)}
 		}
 		motions[i] = r.workers[core].align(volumes[i], motions[i])
 	})
@@ -151,41 +127,47 @@ func (r *Aligner) AlignAll(volumes []volume.Volume, motions []volume.Affine) {
 
 func (a *worker) align(v volume.Volume, start volume.Affine) volume.Affine {
 	a.smoother.Smooth(a.smooth, v)
-	motion, settled := a.descend(a.fine, a.smooth, start, 6)
-	if settled {
-		return motion
+	found, settled := a.descend(a.sparse, a.smooth, estimate{start, 1}, 6)
+	if !settled {
+		if coarse, err := a.coarse(); err == nil {
+			found, _ = a.descend(coarse, v.Smooth(coarseSigma), estimate{start, 1}, 30)
+		}
+		found, _ = a.descend(a.sparse, a.smooth, found, 20)
 	}
-	if coarse, err := a.coarse(); err == nil {
-		motion, _ = a.descend(coarse, v.Smooth(coarse.sigma), start, 30)
-	}
-	motion, _ = a.descend(a.fine, a.smooth, motion, 20)
-	return motion
+	found, _ = a.descend(a.dense, a.smooth, found, 1)
+	return found.motion
 }
 
-func (a *worker) descend(l *level, smooth volume.Volume, motion volume.Affine, steps int) (_ volume.Affine, settled bool) {
+// An estimate says where a volume's head is, and how bright it is beside the reference.
+type estimate struct {
+	motion volume.Affine
+	gain   float32
+}
+
+func (a *worker) descend(l *level, smooth volume.Volume, e estimate, steps int) (_ estimate, settled bool) {
 	const tolerance = 0.02 // millimetres; the step after is a tenth of that
-	misses, gain := a.misses[:l.voxels.Cols], float32(1)
+	misses := a.misses[:l.voxels.Cols]
 	sums, step := mat.NewVecDense(unknowns, nil), mat.NewVecDense(unknowns, nil)
 	for range steps {
-		smooth.Values(misses, l.voxels, a.toVoxels.After(motion).After(a.grid.Affine))
-		kernel.Axpy(misses, -gain, l.slopes.Row(brightness))
+		smooth.Values(misses, l.voxels, a.toVoxels.After(e.motion).After(a.grid.Affine))
+		kernel.Axpy(misses, -e.gain, l.slopes.Row(brightness))
 		kernel.ZeroMissing(misses)
 		for i := range unknowns {
-			sums.SetVec(i, float64(kernel.Dot(l.slopes.Row(i), misses)/gain))
+			sums.SetVec(i, float64(kernel.Dot(l.slopes.Row(i), misses)/e.gain))
 		}
 		step.MulVec(&l.inverse, sums)
 		s := step.RawVector().Data
 		if !(math.Abs(s[brightness]) < 0.9) { // a blank or wrecked volume
-			return motion, true
+			return e, true
 		}
-		gain *= float32(1 + s[brightness])
+		e.gain *= float32(1 + s[brightness])
 		undo := volume.Translation(volume.Point{-s[0], -s[1], -s[2]}).After(volume.Rotation(volume.Point{-s[3] / radius, -s[4] / radius, -s[5] / radius}))
-		motion = motion.After(undo.About(a.centre))
+		e.motion = e.motion.After(undo.About(a.centre))
 		if max(slices.Max(s[:6]), -slices.Min(s[:6])) < tolerance {
-			return motion, true
+			return e, true
 		}
 	}
-	return motion, false
+	return e, false
 }
 
 // Parameters returns how far the head's centre moved along each axis, in

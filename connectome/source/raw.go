@@ -15,7 +15,6 @@ import (
 	"github.com/boldbox/boldbox/internal/connectome/extract"
 	"github.com/boldbox/boldbox/internal/connectome/nifti"
 	"github.com/boldbox/boldbox/internal/connectome/volume"
-	"github.com/boldbox/boldbox/kernel"
 )
 
 var errNoTissue = errors.New("a scan from the scanner needs the atlas's image and tissue maps: " +
@@ -64,17 +63,10 @@ func (r *Reader) readRawImage(ctx context.Context, run Run, image *nifti.Reader)
 	if err != nil {
 		return nil, err
 	}
-	raw := extract.Run{Grid: volume.Grid{Size: image.Size, Affine: image.Affine}, Volumes: image.Volumes}
+	raw := extract.Run{Grid: volume.Grid{Size: image.Size, Affine: image.Affine}, Volumes: image.Volumes, Next: image.Fill}
 	raw.RepetitionTime = cmp.Or(sidecar.RepetitionTime, image.RepetitionTime)
 	if raw.SliceTimes, raw.SliceAxis, err = sidecar.sliceTimes(raw.Size, raw.RepetitionTime); err != nil {
 		return nil, err
-	}
-	raw.Next = func(dst []float32) error {
-		values, err := image.Next()
-		if err == nil {
-			kernel.ToSingles(dst, values)
-		}
-		return err
 	}
 	return r.prepareRaw(ctx, run, raw)
 }

@@ -9,10 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/boldbox/boldbox/internal/element"
+	"github.com/boldbox/boldbox/kernel"
 )
 
 const bufferBytes = 1 << 16
@@ -24,6 +26,7 @@ type Reader struct {
 	format           element.Format
 	slope, intercept float64
 	plainFloats      bool // little-endian float32 without scaling, as most pipelines write
+	dataType         int16
 	done             int
 	values           []float64
 }
@@ -42,7 +45,7 @@ func NewReader(file io.Reader) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{src: src, format: formats[fields.Datatype], slope: 1}
+	r := &Reader{src: src, format: formats[fields.Datatype], dataType: fields.Datatype, slope: 1}
 	r.format.BigEndian = order == binary.BigEndian
 	if r.Header, err = fields.header(); err != nil {
 		return nil, err
@@ -83,6 +86,27 @@ func (r *Reader) Next() ([]float64, error) {
 		return nil, err
 	}
 	return r.scaled(r.values), nil
+}
+
+// Fill is Next for a caller with room for a volume. It is quickest on the 16-bit numbers that scanners make.
+func (r *Reader) Fill(dst []float32) error {
+	if r.done == r.Volumes {
+		return io.EOF
+	}
+	pixels := (r.dataType == typeInt16 || r.dataType == typeUint16) && !r.format.BigEndian
+	for part := range slices.Chunk(dst[:r.Voxels()], bufferBytes/r.format.Size) {
+		data, err := element.Take(r.src, len(part)*r.format.Size)
+		switch {
+		case err != nil:
+			return r.endVolume(err)
+		case pixels:
+			kernel.FromPixels(part, data, 16, r.dataType == typeInt16, float32(r.slope), float32(r.intercept))
+		default:
+			r.values = r.format.Decode(r.values[:0], data)
+			kernel.ToSingles(part, r.scaled(r.values))
+		}
+	}
+	return r.endVolume(nil)
 }
 
 // endVolume takes the outcome of reading a volume, and counts it.

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -82,15 +83,32 @@ func decode(image []byte) (Header, []float64, error) {
 	if err != nil {
 		return Header{}, nil, err
 	}
+	twin, _ := NewReader(bytes.NewReader(image))
 	var values []float64
 	for {
 		volume, err := r.Next()
+		if r.Voxels() < 1<<16 {
+			mustFillAlike(twin, volume, err)
+		}
 		if errors.Is(err, io.EOF) {
 			return r.Header, values, nil
 		} else if err != nil {
 			return Header{}, nil, err
 		}
 		values = append(values, volume...)
+	}
+}
+
+// mustFillAlike holds Fill to Next in every test that decodes.
+func mustFillAlike(r *Reader, want []float64, wantErr error) {
+	got := make([]float32, r.Voxels())
+	if err := r.Fill(got); (err == nil) != (wantErr == nil) {
+		panic(fmt.Sprintf("Fill gave %v, and Next %v", err, wantErr))
+	}
+	for i, value := range want {
+		if size := math.Abs(value) + math.Abs(r.intercept); size+math.Abs(r.slope) < 1e30 && !(math.Abs(float64(got[i])-value) <= 1e-6*size+1e-30) {
+			panic(fmt.Sprintf("Fill gave %v, and Next %v", got[i], value))
+		}
 	}
 }
 

@@ -124,9 +124,12 @@ func (e *export) readImage(ctx context.Context) error {
 		parts[i] = bytes.NewReader(part)
 	}
 	image, err := nifti.NewReader(io.MultiReader(parts...))
+	if err != nil {
+		return err
+	}
+	values := make([]float32, image.Voxels())
 	for t := 0; t < rawVolumes && err == nil; t++ {
-		_, err = image.Next()
-		err = errors.Join(err, ctx.Err())
+		err = errors.Join(image.Fill(values), ctx.Err())
 	}
 	return err
 }

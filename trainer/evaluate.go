@@ -45,7 +45,9 @@ type Evaluation struct {
 
 // Evaluate fits a model for each fold and tests it on the subjects left out.
 func Evaluate(ctx context.Context, c *cohort.Cohort, plan split.Plan, o Options) (*Evaluation, error) {
-	return evaluate(ctx, c, plan, o, featureRows(len(c.Members), c))
+	room, release := roomForFeatures(c)
+	defer release()
+	return evaluate(ctx, c, plan, o, room)
 }
 
 // evaluate is given room for everyone's features, which each fold takes in turn.

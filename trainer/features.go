@@ -49,10 +49,6 @@ func Embed(ctx context.Context, recipe *connectome.Recipe, members []cohort.Memb
 	return features, embed(ctx, features, recipe, members)
 }
 
-func featureRows(rows int, c *cohort.Cohort) kernel.Matrix {
-	return kernel.NewMatrix(rows, connectome.Edges(len(c.Atlas.Regions)), nil)
-}
-
 func embed(ctx context.Context, features kernel.Matrix, recipe *connectome.Recipe, members []cohort.Member) error {
 	extractors, failures := make([]*connectome.Extractor, parallel.Workers()), make([]error, len(members))
 	for i := range extractors {

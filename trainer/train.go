@@ -27,7 +27,8 @@ func Train(ctx context.Context, c *cohort.Cohort, o Options) (*modelpack.Pack, *
 		return nil, nil, err
 	}
 	const evaluating = recordFolds / (recordFolds + 1.25)
-	room := featureRows(len(c.Members), c)
+	room, release := roomForFeatures(c)
+	defer release()
 	evaluation, err := evaluate(ctx, c, plan, o.within(0, evaluating), room)
 	if err != nil {
 		return nil, nil, err

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/trainer/blur"
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/kernel"
@@ -104,7 +105,7 @@ func (v *Validation) smallerGroup() int {
 
 // AddSaliency works out which regions the pack relied on.
 func (v *Validation) AddSaliency() {
-	features := featureRows(len(v.Cohort.Members), v.Cohort)
+	features := kernel.NewMatrix(len(v.Cohort.Members), connectome.Edges(len(v.Cohort.Atlas.Regions)), nil)
 	for i, member := range v.Cohort.Members {
 		copy(features.Row(i), member.Score.Features)
 	}

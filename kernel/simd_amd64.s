@@ -8783,267 +8783,269 @@ GLOBL adamOrder<>(SB), RODATA|NOPTR, $32
 // func adamSIMD(w *float32, moments *uint32, levels *int8, terms *byte, count int, from int, to int, ahead int, constants *byte) uint32
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·adamSIMD(SB), NOSPLIT, $0-76
-	MOVQ         constants+64(FP), AX
-	VBROADCASTSS (AX), Y8
-	VBROADCASTSS 4(AX), Y9
-	VBROADCASTSS 8(AX), Y10
-	VBROADCASTSS 12(AX), Y11
-	VBROADCASTSS 16(AX), Y12
-	VBROADCASTSS 20(AX), Y13
-	VBROADCASTSS 24(AX), Y14
-	VBROADCASTSS 28(AX), Y15
-	VXORPS       X7, X7, X7
-	MOVQ         w+0(FP), AX
-	MOVQ         moments+8(FP), CX
-	MOVQ         levels+16(FP), DX
-	MOVQ         terms+24(FP), BX
-	MOVQ         count+32(FP), SI
-	MOVQ         from+40(FP), DI
-	IMUL3Q       $0x20, SI, SI
-	ADDQ         BX, SI
-	MOVQ         to+48(FP), R8
-	MOVQ         ahead+56(FP), R9
-	SUBQ         DI, R8
-	ADDQ         DI, R9
-	CMPQ         R8, $0x00000020
-	JL           done_2
+	MOVQ   constants+64(FP), AX
+	VXORPS X12, X12, X12
+	MOVQ   w+0(FP), CX
+	MOVQ   moments+8(FP), DX
+	MOVQ   levels+16(FP), BX
+	MOVQ   terms+24(FP), SI
+	MOVQ   count+32(FP), DI
+	MOVQ   from+40(FP), R8
+	IMUL3Q $0x20, DI, DI
+	ADDQ   SI, DI
+	MOVQ   to+48(FP), R9
+	MOVQ   ahead+56(FP), R10
+	SUBQ   R8, R9
+	ADDQ   R8, R10
+	CMPQ   R9, $0x00000020
+	JL     done_2
 
 loop_1:
-	PREFETCHT0 (AX)(R9*4)
-	PREFETCHT0 (CX)(R9*4)
-	PREFETCHT0 64(AX)(R9*4)
-	PREFETCHT0 64(CX)(R9*4)
-	PREFETCHT0 (DX)(R9*1)
-	VMOVAPS    Y14, Y0
-	VMOVAPS    Y14, Y1
-	VMOVAPS    Y14, Y2
-	VMOVAPS    Y14, Y3
-	MOVQ       BX, R10
-	CMPQ       R10, SI
-	JEQ        summed_4
+	PREFETCHT0   (CX)(R10*4)
+	PREFETCHT0   (DX)(R10*4)
+	PREFETCHT0   64(CX)(R10*4)
+	PREFETCHT0   64(DX)(R10*4)
+	PREFETCHT0   (BX)(R10*1)
+	VBROADCASTSS 24(AX), Y14
+	VMOVAPS      Y14, Y0
+	VMOVAPS      Y14, Y1
+	VMOVAPS      Y14, Y2
+	VMOVAPS      Y14, Y3
+	MOVQ         SI, R11
+	CMPQ         R11, DI
+	JEQ          summed_4
 
 term_3:
-	MOVQ         (R10), R11
-	VBROADCASTSS 24(R10), Y5
-	VFMADD231PS  (R11)(DI*4), Y5, Y0
-	VFMADD231PS  32(R11)(DI*4), Y5, Y1
-	VFMADD231PS  64(R11)(DI*4), Y5, Y2
-	VFMADD231PS  96(R11)(DI*4), Y5, Y3
-	ADDQ         $0x20, R10
-	CMPQ         R10, SI
+	MOVQ         (R11), R12
+	VBROADCASTSS 24(R11), Y8
+	VFMADD231PS  (R12)(R8*4), Y8, Y0
+	VFMADD231PS  32(R12)(R8*4), Y8, Y1
+	VFMADD231PS  64(R12)(R8*4), Y8, Y2
+	VFMADD231PS  96(R12)(R8*4), Y8, Y3
+	ADDQ         $0x20, R11
+	CMPQ         R11, DI
 	JNE          term_3
 
 summed_4:
-	VMOVAPS      Y11, Y4
+	VBROADCASTSS 12(AX), Y14
+	VMOVAPS      Y14, Y4
 	VFMADD231PS  Y0, Y0, Y4
-	VMOVDQU      (CX)(DI*4), Y5
-	VPSLLD       $0x10, Y5, Y6
-	VPAND        adamUpper<>+0(SB), Y5, Y5
-	VFMADD231PS  Y6, Y10, Y4
-	VFMADD231PS  Y5, Y9, Y0
-	VPADDD       Y12, Y4, Y6
-	VPSRLD       $0x10, Y6, Y6
-	VPADDD       Y12, Y0, Y5
-	VPBLENDW     $0x55, Y6, Y5, Y5
-	VMOVUPS      (AX)(DI*4), Y6
-	VMOVDQU      Y5, (CX)(DI*4)
-	VPSRLD       $0x01, Y4, Y5
-	VPSUBD       Y5, Y15, Y5
-	VMULPS       Y5, Y4, Y4
-	VFNMADD213PS adamThree<>+0(SB), Y5, Y4
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y4, Y0, Y0
-	VFNMADD231PS Y8, Y0, Y6
-	VMOVUPS      Y6, (AX)(DI*4)
-	VMULPS       Y13, Y6, Y0
+	VMOVAPS      Y14, Y5
+	VFMADD231PS  Y1, Y1, Y5
+	VMOVAPS      Y14, Y6
+	VFMADD231PS  Y2, Y2, Y6
+	VMOVAPS      Y14, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VBROADCASTSS 4(AX), Y14
+	VBROADCASTSS 8(AX), Y15
+	VMOVDQU      (DX)(R8*4), Y8
+	VPSLLD       $0x10, Y8, Y13
+	VPAND        adamUpper<>+0(SB), Y8, Y8
+	VFMADD231PS  Y8, Y14, Y0
+	VFMADD231PS  Y13, Y15, Y4
+	VMOVDQU      32(DX)(R8*4), Y9
+	VPSLLD       $0x10, Y9, Y13
+	VPAND        adamUpper<>+0(SB), Y9, Y9
+	VFMADD231PS  Y9, Y14, Y1
+	VFMADD231PS  Y13, Y15, Y5
+	VMOVDQU      64(DX)(R8*4), Y10
+	VPSLLD       $0x10, Y10, Y13
+	VPAND        adamUpper<>+0(SB), Y10, Y10
+	VFMADD231PS  Y10, Y14, Y2
+	VFMADD231PS  Y13, Y15, Y6
+	VMOVDQU      96(DX)(R8*4), Y11
+	VPSLLD       $0x10, Y11, Y13
+	VPAND        adamUpper<>+0(SB), Y11, Y11
+	VFMADD231PS  Y11, Y14, Y3
+	VFMADD231PS  Y13, Y15, Y7
+	VBROADCASTSS 28(AX), Y14
+	VBROADCASTSS 16(AX), Y15
+	VPSRLD       $0x01, Y4, Y8
+	VPSUBD       Y8, Y14, Y8
+	VPSRLD       $0x01, Y5, Y9
+	VPSUBD       Y9, Y14, Y9
+	VPSRLD       $0x01, Y6, Y10
+	VPSUBD       Y10, Y14, Y10
+	VPSRLD       $0x01, Y7, Y11
+	VPSUBD       Y11, Y14, Y11
+	VPADDD       Y15, Y4, Y13
+	VMULPS       Y8, Y4, Y4
+	VPSRLD       $0x10, Y13, Y13
+	VPADDD       Y15, Y0, Y14
+	VMULPS       Y8, Y0, Y0
+	VPBLENDW     $0x55, Y13, Y14, Y13
+	VMOVDQU      Y13, (DX)(R8*4)
+	VPADDD       Y15, Y5, Y13
+	VMULPS       Y9, Y5, Y5
+	VPSRLD       $0x10, Y13, Y13
+	VPADDD       Y15, Y1, Y14
+	VMULPS       Y9, Y1, Y1
+	VPBLENDW     $0x55, Y13, Y14, Y13
+	VMOVDQU      Y13, 32(DX)(R8*4)
+	VPADDD       Y15, Y6, Y13
+	VMULPS       Y10, Y6, Y6
+	VPSRLD       $0x10, Y13, Y13
+	VPADDD       Y15, Y2, Y14
+	VMULPS       Y10, Y2, Y2
+	VPBLENDW     $0x55, Y13, Y14, Y13
+	VMOVDQU      Y13, 64(DX)(R8*4)
+	VPADDD       Y15, Y7, Y13
+	VMULPS       Y11, Y7, Y7
+	VPSRLD       $0x10, Y13, Y13
+	VPADDD       Y15, Y3, Y14
+	VMULPS       Y11, Y3, Y3
+	VPBLENDW     $0x55, Y13, Y14, Y13
+	VMOVDQU      Y13, 96(DX)(R8*4)
+	VFNMADD213PS adamThree<>+0(SB), Y8, Y4
+	VFNMADD213PS adamThree<>+0(SB), Y9, Y5
+	VFNMADD213PS adamThree<>+0(SB), Y10, Y6
+	VFNMADD213PS adamThree<>+0(SB), Y11, Y7
+	VMULPS       Y4, Y0, Y4
+	VMULPS       Y5, Y1, Y5
+	VMULPS       Y6, Y2, Y6
+	VMULPS       Y7, Y3, Y7
+	VBROADCASTSS (AX), Y14
+	VBROADCASTSS 20(AX), Y15
+	VFNMADD213PS (CX)(R8*4), Y14, Y4
+	VFNMADD213PS 32(CX)(R8*4), Y14, Y5
+	VFNMADD213PS 64(CX)(R8*4), Y14, Y6
+	VFNMADD213PS 96(CX)(R8*4), Y14, Y7
+	VMOVUPS      Y4, (CX)(R8*4)
+	VMULPS       Y15, Y4, Y0
+	VPAND        adamMagnitude<>+0(SB), Y4, Y4
+	VPMAXUD      Y4, Y12, Y12
+	VMOVUPS      Y5, 32(CX)(R8*4)
+	VMULPS       Y15, Y5, Y1
+	VPAND        adamMagnitude<>+0(SB), Y5, Y5
+	VPMAXUD      Y5, Y12, Y12
+	VMOVUPS      Y6, 64(CX)(R8*4)
+	VMULPS       Y15, Y6, Y2
+	VPAND        adamMagnitude<>+0(SB), Y6, Y6
+	VPMAXUD      Y6, Y12, Y12
+	VMOVUPS      Y7, 96(CX)(R8*4)
+	VMULPS       Y15, Y7, Y3
+	VPAND        adamMagnitude<>+0(SB), Y7, Y7
+	VPMAXUD      Y7, Y12, Y12
 	VMINPS       adamHighest<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VPAND        adamMagnitude<>+0(SB), Y6, Y6
-	VPMAXUD      Y6, Y7, Y7
-	VMOVAPS      Y11, Y4
-	VFMADD231PS  Y1, Y1, Y4
-	VMOVDQU      32(CX)(DI*4), Y5
-	VPSLLD       $0x10, Y5, Y6
-	VPAND        adamUpper<>+0(SB), Y5, Y5
-	VFMADD231PS  Y6, Y10, Y4
-	VFMADD231PS  Y5, Y9, Y1
-	VPADDD       Y12, Y4, Y6
-	VPSRLD       $0x10, Y6, Y6
-	VPADDD       Y12, Y1, Y5
-	VPBLENDW     $0x55, Y6, Y5, Y5
-	VMOVUPS      32(AX)(DI*4), Y6
-	VMOVDQU      Y5, 32(CX)(DI*4)
-	VPSRLD       $0x01, Y4, Y5
-	VPSUBD       Y5, Y15, Y5
-	VMULPS       Y5, Y4, Y4
-	VFNMADD213PS adamThree<>+0(SB), Y5, Y4
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y4, Y1, Y1
-	VFNMADD231PS Y8, Y1, Y6
-	VMOVUPS      Y6, 32(AX)(DI*4)
-	VMULPS       Y13, Y6, Y1
 	VMINPS       adamHighest<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VPAND        adamMagnitude<>+0(SB), Y6, Y6
-	VPMAXUD      Y6, Y7, Y7
-	VMOVAPS      Y11, Y4
-	VFMADD231PS  Y2, Y2, Y4
-	VMOVDQU      64(CX)(DI*4), Y5
-	VPSLLD       $0x10, Y5, Y6
-	VPAND        adamUpper<>+0(SB), Y5, Y5
-	VFMADD231PS  Y6, Y10, Y4
-	VFMADD231PS  Y5, Y9, Y2
-	VPADDD       Y12, Y4, Y6
-	VPSRLD       $0x10, Y6, Y6
-	VPADDD       Y12, Y2, Y5
-	VPBLENDW     $0x55, Y6, Y5, Y5
-	VMOVUPS      64(AX)(DI*4), Y6
-	VMOVDQU      Y5, 64(CX)(DI*4)
-	VPSRLD       $0x01, Y4, Y5
-	VPSUBD       Y5, Y15, Y5
-	VMULPS       Y5, Y4, Y4
-	VFNMADD213PS adamThree<>+0(SB), Y5, Y4
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y4, Y2, Y2
-	VFNMADD231PS Y8, Y2, Y6
-	VMOVUPS      Y6, 64(AX)(DI*4)
-	VMULPS       Y13, Y6, Y2
 	VMINPS       adamHighest<>+0(SB), Y2, Y2
-	VCVTPS2DQ    Y2, Y2
-	VPAND        adamMagnitude<>+0(SB), Y6, Y6
-	VPMAXUD      Y6, Y7, Y7
-	VMOVAPS      Y11, Y4
-	VFMADD231PS  Y3, Y3, Y4
-	VMOVDQU      96(CX)(DI*4), Y5
-	VPSLLD       $0x10, Y5, Y6
-	VPAND        adamUpper<>+0(SB), Y5, Y5
-	VFMADD231PS  Y6, Y10, Y4
-	VFMADD231PS  Y5, Y9, Y3
-	VPADDD       Y12, Y4, Y6
-	VPSRLD       $0x10, Y6, Y6
-	VPADDD       Y12, Y3, Y5
-	VPBLENDW     $0x55, Y6, Y5, Y5
-	VMOVUPS      96(AX)(DI*4), Y6
-	VMOVDQU      Y5, 96(CX)(DI*4)
-	VPSRLD       $0x01, Y4, Y5
-	VPSUBD       Y5, Y15, Y5
-	VMULPS       Y5, Y4, Y4
-	VFNMADD213PS adamThree<>+0(SB), Y5, Y4
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y4, Y3, Y3
-	VFNMADD231PS Y8, Y3, Y6
-	VMOVUPS      Y6, 96(AX)(DI*4)
-	VMULPS       Y13, Y6, Y3
 	VMINPS       adamHighest<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y0, Y0
+	VCVTPS2DQ    Y1, Y1
+	VCVTPS2DQ    Y2, Y2
 	VCVTPS2DQ    Y3, Y3
-	VPAND        adamMagnitude<>+0(SB), Y6, Y6
-	VPMAXUD      Y6, Y7, Y7
 	VPACKSSDW    Y1, Y0, Y0
 	VPACKSSDW    Y3, Y2, Y2
 	VPACKSSWB    Y2, Y0, Y0
 	VMOVDQU      adamOrder<>+0(SB), Y1
 	VPERMD       Y0, Y1, Y0
 	VPMAXSB      adamLowest<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, (DX)(DI*1)
-	ADDQ         $0x20, DI
-	ADDQ         $0x20, R9
-	SUBQ         $0x20, R8
-	CMPQ         R8, $0x00000020
+	VMOVDQU      Y0, (BX)(R8*1)
+	ADDQ         $0x20, R8
+	ADDQ         $0x20, R10
+	SUBQ         $0x20, R9
+	CMPQ         R9, $0x00000020
 	JGE          loop_1
 
 done_2:
-	CMPQ R8, $0x00000010
+	CMPQ R9, $0x00000010
 	JL   done_6
 
 loop_5:
-	PREFETCHT0 (AX)(R9*4)
-	PREFETCHT0 (CX)(R9*4)
-	PREFETCHT0 (DX)(R9*1)
-	VMOVAPS    Y14, Y0
-	VMOVAPS    Y14, Y1
-	MOVQ       BX, R10
-	CMPQ       R10, SI
-	JEQ        summed_8
+	PREFETCHT0   (CX)(R10*4)
+	PREFETCHT0   (DX)(R10*4)
+	PREFETCHT0   (BX)(R10*1)
+	VBROADCASTSS 24(AX), Y14
+	VMOVAPS      Y14, Y0
+	VMOVAPS      Y14, Y1
+	MOVQ         SI, R11
+	CMPQ         R11, DI
+	JEQ          summed_8
 
 term_7:
-	MOVQ         (R10), R11
-	VBROADCASTSS 24(R10), Y5
-	VFMADD231PS  (R11)(DI*4), Y5, Y0
-	VFMADD231PS  32(R11)(DI*4), Y5, Y1
-	ADDQ         $0x20, R10
-	CMPQ         R10, SI
+	MOVQ         (R11), R12
+	VBROADCASTSS 24(R11), Y8
+	VFMADD231PS  (R12)(R8*4), Y8, Y0
+	VFMADD231PS  32(R12)(R8*4), Y8, Y1
+	ADDQ         $0x20, R11
+	CMPQ         R11, DI
 	JNE          term_7
 
 summed_8:
-	VMOVAPS      Y11, Y4
+	VBROADCASTSS 12(AX), Y14
+	VMOVAPS      Y14, Y4
 	VFMADD231PS  Y0, Y0, Y4
-	VMOVDQU      (CX)(DI*4), Y5
-	VPSLLD       $0x10, Y5, Y6
-	VPAND        adamUpper<>+0(SB), Y5, Y5
-	VFMADD231PS  Y6, Y10, Y4
-	VFMADD231PS  Y5, Y9, Y0
-	VPADDD       Y12, Y4, Y6
-	VPSRLD       $0x10, Y6, Y6
-	VPADDD       Y12, Y0, Y5
-	VPBLENDW     $0x55, Y6, Y5, Y5
-	VMOVUPS      (AX)(DI*4), Y6
-	VMOVDQU      Y5, (CX)(DI*4)
-	VPSRLD       $0x01, Y4, Y5
-	VPSUBD       Y5, Y15, Y5
-	VMULPS       Y5, Y4, Y4
-	VFNMADD213PS adamThree<>+0(SB), Y5, Y4
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y4, Y0, Y0
-	VFNMADD231PS Y8, Y0, Y6
-	VMOVUPS      Y6, (AX)(DI*4)
-	VMULPS       Y13, Y6, Y0
+	VMOVAPS      Y14, Y5
+	VFMADD231PS  Y1, Y1, Y5
+	VBROADCASTSS 4(AX), Y14
+	VBROADCASTSS 8(AX), Y15
+	VMOVDQU      (DX)(R8*4), Y8
+	VPSLLD       $0x10, Y8, Y13
+	VPAND        adamUpper<>+0(SB), Y8, Y8
+	VFMADD231PS  Y8, Y14, Y0
+	VFMADD231PS  Y13, Y15, Y4
+	VMOVDQU      32(DX)(R8*4), Y9
+	VPSLLD       $0x10, Y9, Y13
+	VPAND        adamUpper<>+0(SB), Y9, Y9
+	VFMADD231PS  Y9, Y14, Y1
+	VFMADD231PS  Y13, Y15, Y5
+	VBROADCASTSS 28(AX), Y14
+	VBROADCASTSS 16(AX), Y15
+	VPSRLD       $0x01, Y4, Y8
+	VPSUBD       Y8, Y14, Y8
+	VPSRLD       $0x01, Y5, Y9
+	VPSUBD       Y9, Y14, Y9
+	VPADDD       Y15, Y4, Y13
+	VMULPS       Y8, Y4, Y4
+	VPSRLD       $0x10, Y13, Y13
+	VPADDD       Y15, Y0, Y14
+	VMULPS       Y8, Y0, Y0
+	VPBLENDW     $0x55, Y13, Y14, Y13
+	VMOVDQU      Y13, (DX)(R8*4)
+	VPADDD       Y15, Y5, Y13
+	VMULPS       Y9, Y5, Y5
+	VPSRLD       $0x10, Y13, Y13
+	VPADDD       Y15, Y1, Y14
+	VMULPS       Y9, Y1, Y1
+	VPBLENDW     $0x55, Y13, Y14, Y13
+	VMOVDQU      Y13, 32(DX)(R8*4)
+	VFNMADD213PS adamThree<>+0(SB), Y8, Y4
+	VFNMADD213PS adamThree<>+0(SB), Y9, Y5
+	VMULPS       Y4, Y0, Y4
+	VMULPS       Y5, Y1, Y5
+	VBROADCASTSS (AX), Y14
+	VBROADCASTSS 20(AX), Y15
+	VFNMADD213PS (CX)(R8*4), Y14, Y4
+	VFNMADD213PS 32(CX)(R8*4), Y14, Y5
+	VMOVUPS      Y4, (CX)(R8*4)
+	VMULPS       Y15, Y4, Y0
+	VPAND        adamMagnitude<>+0(SB), Y4, Y4
+	VPMAXUD      Y4, Y12, Y12
+	VMOVUPS      Y5, 32(CX)(R8*4)
+	VMULPS       Y15, Y5, Y1
+	VPAND        adamMagnitude<>+0(SB), Y5, Y5
+	VPMAXUD      Y5, Y12, Y12
 	VMINPS       adamHighest<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VPAND        adamMagnitude<>+0(SB), Y6, Y6
-	VPMAXUD      Y6, Y7, Y7
-	VMOVAPS      Y11, Y4
-	VFMADD231PS  Y1, Y1, Y4
-	VMOVDQU      32(CX)(DI*4), Y5
-	VPSLLD       $0x10, Y5, Y6
-	VPAND        adamUpper<>+0(SB), Y5, Y5
-	VFMADD231PS  Y6, Y10, Y4
-	VFMADD231PS  Y5, Y9, Y1
-	VPADDD       Y12, Y4, Y6
-	VPSRLD       $0x10, Y6, Y6
-	VPADDD       Y12, Y1, Y5
-	VPBLENDW     $0x55, Y6, Y5, Y5
-	VMOVUPS      32(AX)(DI*4), Y6
-	VMOVDQU      Y5, 32(CX)(DI*4)
-	VPSRLD       $0x01, Y4, Y5
-	VPSUBD       Y5, Y15, Y5
-	VMULPS       Y5, Y4, Y4
-	VFNMADD213PS adamThree<>+0(SB), Y5, Y4
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y4, Y1, Y1
-	VFNMADD231PS Y8, Y1, Y6
-	VMOVUPS      Y6, 32(AX)(DI*4)
-	VMULPS       Y13, Y6, Y1
 	VMINPS       adamHighest<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y0, Y0
 	VCVTPS2DQ    Y1, Y1
-	VPAND        adamMagnitude<>+0(SB), Y6, Y6
-	VPMAXUD      Y6, Y7, Y7
 	VPACKSSDW    Y1, Y0, Y0
 	VPACKSSWB    Y0, Y0, Y0
 	VMOVDQU      adamOrder<>+0(SB), Y1
 	VPERMD       Y0, Y1, Y0
 	VPMAXSB      adamLowest<>+0(SB), Y0, Y0
-	VMOVDQU      X0, (DX)(DI*1)
-	ADDQ         $0x10, DI
-	ADDQ         $0x10, R9
-	SUBQ         $0x10, R8
-	CMPQ         R8, $0x00000010
+	VMOVDQU      X0, (BX)(R8*1)
+	ADDQ         $0x10, R8
+	ADDQ         $0x10, R10
+	SUBQ         $0x10, R9
+	CMPQ         R9, $0x00000010
 	JGE          loop_5
 
 done_6:
-	VMOVAPS      Y7, Y0
-	VMOVAPS      Y7, Y1
-	VMOVAPS      Y7, Y2
-	VMOVAPS      Y7, Y3
+	VMOVAPS      Y12, Y0
+	VMOVAPS      Y12, Y1
+	VMOVAPS      Y12, Y2
+	VMOVAPS      Y12, Y3
 	VPMAXUD      Y1, Y0, Y0
 	VPMAXUD      Y3, Y2, Y2
 	VPMAXUD      Y2, Y0, Y0

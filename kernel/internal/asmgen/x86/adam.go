@@ -7,14 +7,19 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// Vector registers of the optimiser. The gradients come first, and those from
-// adamRate on are in the order of kernel.adamConstants.
+// Vector registers of the optimiser. Each of the first three names four.
 const (
-	adamSecond = 4 + iota
-	adamRoot
-	adamWeight
-	adamLargest
-	adamRate
+	adamGradient, adamSecond, adamRoot = 0, 4, 8
+
+	adamLargest = 11 + iota
+	adamSpare
+	adamConstant
+	adamOther
+)
+
+// The fields of kernel.adamConstants.
+const (
+	adamRate = iota
 	adamBeta1
 	adamBeta2
 	adamFloor
@@ -30,8 +35,8 @@ const termSize, termFactor = 32, 24
 // adamLoop holds the addresses that the optimiser works on.
 type adamLoop struct {
 	*asm
-	w, moments, levels, terms, end, index           reg.Register
-	three, upper, magnitude, highest, lowest, order operand.Mem
+	w, moments, levels, terms, end, index, constants reg.Register
+	three, upper, magnitude, highest, lowest, order  operand.Mem
 }
 
 // adam takes four vectors a step, and then two.
@@ -46,10 +51,7 @@ func (a *asm) adam() {
 		order:     a.lanes("adamOrder", 0, 4, 1, 5, 2, 6, 3, 7),
 	}
 	a.begin("adamSIMD", "func(w *float32, moments *uint32, levels *int8, terms *byte, count, from, to, ahead int, constants *byte) uint32")
-	constants := a.arg("constants")
-	for n := adamRate; n <= adamRootSeed; n++ {
-		a.VBROADCASTSS(at(constants).Offset(4*(n-adamRate)), ymm(n))
-	}
+	l.constants = a.arg("constants")
 	a.zero(adamLargest)
 	l.w, l.moments, l.levels, l.terms = a.arg("w"), a.arg("moments"), a.arg("levels"), a.arg("terms")
 	l.end, l.index = a.arg("count"), a.arg("from")
@@ -67,9 +69,7 @@ func (a *asm) adam() {
 			}
 			a.PREFETCHT0(cursor{ahead, 0, 8}.bytes(l.levels))
 			l.sumTerms(vectors)
-			for slot := range vectors {
-				l.update(cursor{l.index, slot, 8})
-			}
+			l.update(vectors)
 			l.storeLevels(vectors)
 			a.ADDQ(imm(8*vectors), l.index)
 			a.ADDQ(imm(8*vectors), ahead)
@@ -87,8 +87,9 @@ func (a *asm) lanes(name string, values ...uint32) operand.Mem {
 }
 
 func (l adamLoop) sumTerms(vectors int) {
+	idle := l.constant(adamIdle, adamConstant)
 	for slot := range vectors {
-		l.VMOVAPS(ymm(adamIdle), ymm(slot))
+		l.VMOVAPS(idle, ymm(slot))
 	}
 	term, values, factor := l.GP64(), l.GP64(), ymm(adamRoot)
 	loop, done := l.label("term"), l.label("summed")
@@ -107,39 +108,60 @@ func (l adamLoop) sumTerms(vectors int) {
 	l.mark(done)
 }
 
-// update leaves the new weights' levels, as int32, in place of their gradient.
-func (l adamLoop) update(c cursor) {
-	g, second, root, weight := ymm(c.slot), ymm(adamSecond), ymm(adamRoot), ymm(adamWeight)
-	l.VMOVAPS(ymm(adamFloor), second)
-	l.VFMADD231PS(g, g, second)
-	l.VMOVDQU(c.floats(l.moments), root)
-	l.VPSLLD(imm(16), root, weight)
-	l.VPAND(l.upper, root, root)
-	l.VFMADD231PS(weight, ymm(adamBeta2), second)
-	l.VFMADD231PS(root, ymm(adamBeta1), g)
+// constant fills a register with a field of kernel.adamConstants. There are too few to keep them all.
+func (l adamLoop) constant(field, register int) reg.Register {
+	l.VBROADCASTSS(at(l.constants).Offset(4*field), ymm(register))
+	return ymm(register)
+}
 
-	l.VPADDD(ymm(adamDither), second, weight)
-	l.VPSRLD(imm(16), weight, weight)
-	l.VPADDD(ymm(adamDither), g, root)
-	l.VPBLENDW(imm(0b01010101), weight, root, root)
-	l.VMOVUPS(c.floats(l.w), weight)
-	l.VMOVDQU(root, c.floats(l.moments))
+// update leaves the new weights' levels, as int32, in place of their gradient. Each vector's
+// work is one long chain, so the vectors take each stage together to keep the pipelines full.
+func (l adamLoop) update(vectors int) {
+	var g, second, root reg.Register
+	var c cursor
+	stage := func(emit func()) {
+		for slot := range vectors {
+			g, second, root, c = ymm(adamGradient+slot), ymm(adamSecond+slot), ymm(adamRoot+slot), cursor{l.index, slot, 8}
+			emit()
+		}
+	}
+	spare := ymm(adamSpare)
+	floor := l.constant(adamFloor, adamConstant)
+	stage(func() { l.VMOVAPS(floor, second); l.VFMADD231PS(g, g, second) })
+	beta1, beta2 := l.constant(adamBeta1, adamConstant), l.constant(adamBeta2, adamOther)
+	stage(func() {
+		l.VMOVDQU(c.floats(l.moments), root)
+		l.VPSLLD(imm(16), root, spare)
+		l.VPAND(l.upper, root, root)
+		l.VFMADD231PS(root, beta1, g)
+		l.VFMADD231PS(spare, beta2, second)
+	})
 
-	l.VPSRLD(imm(1), second, root)
-	l.VPSUBD(root, ymm(adamRootSeed), root)
-	l.VMULPS(root, second, second)
-	l.VFNMADD213PS(l.three, root, second)
-	l.VMULPS(root, g, g)
-	l.VMULPS(second, g, g)
-	l.VFNMADD231PS(ymm(adamRate), g, weight)
-	l.VMOVUPS(weight, c.floats(l.w))
+	seed, dither := l.constant(adamRootSeed, adamConstant), l.constant(adamDither, adamOther)
+	stage(func() { l.VPSRLD(imm(1), second, root); l.VPSUBD(root, seed, root) })
+	stage(func() {
+		l.VPADDD(dither, second, spare)
+		l.VMULPS(root, second, second)
+		l.VPSRLD(imm(16), spare, spare)
+		l.VPADDD(dither, g, ymm(adamConstant))
+		l.VMULPS(root, g, g)
+		l.VPBLENDW(imm(0b01010101), spare, ymm(adamConstant), spare)
+		l.VMOVDQU(spare, c.floats(l.moments))
+	})
+	stage(func() { l.VFNMADD213PS(l.three, root, second) })
+	stage(func() { l.VMULPS(second, g, second) })
 
-	l.VMULPS(ymm(adamInverseScale), weight, g)
+	rate, scale := l.constant(adamRate, adamConstant), l.constant(adamInverseScale, adamOther)
+	stage(func() { l.VFNMADD213PS(c.floats(l.w), rate, second) })
+	stage(func() {
+		l.VMOVUPS(second, c.floats(l.w))
+		l.VMULPS(scale, second, g)
+		l.VPAND(l.magnitude, second, second)
+		l.VPMAXUD(second, ymm(adamLargest), ymm(adamLargest))
+	})
 	// Overflow converts to the least int32, so only the top needs a limit.
-	l.VMINPS(l.highest, g, g)
-	l.VCVTPS2DQ(g, g)
-	l.VPAND(l.magnitude, weight, weight)
-	l.VPMAXUD(weight, ymm(adamLargest), ymm(adamLargest))
+	stage(func() { l.VMINPS(l.highest, g, g) })
+	stage(func() { l.VCVTPS2DQ(g, g) })
 }
 
 func (l adamLoop) storeLevels(vectors int) {

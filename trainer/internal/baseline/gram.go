@@ -47,16 +47,15 @@ func Gram(ctx context.Context, x kernel.Matrix) (kernel.Matrix, error) {
 			}
 			multiply := kernel.MulAdd
 			if left == top {
-				multiply = kernel.MulSymmetric
+				multiply = kernel.MulLower
 			}
 			tile := dots(band(x, top), band(x, left), multiply)
 			for i := range tile.Rows {
-				for j, dot := range tile.Row(i) {
-					p.Data[(top+i)*p.Stride+left+j], p.Data[(left+j)*p.Stride+top+i] = dot, dot
-				}
+				copy(p.Row(top + i)[left:], tile.Row(i))
 			}
 		}
 	}
+	kernel.Mirror(p)
 	return p, nil
 }
 
@@ -74,9 +73,12 @@ func dots(a, b kernel.Matrix, multiply func(c, a, b kernel.Matrix, alpha, beta f
 		sums[part] = kernel.NewMatrix(a.Rows, b.Rows, nil)
 		multiply(sums[part], a.Columns(from, to), b.Columns(from, to).T(), 1, 0)
 	})
-	for _, sum := range sums[1:] {
-		kernel.Axpy(sums[0].Data, 1, sum.Data)
-	}
+	const run = 8192
+	parallel.Chunks(len(sums[0].Data), run, func(_, from, to int) {
+		for _, sum := range sums[1:] {
+			kernel.Axpy(sums[0].Data[from:to], 1, sum.Data[from:to])
+		}
+	})
 	return sums[0]
 }
 

@@ -5,6 +5,25 @@ import (
 	"github.com/boldbox/boldbox/kernel"
 )
 
+// A multiplier returns, for each vector, the weights that it stands for and its
+// product with the Gram matrix. Both are valid until the next call.
+type multiplier func(vectors []dual) (weights, product kernel.Matrix)
+
+// known multiplies by a Gram matrix that is given.
+func known(products kernel.Matrix) multiplier {
+	return func(vectors []dual) (duals, product kernel.Matrix) {
+		duals, product = kernel.NewMatrix(len(vectors), products.Rows, nil), kernel.NewMatrix(len(vectors), products.Rows, nil)
+		for i, vector := range vectors {
+			copy(duals.Row(i), vector.values)
+		}
+		const strip = 128
+		parallel.Chunks(products.Cols, strip, func(_, from, to int) {
+			kernel.Mul(product.Columns(from, to), duals, products.Columns(from, to))
+		})
+		return duals, product
+	}
+}
+
 // gram multiplies by X·V·Xᵀ, where X is the features and V a prior variance.
 type gram struct {
 	features                kernel.Matrix
@@ -17,8 +36,7 @@ const parts = 8
 // A dual has a value for each subject, and the prior variance that goes with it.
 type dual struct{ values, variance []float32 }
 
-// apply returns, for each vector a, the weights V·Xᵀ·a and the product X·V·Xᵀ·a.
-// Both are valid until the next call.
+// apply is the [multiplier] that gives, for each vector a, the weights V·Xᵀ·a and the product X·V·Xᵀ·a.
 func (g *gram) apply(vectors []dual) (weights, product kernel.Matrix) {
 	count, subjects, width := len(vectors), g.features.Rows, g.features.Cols
 	if len(g.duals) < count*subjects {

@@ -1,5 +1,5 @@
 // Package ridge solves many ridge regressions on one feature matrix at once.
-// Call [Solve].
+// Call [Solve], or [SolveGram] if the rows' dot products are known.
 //
 // It runs conjugate gradients on the dual without forming the Gram matrix, so
 // a step's time grows in proportion to the subjects. All problems share each pass
@@ -36,11 +36,21 @@ const maxSteps = 500
 // Solve returns each problem's solution at each penalty, once its residual has
 // fallen to that share of the first.
 func Solve(ctx context.Context, features kernel.Matrix, targets []float32, problems []Problem, tolerance float32) ([][]Solution, error) {
+	return solve(ctx, (&gram{features: features}).apply, targets, problems, tolerance)
+}
+
+// SolveGram is [Solve] from the dot product of each row with each, for problems
+// without a Variance. A solution's Weights are those of the rows, not of the features.
+func SolveGram(ctx context.Context, products kernel.Matrix, targets []float32, problems []Problem, tolerance float32) ([][]Solution, error) {
+	return solve(ctx, known(products), targets, problems, tolerance)
+}
+
+func solve(ctx context.Context, apply multiplier, targets []float32, problems []Problem, tolerance float32) ([][]Solution, error) {
 	searches := make([]*search, len(problems))
 	for i, problem := range problems {
 		searches[i] = newSearch(problem, targets, tolerance)
 	}
-	gram, open := &gram{features: features}, slices.Clone(searches)
+	open := slices.Clone(searches)
 	for range maxSteps {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -52,22 +62,22 @@ func Solve(ctx context.Context, features kernel.Matrix, targets []float32, probl
 		for i, s := range open {
 			directions[i] = dual{s.paths[0].direction, s.Variance}
 		}
-		_, products := gram.apply(directions)
+		_, products := apply(directions)
 		for i, s := range open {
 			s.step(products.Row(i))
 		}
 	}
-	return solutions(gram, searches, targets), nil
+	return solutions(apply, searches, targets), nil
 }
 
-func solutions(gram *gram, searches []*search, targets []float32) [][]Solution {
+func solutions(apply multiplier, searches []*search, targets []float32) [][]Solution {
 	var duals []dual
 	for _, s := range searches {
 		for _, p := range s.paths {
 			duals = append(duals, dual{p.dual, s.Variance})
 		}
 	}
-	weights, fitted := gram.apply(duals)
+	weights, fitted := apply(duals)
 	all, row := make([][]Solution, len(searches)), 0
 	for i, s := range searches {
 		for range s.paths {

@@ -75,7 +75,7 @@ func commonGram(ctx context.Context, c *cohort.Cohort, m Model, room kernel.Matr
 	if !m.pairwise || c.Method != connectome.Pearson && c.Method != connectome.Given {
 		return kernel.Matrix{}, nil
 	}
-	recipe, _, err := fitRecipe(ctx, c, nil)
+	recipe, _, err := fitRecipe(ctx, c, nil, true)
 	if err == nil {
 		err = embed(ctx, room, recipe, c.Members)
 	}

@@ -16,8 +16,8 @@ import (
 )
 
 // fitRecipe returns a recipe with a blurred reference and, unless the members
-// are vectors, their blurred mean correlations.
-func fitRecipe(ctx context.Context, c *cohort.Cohort, noise *blur.Noise) (recipe *connectome.Recipe, mean []float64, err error) {
+// are vectors, their blurred mean correlations. A fold needs those only to make a reference of.
+func fitRecipe(ctx context.Context, c *cohort.Cohort, noise *blur.Noise, inFold bool) (recipe *connectome.Recipe, mean []float64, err error) {
 	regions := len(c.Atlas.Regions)
 	if c.Members[0].Vector != nil {
 		return &connectome.Recipe{Method: connectome.Given, Regions: regions, Source: c.Fingerprint}, nil, nil
@@ -26,8 +26,10 @@ func fitRecipe(ctx context.Context, c *cohort.Cohort, noise *blur.Noise) (recipe
 	for i, member := range c.Members {
 		connectivities[i] = member.Connectivity
 	}
-	if mean, err = noise.MeanCorrelations(connectivities); err != nil {
-		return nil, nil, err
+	if !inFold || c.Method == connectome.Tangent {
+		if mean, err = noise.MeanCorrelations(connectivities); err != nil {
+			return nil, nil, err
+		}
 	}
 	if c.Method == connectome.Tangent {
 		recipe, err = connectome.TangentAt(regions, mean)

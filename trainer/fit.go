@@ -85,7 +85,7 @@ type fittedModel struct {
 	// training holds the features that were fitted to.
 	training kernel.Matrix
 	noise    *blur.Noise
-	// correlations is the blurred mean of the training scans, or nil if they were vectors.
+	// correlations is the blurred mean of the training scans, for a pack. It is nil if they were vectors.
 	correlations []float64
 }
 
@@ -100,7 +100,7 @@ func fit(ctx context.Context, c *cohort.Cohort, o Options, features, gram kernel
 	if o.Model.Network != nil && !o.Public {
 		noise = blur.For(c.Members)
 	}
-	recipe, correlations, err := fitRecipe(ctx, c, noise)
+	recipe, correlations, err := fitRecipe(ctx, c, noise, o.inFold)
 	if err != nil {
 		return nil, err
 	}

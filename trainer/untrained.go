@@ -15,7 +15,7 @@ func Untrained(ctx context.Context, c *cohort.Cohort, model Model) (*modelpack.P
 	if err := model.Packable(); err != nil {
 		return nil, err
 	}
-	recipe, _, err := fitRecipe(ctx, c, nil)
+	recipe, _, err := fitRecipe(ctx, c, nil, false)
 	if err != nil {
 		return nil, err
 	}

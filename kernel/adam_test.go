@@ -98,3 +98,22 @@ func TestAdamRefusesAShortTerm(t *testing.T) {
 	}()
 	decayingRow(t, make([]float32, 32), make([]float32, 31)).Update([]Run{{0, 32}}, testAdamStep(1))
 }
+
+// BenchmarkAdamLimit sets an update of qcnn's first layer, with its usual three
+// terms a row, beside a loop that only reads and rewrites as many bytes.
+func BenchmarkAdamLimit(b *testing.B) {
+	const inputs, outputs, strip, bytesEach = 19904, 128, 2048, 9
+	w, moments, levels := make([]float32, outputs*inputs), make([]AdamMoments, outputs*inputs), make([]int8, outputs*inputs)
+	x, step := randomFloats(seeded(), 3*inputs), testAdamStep(1)
+	terms := []Term{{x, 0.1}, {x[inputs:], 0.1}, {x[2*inputs:], 0.1}}
+	measure(b, "update", bytesEach*len(w), "GB/s", func() {
+		for from, count := range spans(inputs, strip) {
+			for at := 0; at < len(w); at += inputs {
+				row := AdamRow{w[at:], moments[at:], terms, levels[at:], 100, inputs}
+				row.Update([]Run{{from, from + count}}, step)
+			}
+		}
+	})
+	same := make([]float32, bytesEach*len(w)/4)
+	measure(b, "rewrite", bytesEach*len(w), "GB/s", func() { Scale(same, 1) })
+}

@@ -20,6 +20,8 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+
+	"github.com/boldbox/boldbox/hwtest/internal/exports"
 )
 
 func main() {
@@ -51,7 +53,7 @@ func run(ctx context.Context, out io.Writer, home string, volumes int, args []st
 	input := args[1]
 	if volumes > 0 {
 		input = filepath.Join(scratch, "export")
-		if err := resize(ctx, args[1], input, volumes); err != nil {
+		if err := exports.Resize(ctx, args[1], input, volumes); err != nil {
 			return err
 		}
 	}

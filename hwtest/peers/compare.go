@@ -90,7 +90,10 @@ func compare(ctx context.Context, c contest, python string, budget time.Duration
 			return result{}, err
 		}
 		difference := largestDifference(answer, opening.Answer)
-		if difference > c.tolerance {
+		if c.difference != nil && !math.IsInf(difference, 1) {
+			difference = c.difference(answer, opening.Answer)
+		}
+		if !(difference <= c.tolerance) {
 			return result{}, fmt.Errorf("our answer and that of %s differ by %g, more than %g", opening.Name, difference, c.tolerance)
 		}
 		r.peers = append(r.peers, &side{name: opening.Name, difference: difference, first: opening.Took, timeCalls: rival.timeCalls})

@@ -26,12 +26,23 @@ def regressors(image: str) -> Array:
         demean=False,
     )
     motion = table.filter(regex="^(trans|rot)_").to_numpy()
+    return design(motion, table.filter(like="comp_cor").to_numpy())
+
+
+def design(motion: Array, components: Array) -> Array:
     earlier = np.vstack([np.zeros(6), motion[:-1]])
     time = np.arange(len(motion))
-    components = table.filter(like="comp_cor")
     return np.column_stack(
         [motion, earlier, motion**2, earlier**2, components, time, time**2]
     )
+
+
+def band_passed(series: Array, tr: float) -> Array:
+    n = 1 << (len(series) - 1).bit_length()
+    hertz = np.fft.rfftfreq(n, tr)[:, None]
+    spectrum = np.fft.rfft(series - series.mean(axis=0), n, axis=0)
+    filtered = np.fft.irfft(spectrum * ((hertz >= 0.01) & (hertz <= 0.1)), axis=0)
+    return filtered[: len(series)]
 
 
 def nilearn_masker(job: Job, threads: int) -> Peer:
@@ -45,10 +56,6 @@ def nilearn_masker(job: Job, threads: int) -> Peer:
         series = masker.transform(
             job["image"], confounds=regressors(job["image"])
         ).astype(float)
-        n = 1 << (len(series) - 1).bit_length()
-        hertz = np.fft.rfftfreq(n, job["tr"])[:, None]
-        spectrum = np.fft.rfft(series - series.mean(axis=0), n, axis=0)
-        filtered = np.fft.irfft(spectrum * ((hertz >= 0.01) & (hertz <= 0.1)), axis=0)
-        return [tangent(shrunk_pearson(filtered[: len(series)]))]
+        return [tangent(shrunk_pearson(band_passed(series, job["tr"])))]
 
     return classifying(NILEARN, extract)

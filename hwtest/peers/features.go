@@ -158,7 +158,7 @@ func scoreOnOneThread(ctx context.Context, pack *modelpack.Pack, paths []string,
 	if err != nil {
 		return err
 	}
-	visits, _ := source.Selection{}.Visits(runs)
+	visits, _ := source.Selection{AnyTask: true}.Visits(runs)
 	for row := range batch.ScoreVisits(ctx, []*modelpack.Pack{pack}, visits, o) {
 		if row.Refused {
 			return fmt.Errorf("%s: %s", row.File, row.Note)

@@ -11,20 +11,36 @@ import (
 	"strings"
 )
 
-//go:embed requirements.txt
-var requirements string
+var (
+	//go:embed requirements.txt
+	requirements string
+	//go:embed requirements-ants.txt
+	antsRequirements string
+)
 
-// installPeers returns a Python that has the peers, in the user's cache folder.
-func installPeers(ctx context.Context) (string, error) {
+// An installation is a Python environment in the user's cache folder.
+type installation struct {
+	folder, size, requirements string
+	python                     string // once it is up to date
+}
+
+var (
+	usualPeers = installation{folder: "boldbox-peers", size: "7 GB", requirements: requirements}
+	// ANTsPy would hold the others back to an older NumPy and SciPy.
+	antsPeers = installation{folder: "boldbox-peers-ants", size: "1 GB", requirements: antsRequirements}
+)
+
+// install returns a Python that has the peers.
+func (i *installation) install(ctx context.Context) (string, error) {
 	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
+	if err != nil || i.python != "" {
+		return i.python, err
 	}
-	environment := filepath.Join(cache, "boldbox-peers")
+	environment := filepath.Join(cache, i.folder)
 	python := filepath.Join(environment, "bin", "python")
-	steps := [][]string{append([]string{python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"}, strings.Fields(requirements)...)}
+	steps := [][]string{append([]string{python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"}, strings.Fields(i.requirements)...)}
 	if _, err := os.Stat(python); err != nil {
-		log.Printf("installing the peers, about 7 GB, in %s", environment)
+		log.Printf("installing peers, about %s, in %s", i.size, environment)
 		steps = append([][]string{{"python3", "-m", "venv", environment}}, steps...)
 	}
 	for _, step := range steps {
@@ -32,5 +48,6 @@ func installPeers(ctx context.Context) (string, error) {
 			return "", fmt.Errorf("installing the peers: %w\n%s", err, output)
 		}
 	}
+	i.python = python
 	return python, nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,14 +24,16 @@ type job struct {
 
 // A contest is a job with its inputs made.
 type contest struct {
-	peers     []string         // each a Python function, as "module:function"
-	inputs    any              // sent to each peer as JSON
-	allCores  bool             // whether run uses them, so that the peers may too
-	run       func() error     // our half, which is what is timed
-	items     int              // if set, a run does this many, and the time of one is shown
-	answer    func() []float64 // of the last run
-	weighed   bool             // whether to show each side's peak memory
-	tolerance float64          // the largest difference that counts as agreement
+	peers      []string                             // each a Python function, as "module:function"
+	needs      *installation                        // that has them, if not the usual one
+	inputs     any                                  // sent to each peer as JSON
+	allCores   bool                                 // whether run uses them, so that the peers may too
+	run        func() error                         // our half, which is what is timed
+	items      int                                  // if set, a run does this many, and the time of one is shown
+	answer     func() []float64                     // of the last run
+	weighed    bool                                 // whether to show each side's peak memory
+	tolerance  float64                              // the largest difference that counts as agreement
+	difference func(ours, theirs []float64) float64 // if not the largest of any two values
 }
 
 func (c contest) threads() int {
@@ -42,9 +45,9 @@ func (c contest) threads() int {
 
 // A workshop is where a job finds and makes its inputs.
 type workshop struct {
-	scratch string // a folder that lasts as long as the job
-	abide   string
-	scans   int // of a cohort, or 0 for all
+	scratch    string // a folder that lasts as long as the job
+	abide, raw string
+	scans      int // of a cohort, or 0 for all
 }
 
 var errNoScans = errors.New("needs real scans: give -abide")
@@ -64,12 +67,17 @@ func (j job) measure(ctx context.Context, out io.Writer, o options) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	c, err := j.prepare(ctx, workshop{scratch, o.abide, o.scans})
-	if errors.Is(err, errNoScans) {
+	c, err := j.prepare(ctx, workshop{scratch, o.abide, o.raw, o.scans})
+	if errors.Is(err, errNoScans) || errors.Is(err, errNoExports) {
 		log.Printf("skipped %q, which %v", j.name, err)
 		return nil
 	} else if err != nil {
 		return err
+	}
+	if o.python == "" {
+		if o.python, err = cmp.Or(c.needs, &usualPeers).install(ctx); err != nil {
+			return err
+		}
 	}
 	r, err := compare(ctx, c, o.python, o.budget)
 	if err == nil {

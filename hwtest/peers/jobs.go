@@ -3,6 +3,14 @@ package main
 import "github.com/boldbox/boldbox/connectome"
 
 var jobs = []job{
+	// Scans from the scanner.
+	{"DICOM mosaics to the result, against converting and registering alone", 8, rawJob(mosaicExport, "raw:registration_alone")},
+	{"DICOM mosaics to the result, against the whole chain", 15, rawJob(mosaicExport, "raw:whole_chain")},
+	{"DICOM slices to the result, against converting and registering alone", 8, rawJob(slicesExport, "raw:registration_alone")},
+	{"DICOM slices to the result, against the whole chain", 15, rawJob(slicesExport, "raw:whole_chain")},
+	{"DICOM mosaics to voxels", 2, voxelsJob(mosaicExport)},
+	{"DICOM slices to voxels", 2, voxelsJob(slicesExport)},
+
 	// From files to features and results.
 	{"A `.1D` file to its result, `tangent`, CC200", 4, fileJob(connectome.Tangent, cc200Scans, 200, toResult)},
 	{"A `.1D` file to its result, `tangent`, CC400", 4, fileJob(connectome.Tangent, cc400Scans, 200, toResult)},

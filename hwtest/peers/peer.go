@@ -52,7 +52,7 @@ func environment(threads int) []string {
 	for _, pool := range []string{"OMP", "OPENBLAS", "MKL"} {
 		inherited = append(inherited, fmt.Sprintf("%s_NUM_THREADS=%d", pool, threads))
 	}
-	return append(inherited, "TF_CPP_MIN_LOG_LEVEL=3")
+	return append(inherited, fmt.Sprint("ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS=", threads), "TF_CPP_MIN_LOG_LEVEL=3")
 }
 
 // close ends the process. Any failure of its own has already reached ask.

@@ -15,7 +15,7 @@ import (
 )
 
 // BenchmarkCommands times the built program, start-up included, on simulated
-// .1D files that are in the page cache.
+// scans that are in the page cache: .1D files of several atlases, and then each form of input.
 func BenchmarkCommands(b *testing.B) {
 	for _, size := range []struct {
 		regions, subjects int
@@ -42,6 +42,7 @@ func BenchmarkCommands(b *testing.B) {
 			}
 		})
 	}
+	b.Run("forms", benchmarkForms)
 }
 
 // measureBatch takes n of a cohort's scans, and repeats them if it has too few.
@@ -52,11 +53,15 @@ func (w workstation) measureBatch(b *testing.B, pack, cohort string, n int) {
 	for i, name := range numbered(n) {
 		must(b, os.Link(scans[i%len(scans)], filepath.Join(stick, name)))
 	}
-	vectors, results := filepath.Join(output, "vectors"), filepath.Join(stick, "boldbox-results")
+	vectors := filepath.Join(output, "vectors")
 	w.measure(b, "score"+count, nil, "score", pack, stick)
 	w.measure(b, "features"+count, []string{vectors}, "features", pack, stick, "-o", vectors)
-	w.measure(b, "stick"+count, []string{results},
-		"appliance", "--once", "--pack", pack, "--stick", stick, "--screen", filepath.Join(output, "screen.png"))
+	w.measureStick(b, "stick"+count, pack, stick)
+}
+
+func (w workstation) measureStick(b *testing.B, name, pack, stick string) {
+	w.measure(b, name, []string{filepath.Join(stick, "boldbox-results")},
+		"appliance", "--once", "--pack", pack, "--stick", stick, "--screen", filepath.Join(b.TempDir(), "screen.png"))
 }
 
 // measure benchmarks one command, and removes its outputs after each run. GNU

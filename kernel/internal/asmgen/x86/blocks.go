@@ -2,34 +2,39 @@ package x86
 
 const blocksSignature = "func(acc *int32, x, w *int8, starts *int32, blocks int)"
 
-// int8Blocks streams blocks of 8 outputs by 64 inputs. It multiplies |x| by w
-// with the sign of x, so that no sum saturates.
+// int8Blocks streams blocks of 8 outputs by 64 inputs. It multiplies as
+// int8StripAVX2 does, and gathers what flipping the bits takes from each sum.
 func (a *asm) int8Blocks() {
 	a.begin("int8BlocksSIMD", blocksSignature)
 	acc, x, w, starts, start := a.arg("acc"), a.arg("x"), a.arg("w"), a.arg("starts"), a.GP64()
-	const outputs, ahead = 8, 1024
-	const product, ones, inputs, magnitudes, accumulators = 0, 3, 4, 6, 8
+	const outputs, ahead = 8, 512
+	const product, shortfall, nothing, ones, signs, magnitudes, accumulators = 0, 1, 2, 3, 4, 6, 8
 	a.splatConstant(0x00010001, ymm(ones))
 	sums := ymms(accumulators, outputs)
 	a.zeroEach(accumulators, outputs)
+	a.zeroEach(shortfall, 2)
 	a.repeat(a.arg("blocks"), func() {
 		a.MOVLQSX(at(starts), start)
 		for half := range 2 {
-			a.VMOVDQU(at(x).Idx(start, 1).Offset(32*half), ymm(inputs+half))
-			a.VPABSB(ymm(inputs+half), ymm(magnitudes+half))
+			a.VMOVDQU(at(x).Idx(start, 1).Offset(32*half), ymm(signs+half))
+			a.VPABSB(ymm(signs+half), ymm(magnitudes+half))
+			a.VPCMPGTB(ymm(signs+half), ymm(nothing), ymm(signs+half))
+			a.VMOVDQA(ymm(signs+half), ymm(product))
+			a.addProducts(ymm(shortfall), ymm(magnitudes+half), ymm(product), ymm(ones))
 		}
 		for o, sum := range sums {
 			a.PREFETCHT0(at(w).Offset(ahead + 64*o))
 			for half := range 2 {
-				p := ymm(product + half)
-				a.VMOVDQU(at(w).Offset(64*o+32*half), p)
-				a.VPSIGNB(ymm(inputs+half), p, p)
-				a.addProducts(sum, ymm(magnitudes+half), p, ymm(ones))
+				a.VPXOR(at(w).Offset(64*o+32*half), ymm(signs+half), ymm(product))
+				a.addProducts(sum, ymm(magnitudes+half), ymm(product), ymm(ones))
 			}
 		}
 		a.ADDQ(imm32(64*outputs), w)
 		a.ADDQ(imm(4), starts)
 	})
+	for _, sum := range sums {
+		a.VPSUBD(ymm(shortfall), sum, sum)
+	}
 	a.addSums(at(acc), sums[:4])
 	a.addSums(at(acc).Offset(16), sums[4:])
 }

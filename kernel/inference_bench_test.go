@@ -54,7 +54,7 @@ func BenchmarkInference(b *testing.B) {
 	doubles, halves, levels, sums := make([]float64, n), make([]float16.Float16, n), make([]int8, n), make([]int32, n)
 	layer := randomDense(seeded(), n, 128)
 	measure(b, "QuantizeAbout", n, unit, func() { QuantizeAbout(levels, x, centre, 100) })
-	measure(b, "SumMoments", n, unit, func() { SumMoments(x, centre, y) })
+	measure(b, "SumDeviations", n, unit, func() { SumDeviations(x, centre, y) })
 	measure(b, "ToSingles", n, unit, func() { ToSingles(y, doubles) })
 	measure(b, "FromHalves", n, unit, func() { FromHalves(y, halves) })
 	measure(b, "MaxPool", n, unit, func() { MaxPool(sums[:80], sums[80:160], sums[160:]) })

@@ -3,7 +3,7 @@
 //
 // The fastest back end that the processor has is chosen at start-up, unless
 // $BOLDBOX_KERNEL names another. Every back end gives the same bits, except in
-// float sums (Dot, Combine, SumMoments, UpdateAndApply, Interpolate, AddGram
+// float sums (Dot, Combine, SumMoments, SumDeviations, UpdateAndApply, Interpolate, AddGram
 // and the matrix products), which may round differently.
 //
 // The arithmetic runs on the calling goroutine and may be called from many at

@@ -139,7 +139,7 @@ func TestShortSlicesPanic(t *testing.T) {
 		"quantize":          func() { Quantize(int8s(15), floats(16), 1, 0, 0) },
 		"centre":            func() { QuantizeAbout(int8s(16), floats(16), floats(15), 1) },
 		"singles":           func() { ToSingles(floats(15), make([]float64, 16)) },
-		"moments":           func() { SumMoments(floats(16), floats(15), floats(16)) },
+		"moments":           func() { SumDeviations(floats(16), floats(15), floats(16)) },
 		"winners":           func() { MaxPool(floats(16), make([]int32, 15, 16), floats(32)) },
 		"dequantize":        func() { Dequantize(floats(15), int8s(16), 1, 0) },
 		"dot":               func() { Dot(floats(16), floats(15)) },

@@ -3,17 +3,27 @@ package kernel
 // Moments are the sums from which the correlation of x and y follows.
 type Moments struct{ X, Y, XX, YY, XY float64 }
 
+// Deviations are sums over d = x − centre, and over its size a = |d|.
+type Deviations struct{ A, D, AA, DCentre, AY float64 }
+
 // momentsRun is how many values are summed in float32 before float64 takes over.
 const momentsRun = 4096
 
-// SumMoments goes once over the length of x. Unless centre is nil, each value of
-// x counts as its distance from the centre's.
-func SumMoments(x, centre, y []float32) Moments { return active.sumMoments(x, centre, y) }
+// SumMoments goes once over the length of x.
+func SumMoments(x, y []float32) Moments {
+	s := active.sumMoments(x, nil, y)
+	return Moments{s[0], s[1], s[2], s[3], s[4]}
+}
 
-func (k *backend) sumMoments(x, centre, y []float32) (m Moments) {
-	if y = y[:len(x):len(y)]; centre != nil {
-		centre = centre[:len(x):len(centre)]
-	}
+// SumDeviations goes once over the length of x.
+func SumDeviations(x, centre, y []float32) Deviations {
+	s := active.sumMoments(x, centre[:len(x):len(centre)], y)
+	return Deviations{s[0], s[1], s[2], s[3], s[4]}
+}
+
+// sumMoments returns the fields of Deviations, or of Moments if centre is nil.
+func (k *backend) sumMoments(x, centre, y []float32) (sums [5]float64) {
+	y = y[:len(x):len(y)]
 	n := k.widestPart(len(x))
 	for from := 0; from < n; from += momentsRun {
 		var about *float32
@@ -26,16 +36,18 @@ func (k *backend) sumMoments(x, centre, y []float32) (m Moments) {
 		} else {
 			momentsSIMD(&lanes, &x[from], about, &y[from], run)
 		}
-		for i, sum := range [...]*float64{&m.X, &m.Y, &m.XX, &m.YY, &m.XY} {
-			*sum += float64(lanes[i][0] + lanes[i][1] + lanes[i][2] + lanes[i][3])
+		for i := range sums {
+			sums[i] += float64(lanes[i][0] + lanes[i][1] + lanes[i][2] + lanes[i][3])
 		}
 	}
 	for i := n; i < len(x); i++ {
 		a, b := float64(x[i]), float64(y[i])
+		second, partner := b, b
 		if centre != nil {
-			a = float64(max(x[i]-centre[i], centre[i]-x[i]))
+			second, partner = float64(x[i]-centre[i]), float64(centre[i])
+			a = max(second, -second)
 		}
-		m = Moments{m.X + a, m.Y + b, m.XX + a*a, m.YY + b*b, m.XY + a*b}
+		sums = [...]float64{sums[0] + a, sums[1] + second, sums[2] + a*a, sums[3] + second*partner, sums[4] + a*b}
 	}
-	return m
+	return sums
 }

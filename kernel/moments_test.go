@@ -11,17 +11,24 @@ func TestSumMoments(t *testing.T) {
 			var want [5]float64
 			for i := range x {
 				a, b := float64(x[i]), float64(y[i])
+				terms := []float64{a, b, a * a, b * b, a * b}
 				if centre != nil {
-					a = math.Abs(a - float64(centre[i]))
+					d := a - float64(centre[i])
+					terms = []float64{math.Abs(d), d, d * d, d * float64(centre[i]), math.Abs(d) * b}
 				}
-				for j, term := range []float64{a, b, a * a, b * b, a * b} {
+				for j, term := range terms {
 					want[j] += term
 				}
 			}
-			m := SumMoments(x, centre, y)
-			for j, got := range []float64{m.X, m.Y, m.XX, m.YY, m.XY} {
+			m := SumMoments(x, y)
+			sums := []float64{m.X, m.Y, m.XX, m.YY, m.XY}
+			if centre != nil {
+				d := SumDeviations(x, centre, y)
+				sums = []float64{d.A, d.D, d.AA, d.DCentre, d.AY}
+			}
+			for j, got := range sums {
 				if !(math.Abs(got-want[j]) <= 3e-7*float64(len(x))) {
-					t.Fatalf("length %d: got %v, want %v", len(x), m, want)
+					t.Fatalf("length %d: got %v, want %v", len(x), sums, want)
 				}
 			}
 		}

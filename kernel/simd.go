@@ -20,7 +20,7 @@ func fromHalvesSIMD(dst *float32, src *uint16, n int)
 //go:noescape
 func fromPixelsSIMD(dst *float32, src *byte, n int, mask, sign int32, slope, intercept float32)
 
-// momentsSIMD leaves each of the five Moments in four parts.
+// momentsSIMD leaves each of the five Moments, or Deviations if there is a centre, in four parts.
 //
 //go:noescape
 func momentsSIMD(lanes *[5][4]float32, x, centre, y *float32, n int)

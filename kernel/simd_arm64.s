@@ -3825,12 +3825,14 @@ loop_2:
 	FMOVQ (R2), F14
 	FMOVQ 16(R2), F15
 	ADD $32, R2
-	WORD $0x6eaed54a // fabd v10.4s, v10.4s, v14.4s
-	WORD $0x6eafd56b // fabd v11.4s, v11.4s, v15.4s
-	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
-	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
-	WORD $0x4e2ccd86 // fmla v6.4s, v12.4s, v12.4s
-	WORD $0x4e2dcda7 // fmla v7.4s, v13.4s, v13.4s
+	WORD $0x4eaed54a // fsub v10.4s, v10.4s, v14.4s
+	WORD $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2ecd46 // fmla v6.4s, v10.4s, v14.4s
+	WORD $0x4e2fcd67 // fmla v7.4s, v11.4s, v15.4s
+	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	WORD $0x4e2bd421 // fadd v1.4s, v1.4s, v11.4s
 	WORD $0x4e2acd44 // fmla v4.4s, v10.4s, v10.4s

@@ -158,8 +158,9 @@ func (k *backend) inferenceAnswers(x, w []int8) (answers []float32) {
 	k.fromHalves(widened[:], halves[:])
 	k.quantize(levels[:], singles[:], widened[:], 0.7, 0, -127)
 	for _, centre := range [][]float32{nil, widened[:]} {
-		m := k.sumMoments(singles[:], centre, widened[:])
-		answers = append(answers, float32(m.X), float32(m.Y), float32(m.XX), float32(m.YY), float32(m.XY))
+		for _, sum := range k.sumMoments(singles[:], centre, widened[:]) {
+			answers = append(answers, float32(sum))
+		}
 	}
 
 	var factors [length]Rescale

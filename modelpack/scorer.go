@@ -35,7 +35,8 @@ type Scorer struct {
 	extractor   *connectome.Extractor
 	runner      *network.Runner
 	features    []float32
-	checker     *profile.Checker // made for the first scan that needs it
+	checker     *profile.Checker       // made for the first scan that needs it
+	vectors     *profile.VectorChecker // likewise
 	differences profile.Differences
 }
 
@@ -74,7 +75,10 @@ func (s *Scorer) checkResemblance(scan *connectome.Scan) error {
 	case scan.Kind != connectome.Vector:
 		return s.checkCorrelations(s.extractor.Correlations())
 	case scan.Fingerprint == "":
-		return s.pack.Profile.CheckVector(s.features)
+		if s.vectors == nil {
+			s.vectors = s.pack.Profile.NewVectorChecker()
+		}
+		return s.vectors.Check(s.features)
 	case s.pack.Recipe.Method == connectome.Pearson:
 		// Without a reference, all atlases of one size share a fingerprint.
 		return s.checkCorrelations(s.features)

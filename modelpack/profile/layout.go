@@ -25,7 +25,7 @@ func newLayout(atlas *connectome.Atlas, scans int, mean []float32) *layout {
 	if links == nil {
 		return nil
 	}
-	level := float32(kernel.SumMoments(links, nil, links).X / float64(len(links)))
+	level := float32(kernel.SumMoments(links, links).X / float64(len(links)))
 	for i := range links {
 		links[i] -= level
 	}

@@ -1,5 +1,5 @@
 // Package profile tells whether an input resembles a pack's training data.
-// Call [Learn], then [Profile.NewChecker] or [Profile.CheckVector].
+// Call [Learn], then [Profile.NewChecker] or [Profile.NewVectorChecker].
 //
 // A profile holds averages over the cohort, and nothing of any one subject.
 package profile
@@ -79,29 +79,12 @@ func (p *Profile) checkLikeness(likeness float64) error {
 	return nil
 }
 
-// CheckVector refuses a feature vector that was probably made in another way.
-func (p *Profile) CheckVector(features []float32) error {
-	const unlike, remedy = "does not resemble this pack's feature vectors", "give the scan itself, or make the vector with boldbox features"
-	deviations := kernel.SumMoments(features, p.Features.Mean, p.Deviations.Mean)
-	if gap := logMean(deviations.X, len(features)) - p.Size; !(math.Abs(gap) <= sizeReach*max(p.SizeSpread, leastSizeSpread)) {
-		return fmt.Errorf("%s (it varies %.2g times as much), so another recipe or reference made it: %s", unlike, math.Exp(gap), remedy)
-	}
-	unlikeMean := p.Features.Typical != 0 && !p.Features.admits(p.Features.Likeness(features))
-	if unlikeMean || !p.Deviations.admits(pearson(deviations, len(features))) {
-		return fmt.Errorf("%s: it may be in another triangle order, or from another atlas, recipe or reference; %s", unlike, remedy)
-	}
-	if patternless := p.Features.Typical == 0 && p.Deviations.Typical == 0; patternless && inUpperOrder(features) {
-		return fmt.Errorf("%s: it is in upper-triangle order, and the lower triangle by rows is needed; %s", unlike, remedy)
-	}
-	return nil
-}
-
 // logMean is the Size of a vector whose distances from the mean have that sum.
 func logMean(sum float64, count int) float64 { return math.Log(max(sum/float64(count), 1e-30)) }
 
 // correlation is Pearson's, and zero where that is undefined.
 func correlation(x, y []float32) float64 {
-	return pearson(kernel.SumMoments(x, nil, y), len(x))
+	return pearson(kernel.SumMoments(x, y), len(x))
 }
 
 func pearson(m kernel.Moments, count int) float64 {

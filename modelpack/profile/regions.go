@@ -46,7 +46,7 @@ func (p *Profile) NewChecker(atlas *connectome.Atlas) *Checker {
 // Check refuses a scan's Pearson correlations if they are not a brain's on this
 // atlas, in its order. Otherwise it says how they differ from the training scans'.
 func (c *Checker) Check(correlations []float32, q connectome.Quality) (Differences, error) {
-	moments := kernel.SumMoments(correlations, nil, c.profile.Correlations.Mean)
+	moments := kernel.SumMoments(correlations, c.profile.Correlations.Mean)
 	likeness := pearson(moments, len(correlations))
 	if err := c.profile.checkLikeness(likeness); err != nil {
 		return 0, err

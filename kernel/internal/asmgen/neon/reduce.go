@@ -11,10 +11,14 @@ func (a *asm) moments() {
 			a.loadPair(right, y)
 			if centred {
 				a.loadPair(middle, centre)
-				a.both(opcode{"fabd v%d.4s, v%d.4s, v%d.4s", 0x6ea0d400}, left, left, middle)
+				a.both(fsub, left, left, middle)
+				a.both(fadd, sumY, sumY, left)
+				a.both(fmla, sumYY, left, middle)
+				a.both(fabs, left, left)
+			} else {
+				a.both(fadd, sumY, sumY, right)
+				a.both(fmla, sumYY, right, right)
 			}
-			a.both(fadd, sumY, sumY, right)
-			a.both(fmla, sumYY, right, right)
 			a.both(fadd, sumX, sumX, left)
 			a.both(fmla, sumXX, left, left)
 			a.both(fmla, sumXY, left, right)

@@ -17,15 +17,18 @@ func (a *asm) moments(suffix string) {
 		a.eachVector(2, func(c cursor) {
 			a.VMOVUPS(c.floats(x), left)
 			a.VMOVUPS(c.floats(y), right)
+			second, partner := right, right
 			if centred {
-				a.VSUBPS(c.floats(centre), left, left)
-				a.VANDPS(magnitude, left, left)
+				second, partner = a.vec(2*sums+3), a.vec(2*sums+4)
+				a.VMOVUPS(c.floats(centre), partner)
+				a.VSUBPS(partner, left, second)
+				a.VANDPS(magnitude, second, left)
 			}
 			first := sums * c.slot
 			a.VADDPS(left, a.vec(first), a.vec(first))
-			a.VADDPS(right, a.vec(first+1), a.vec(first+1))
+			a.VADDPS(second, a.vec(first+1), a.vec(first+1))
 			a.VFMADD231PS(left, left, a.vec(first+2))
-			a.VFMADD231PS(right, right, a.vec(first+3))
+			a.VFMADD231PS(second, partner, a.vec(first+3))
 			a.VFMADD231PS(left, right, a.vec(first+4))
 		})
 		for i := range sums {

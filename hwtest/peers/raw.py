@@ -48,7 +48,7 @@ class Export:
 
     def load(self) -> tuple[Array, Array]:
         """Returns the volumes, time first, and their affine. Which are steady is given."""
-        image = nibabel.load(self.path)
+        image = nibabel.Nifti1Image.from_filename(self.path)
         steady = image.dataobj[..., -self.job.get("steady", 0) :]
         return np.moveaxis(np.asarray(steady, np.float32), 3, 0), image.affine
 

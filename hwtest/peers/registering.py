@@ -16,6 +16,10 @@ FLIP = np.diag([-1.0, -1, 1, 1])  # ITK's axes point left and back
 ants.config.set_ants_deterministic()
 
 
+def moved(affine: Array, points: Array) -> Array:
+    return np.asarray(points @ affine[:3, :3].T + affine[:3, 3])
+
+
 def ants_image(values: Array, affine: Array) -> Any:
     placed = FLIP @ affine
     spacing = np.linalg.norm(placed[:3, :3], axis=0)
@@ -31,13 +35,13 @@ class Template:
     """Is an echo-planar image made of the maps, cut close to the brain to spare ANTs work."""
 
     def __init__(self, tissue: str, atlas_path: str) -> None:
-        atlas = nibabel.load(atlas_path)
+        atlas = nibabel.Nifti1Image.from_filename(atlas_path)
         (box,) = ndimage.find_objects(
             ndimage.binary_dilation(atlas.get_fdata() > 0, iterations=4).astype(int)
         )
         atlas = atlas.slicer[box]
         grey, white, fluid = (
-            resample_from_to(
+            resample_from_to(  # type: ignore[no-untyped-call]
                 nibabel.load(next(Path(tissue).glob(f"*label-{kind}_probseg.nii.gz"))),
                 atlas,
                 order=1,
@@ -52,9 +56,7 @@ class Template:
         noise = (ndimage.gaussian_filter(white, 0.6) > 0.975) | (deep & (fluid > 0.95))
         self.chosen = (labels > 0) | noise
         self.labels, self.regions = labels[self.chosen], labels.max()
-        self.points = nibabel.affines.apply_affine(
-            FLIP @ atlas.affine, np.argwhere(self.chosen)
-        )
+        self.points = moved(FLIP @ atlas.affine, np.argwhere(self.chosen))
 
     def register(self, mean: Array, affine: Array) -> list[str]:
         """Starts from three pitches, since from one the fit can land 16 mm off."""
@@ -100,6 +102,4 @@ class Template:
         matrix, shift = linear.parameters[:9].reshape(3, 3), linear.parameters[9:]
         centre = linear.fixed_parameters
         placed = (self.points + warp[self.chosen] - centre) @ matrix.T + centre + shift
-        return np.asarray(
-            nibabel.affines.apply_affine(np.linalg.inv(FLIP @ affine), placed).T
-        )
+        return moved(np.linalg.inv(FLIP @ affine), placed).T

@@ -12,6 +12,7 @@ import (
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
+	"github.com/boldbox/boldbox/sensors"
 )
 
 // describeScan returns a scan's page but for its pictures, which cost more.
@@ -56,12 +57,14 @@ func strongest(row *batch.Row) []picture.Ranked {
 }
 
 func describeStages(row *batch.Row) (stages []display.Stage) {
-	if row.Energy == nil {
+	// A scan that was measured whole has its figure in the banner, and needs the room for its fit.
+	if row.Energy == nil || row.Energy.Whole.Total.Measured() {
 		return nil
 	}
+	words := func(e sensors.Estimate) string { return wording.BriefEnergyEstimate(e.Value, e.Uncertainty) }
 	for _, stage := range row.Stages() {
 		if stage.Total.Measured() {
-			stages = append(stages, display.Stage{Name: stage.Name, Total: stage.Total.String(), AboveIdle: stage.AboveIdle.String()})
+			stages = append(stages, display.Stage{Name: stage.Name, Total: words(stage.Total), AboveIdle: words(stage.AboveIdle)})
 		}
 	}
 	return stages

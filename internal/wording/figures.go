@@ -64,13 +64,24 @@ func Energy(joules float64) string {
 // EnergyEstimate gives the uncertainty to two figures, and the value to the same
 // place. A value that cannot be told from zero is given as an upper limit.
 func EnergyEstimate(joules, uncertainty float64) string {
-	if !(uncertainty > 0) {
+	switch {
+	case !(uncertainty > 0):
 		return Energy(joules)
+	case max(joules, uncertainty) >= 1:
+		return estimate(joules, uncertainty, "J")
 	}
-	value, margin, unit := 1000*joules, 1000*uncertainty, "mJ"
-	if max(joules, uncertainty) >= 1 {
-		value, margin, unit = joules, uncertainty, "J"
+	return estimate(1e3*joules, 1e3*uncertainty, "mJ")
+}
+
+// BriefEnergyEstimate spares a narrow column the zeros of an energy below a millijoule.
+func BriefEnergyEstimate(joules, uncertainty float64) string {
+	if uncertainty > 0 && max(joules, uncertainty) < 1e-3 {
+		return estimate(1e6*joules, 1e6*uncertainty, "µJ")
 	}
+	return EnergyEstimate(joules, uncertainty)
+}
+
+func estimate(value, margin float64, unit string) string {
 	places := max(0, 1-int(math.Floor(math.Log10(margin))))
 	if value <= margin {
 		return fmt.Sprintf("under %.*f %s", places, max(value, 0)+margin, unit)

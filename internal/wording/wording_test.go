@@ -48,7 +48,7 @@ func TestFigures(t *testing.T) {
 		{Energy(0), NotMeasured}, {Energy(math.NaN()), NotMeasured}, {Energy(-1), NotMeasured},
 		{Energy(0.0421), "42.1 mJ"}, {Energy(0.9999), "1 J"}, {Energy(1234.4), "1234 J"}, {Energy(36000), "36.0 kJ"},
 		{EnergyEstimate(0.0412, 0.0015), "41.2 ± 1.5 mJ"}, {EnergyEstimate(-0.001, 0.002), "under 2.0 mJ"}, {EnergyEstimate(0, 0), NotMeasured},
-		{EnergyEstimate(23.456, 0.52), "23.46 ± 0.52 J"},
+		{EnergyEstimate(23.456, 0.52), "23.46 ± 0.52 J"}, {BriefEnergyEstimate(20.22e-6, 0.72e-6), "20.22 ± 0.72 µJ"},
 		{Duration(0), "under 1 ms"}, {Duration(250 * time.Millisecond), "250 ms"},
 		{Duration(125 * time.Second), "2 min 5 s"}, {Duration(100 * time.Minute), "1 h 40 min"},
 		{Capital("épilepsie"), "Épilepsie"}, {Capital(""), ""},

@@ -4,56 +4,40 @@ package hwtest
 
 import (
 	"fmt"
-	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"testing"
 
 	"github.com/boldbox/boldbox/hwtest/ina219sim"
 )
 
-const emulatedCores = 2
+// The emulated board's power.
+const restingWatts, workingWatts = ina219sim.BoardVolts * ina219sim.RestingAmps, ina219sim.BoardVolts * ina219sim.WorkingAmps
 
-// A reported figure is the joules of some work, which kept some cores busy for some seconds.
-type reported struct{ total, aboveIdle, seconds, cores float64 }
+// A reported figure is the joules of some work, and the seconds for which the board worked on it.
+type reported struct{ total, aboveIdle, seconds float64 }
 
-func simulatedWatts(cores float64) float64 {
-	return ina219sim.BoardVolts * ina219sim.BoardAmps(cores/emulatedCores)
-}
+// The simulator tells work from rest by sampling, late and not always rightly, which can only narrow the
+// step between them. These are the least shares of the step that one scan, and a whole benchmark, must show.
+const leastForAScan, leastForABenchmark = 0.25, 0.5
 
-// followsLoad compares the figures with the simulated watts times their seconds. It takes the
-// median, since a busy host disturbs single windows. The emulated bus costs the guest up to
-// half a core, busy or idle, and that is what the tolerances leave room for.
-func followsLoad(figures []reported) error {
-	var totals, aboveIdles []float64
-	for _, f := range figures {
-		totals = append(totals, f.total/(simulatedWatts(f.cores)*f.seconds))
-		aboveIdles = append(aboveIdles, f.aboveIdle/((simulatedWatts(f.cores)-simulatedWatts(0))*f.seconds))
-	}
-	if len(figures) == 0 {
-		return fmt.Errorf("there are no figures")
-	}
-	median := func(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }
-	if !(math.Abs(median(totals)-1) < 0.2 && math.Abs(median(aboveIdles)-1) < 0.45) {
-		return fmt.Errorf("as shares of the simulated joules, the totals are %.2f and those above idle %.2f", totals, aboveIdles)
+// followsLoad compares the joules with the simulated watts times the seconds.
+func (r reported) followsLoad(least float64) error {
+	step := (workingWatts - restingWatts) * r.seconds
+	total, aboveIdle := (r.total-restingWatts*r.seconds)/step, r.aboveIdle/step
+	if !(least <= min(total, aboveIdle) && max(total, aboveIdle) <= 1.05) {
+		return fmt.Errorf("%+v shows %.2f of the simulated step in its total and %.2f above idle, and should show from %g to 1", r, total, aboveIdle, least)
 	}
 	return nil
 }
 
-// benchRow matches cores, milliseconds and both energies. A limit stands for the energy that it bounds.
-var benchRow = regexp.MustCompile(`(?m) (\d) +([\d.]+) +[\d.]+ +(?:under )?([\d.]+)(?: ± [\d.]+)? (m?J) +(?:under )?([\d.]+)(?: ± [\d.]+)? (m?J) *$`)
+var benchPower = regexp.MustCompile(`Energy over time, .* is (\S+) W, and (\S+) W above idle`)
 
-// benchFigures returns the rows of a self-test's report that used that many cores.
-func benchFigures(t *testing.T, report string, cores int) (figures []reported) {
+// benchFigures returns the joules in one second of each benchmark in a self-test's report.
+func benchFigures(t *testing.T, report string) (figures []reported) {
 	t.Helper()
-	units := map[string]float64{"J": 1, "mJ": 1e-3}
-	for _, cells := range benchRow.FindAllStringSubmatch(report, -1) {
-		if cells[1] == strconv.Itoa(cores) {
-			figures = append(figures, reported{
-				number(t, cells[3]) * units[cells[4]], number(t, cells[5]) * units[cells[6]], number(t, cells[2]) / 1000, float64(cores),
-			})
-		}
+	for _, watts := range benchPower.FindAllStringSubmatch(report, -1) {
+		figures = append(figures, reported{number(t, watts[1]), number(t, watts[2]), 1})
 	}
 	return figures
 }
@@ -66,19 +50,18 @@ func number(t *testing.T, text string) float64 {
 }
 
 func TestFiguresThatIgnoreTheLoadFail(t *testing.T) {
-	idle, busy := simulatedWatts(0), simulatedWatts(1)
-	if err := followsLoad([]reported{{2 * busy, 2 * (busy - idle), 2, 1}}); err != nil {
+	const rest, work = restingWatts, workingWatts
+	if err := (reported{2 * work, 2 * (work - rest), 2}).followsLoad(leastForABenchmark); err != nil {
 		t.Error(err)
 	}
-	for name, f := range map[string]reported{
-		"only the idle power":  {2 * idle, 0, 2, 1},
-		"nothing above idle":   {2 * busy, 0, 2, 1},
-		"idle not taken away":  {2 * busy, 2 * busy, 2, 1},
-		"half of the time":     {busy, busy - idle, 2, 1},
-		"one core's for both":  {2 * busy, 2 * (busy - idle), 2, 2},
-		"another scan's whole": {20 * busy, 20 * (busy - idle), 2, 1},
+	for name, r := range map[string]reported{
+		"only the idle power": {2 * rest, 0, 2},
+		"nothing above idle":  {2 * work, 0, 2},
+		"idle not taken away": {2 * work, 2 * work, 2},
+		"half of the time":    {work, work - rest, 2},
+		"a tenth too much":    {2.2 * work, 2.2 * (work - rest), 2},
 	} {
-		if followsLoad([]reported{f}) == nil {
+		if r.followsLoad(leastForAScan) == nil {
 			t.Errorf("%s passes", name)
 		}
 	}

@@ -37,16 +37,14 @@ func checkEnergy(t *testing.T, m *model, device *rig.Device) {
 	device.WaitFor("boldbox: stick done")
 	r := checkServed(t, before, stick.Files(t))[0]
 	figure := func(column string) float64 { return number(t, r[column]) }
-	t.Log(r)
-	var stages []reported
 	for _, stage := range []string{"scan", "reading", "features", "network"} {
-		// The table has no times, but the idle part of an energy is the idle power times its time.
-		total, above := figure(stage+"_mj")/1000, figure(stage+"_above_idle_mj")/1000
-		if stages = append(stages, reported{total, above, (total - above) / simulatedWatts(0), 1}); !(figure(stage+"_uncertainty_mj") > 0) {
-			t.Errorf("%s has no uncertainty: %v", stage, r)
+		if !(figure(stage+"_mj") > 0 && figure(stage+"_uncertainty_mj") > 0) {
+			t.Errorf("%s: %v", stage, r)
 		}
 	}
-	if err := followsLoad(stages); err != nil || figure("run_mj") <= 0 {
+	scan := reported{figure("scan_mj") / 1000, figure("scan_above_idle_mj") / 1000, figure("scan_ms") / 1000}
+	t.Logf("the scan: %+v", scan)
+	if err := scan.followsLoad(leastForAScan); err != nil || figure("run_mj") <= 0 {
 		t.Errorf("the scan's energy: %v: %v", err, r)
 	}
 	// The page of a stick's only scan opens by itself.
@@ -88,9 +86,13 @@ func checkSelfTest(t *testing.T, device *rig.Device, stick *rig.Stick) {
 			t.Errorf("the report lacks %q", want)
 		}
 	}
-	for cores := 1; cores <= emulatedCores; cores++ {
-		if err := followsLoad(benchFigures(t, string(report.Data), cores)); err != nil {
-			t.Errorf("the benchmarks on %d cores: %v", cores, err)
+	figures := benchFigures(t, string(report.Data))
+	if len(figures) != 2 {
+		t.Errorf("%d benchmarks give their power, want the pack's and the reference's", len(figures))
+	}
+	for _, benchmark := range figures {
+		if err := benchmark.followsLoad(leastForABenchmark); err != nil {
+			t.Error("a benchmark: ", err)
 		}
 	}
 }

@@ -38,17 +38,18 @@ type message struct {
 
 type root struct {
 	fs.Inode
-	chip *ina219sim.Chip
+	bus *bus
 }
 
 func (r *root) OnAdd(ctx context.Context) {
-	r.AddChild("bus", r.NewPersistentInode(ctx, &bus{chip: r.chip}, fs.StableAttr{Mode: fuse.S_IFREG}), false)
+	r.AddChild("bus", r.NewPersistentInode(ctx, r.bus, fs.StableAttr{Mode: fuse.S_IFREG}), false)
 }
 
 // A bus is a file that answers i2c-dev's ioctls.
 type bus struct {
 	fs.Inode
 	chip *ina219sim.Chip
+	load *load
 }
 
 func (*bus) Open(context.Context, uint32) (fs.FileHandle, uint32, syscall.Errno) {
@@ -58,6 +59,7 @@ func (*bus) Open(context.Context, uint32) (fs.FileHandle, uint32, syscall.Errno)
 // Ioctl goes to the caller's memory itself, as FUSE does not follow pointers.
 func (b *bus) Ioctl(ctx context.Context, _ fs.FileHandle, command uint32, argument uint64, _, _ []byte) (int32, syscall.Errno) {
 	caller, _ := fuse.FromContext(ctx)
+	b.load.thread.Store(caller.Pid)
 	memory, err := os.OpenFile(fmt.Sprintf("/proc/%d/mem", caller.Pid), os.O_RDWR, 0)
 	if err != nil {
 		return 0, fs.ToErrno(err)

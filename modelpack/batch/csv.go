@@ -14,7 +14,7 @@ import (
 var columns = slices.Concat([]string{
 	"file", "status", "probability", "call", "note", "output_0", "output_1",
 	"pack", "pack_id", "software", "sha256", "simulated",
-}, energyColumns(), []string{"subject", "session", "runs", "minutes", "mean_fd", "validated", "target"})
+}, energyColumns(), []string{"subject", "session", "runs", "minutes", "mean_fd", "validated", "target", "scan_ms"})
 
 // A CSV writes rows as UTF-8 under a header.
 type CSV struct{ w *csv.Writer }
@@ -48,6 +48,7 @@ func (c *CSV) Write(row Row) error {
 		Text(pack), packID, version.String(), row.SHA256, simulated,
 	}, row.energyCells(), []string{
 		Text(row.Subject), Text(row.Session), known(float64(row.Runs), 0), known(row.Minutes, 1), known(row.MeanMotion, 3), validated, Text(target),
+		known(1000*row.Energy.Time().Seconds(), 3),
 	}))
 }
 

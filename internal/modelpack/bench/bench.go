@@ -5,6 +5,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -153,9 +154,10 @@ func medianTime(ctx context.Context, work func()) time.Duration {
 		}
 		times = append(times, timed(work))
 	}
-	slices.Sort(times)
-	return times[len(times)/2]
+	return median(times)
 }
+
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func timed(work func()) time.Duration {
 	start := time.Now()

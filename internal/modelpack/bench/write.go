@@ -37,6 +37,7 @@ func (rows Rows) WriteText(w io.Writer) error {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintln(table, "Model\tRegions\tStage\tPrecision\tCores\tTime (ms)\tSize (kB)\tEnergy\tAbove idle\t")
 	var metered *Row
+	var watts, wattsAboveIdle []float64
 	for _, r := range rows {
 		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%d\t%s\t%.1f\t%s\t%s\t\n", r.Model, r.Regions, r.Stage, r.Precision, r.Cores,
 			significant(r.Time.Seconds()*1000, 3), float64(r.Bytes)/1000, r.Total, r.AboveIdle)
@@ -45,6 +46,7 @@ func (rows Rows) WriteText(w io.Writer) error {
 		}
 		if r.Total.Measured() {
 			metered = &r
+			watts, wattsAboveIdle = append(watts, r.Total.Value/r.Time.Seconds()), append(wattsAboveIdle, r.AboveIdle.Value/r.Time.Seconds())
 		}
 	}
 	if err := table.Flush(); err != nil {
@@ -64,6 +66,7 @@ func (rows Rows) WriteText(w io.Writer) error {
 	}
 	if metered != nil {
 		fmt.Fprintf(&text, "Energy is the whole board's, with its 95%% uncertainty. At the end: %s.\n", metered.Health)
+		fmt.Fprintf(&text, "Energy over time, as the rows' median, is %.2f W, and %.2f W above idle.\n", median(watts), median(wattsAboveIdle))
 	}
 	_, err := io.WriteString(w, text.String()+notes.String())
 	return err

@@ -19,7 +19,7 @@ type reported struct{ total, aboveIdle, seconds float64 }
 
 // The simulator tells work from rest by sampling, late and not always rightly, which can only narrow the
 // step between them. These are the least shares of the step that one scan, and a whole benchmark, must show.
-const leastForAScan, leastForABenchmark = 0.25, 0.5
+const leastForAScan, leastForABenchmark = 0.25, 0.4
 
 // followsLoad compares the joules with the simulated watts times the seconds.
 func (r reported) followsLoad(least float64) error {

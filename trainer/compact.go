@@ -113,7 +113,7 @@ func (t *trainingSet) fitRidges(ctx context.Context) ([]linear, []Candidate, err
 		}
 		problems = append(problems, problem)
 		for _, fold := range plan.Folds {
-			problem.Rows = fold.Train
+			problem.Rows, problem.FittedOnly = fold.Train, true
 			problems = append(problems, problem)
 		}
 	}
@@ -184,7 +184,7 @@ func (t *trainingSet) adaptToQuantisation(ctx context.Context, net *nn.Net) erro
 	}
 	weights := net.Parameters[:t.features.Cols]
 	step := float64(kernel.MaxAbs(weights)) / 127
-	trainer := nn.NewTrainer(net, float32(cmp.Or(t.Rate, step/200)), 64, t.Seed)
+	trainer := nn.NewTrainer(net, float32(cmp.Or(t.Rate, step/200)), net.BatchUpTo(64), t.Seed)
 	for range cmp.Or(t.Epochs, 2) {
 		if _, err := trainer.Epoch(ctx, examples, nn.Quantised); err != nil {
 			return err

@@ -228,10 +228,16 @@ func (n *Net) quantiseWeights() {
 	}
 }
 
+// BatchUpTo returns size, or fewer if the atlas is so large that a batch would take over 40 MiB.
+func (n *Net) BatchUpTo(size int) int {
+	const mostValues = 8 << 20
+	return max(1, min(size, mostValues/len(n.input.Centre)))
+}
+
 // Margins returns each example's case logit less its control logit.
 func (n *Net) Margins(examples []Example, arithmetic Arithmetic) []float64 {
 	margins := make([]float64, 0, len(examples))
-	for batch := range slices.Chunk(examples, 32) {
+	for batch := range slices.Chunk(examples, n.BatchUpTo(32)) {
 		logits := n.forward(batch, pass{arithmetic: arithmetic})
 		for i := range batch {
 			margins = append(margins, margin(logits.Row(i)))

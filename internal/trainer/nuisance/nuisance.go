@@ -66,25 +66,27 @@ func Sums(ctx context.Context, atlas *connectome.Atlas, recipe *connectome.Recip
 	}
 	neighbours := findNeighbours(atlas, members)
 	geometry := geometryOf(atlas, neighbours)
-	originals := make([]series, len(members))
-	parallel.For(len(members), func(_, i int) {
-		originals[i] = seriesOf(members[i].Connectivity, rand.New(rand.NewPCG(seed, uint64(i))))
-	})
-	failures := make([]error, undisturbed+1)
-	parallel.For(undisturbed+1, func(_, k int) {
-		d := disturber{neighbours, geometry, rand.New(rand.NewPCG(seed, ^uint64(k)))}
-		extractor, features, scan := recipe.NewExtractor(), make([]float32, edges), new(connectome.Scan)
-		for _, s := range originals {
-			values := s.values
-			if k < undisturbed {
-				values = disturbances[k](d, clone(values))
+	var disturbers [undisturbed + 1]disturber
+	for k := range disturbers {
+		disturbers[k] = disturber{neighbours, geometry, rand.New(rand.NewPCG(seed, ^uint64(k)))}
+	}
+	workers, failures := make([]*worker, parallel.Workers()), make([]error, len(disturbers))
+	const together = 16 // scans, to bound the memory
+	for first := 0; first < len(members); first += together {
+		originals := make([]series, min(together, len(members)-first))
+		parallel.For(len(originals), func(_, i int) {
+			originals[i] = seriesOf(members[first+i].Connectivity, rand.New(rand.NewPCG(seed, uint64(first+i))))
+		})
+		parallel.For(len(disturbers), func(w, k int) {
+			if workers[w] == nil {
+				workers[w] = &worker{extractor: recipe.NewExtractor(), features: make([]float32, edges)}
 			}
-			if failures[k] = cmp.Or(ctx.Err(), extractor.Extract(features, s.fill(scan, values))); failures[k] != nil {
-				return
-			}
-			kernel.Axpy(sums.Row(k), 1, features)
+			failures[k] = workers[w].addTo(ctx, sums.Row(k), originals, k, disturbers[k])
+		})
+		if err := cmp.Or(failures...); err != nil {
+			return kernel.Matrix{}, err
 		}
-	})
+	}
 	for k := range disturbances {
 		kernel.Axpy(sums.Row(k), -1, sums.Row(undisturbed))
 	}
@@ -95,7 +97,29 @@ func Sums(ctx context.Context, atlas *connectome.Atlas, recipe *connectome.Recip
 			copy(sums.Row(inverseReference)[connectome.Edges(i):], inverse.Row(i)[:i])
 		}
 	}
-	return sums, cmp.Or(failures...)
+	return sums, nil
+}
+
+// A worker holds one core's buffers.
+type worker struct {
+	extractor *connectome.Extractor
+	features  []float32
+	scan      connectome.Scan
+}
+
+// addTo adds to sum the features of the originals after disturbance k, if there is one.
+func (w *worker) addTo(ctx context.Context, sum []float32, originals []series, k int, d disturber) error {
+	for _, s := range originals {
+		values := s.values
+		if k < undisturbed {
+			values = disturbances[k](d, clone(values))
+		}
+		if err := cmp.Or(ctx.Err(), w.extractor.Extract(w.features, s.fill(&w.scan, values))); err != nil {
+			return err
+		}
+		kernel.Axpy(sum, 1, w.features)
+	}
+	return nil
 }
 
 // A Basis has orthonormal rows that span the directions.

@@ -20,6 +20,8 @@ type Problem struct {
 	Penalties []float64
 	// Variance, if set, is each weight's prior variance.
 	Variance []float32
+	// FittedOnly spares the memory of the solutions' Weights.
+	FittedOnly bool
 }
 
 // A Solution is a linear function of the features.
@@ -36,16 +38,17 @@ const maxSteps = 500
 // Solve returns each problem's solution at each penalty, once its residual has
 // fallen to that share of the first.
 func Solve(ctx context.Context, features kernel.Matrix, targets []float32, problems []Problem, tolerance float32) ([][]Solution, error) {
-	return solve(ctx, (&gram{features: features}).apply, targets, problems, tolerance)
+	return solve(ctx, implicit(features), features.Cols, targets, problems, tolerance)
 }
 
 // SolveGram is [Solve] from the dot product of each row with each, for problems
 // without a Variance. A solution's Weights are those of the rows, not of the features.
 func SolveGram(ctx context.Context, products kernel.Matrix, targets []float32, problems []Problem, tolerance float32) ([][]Solution, error) {
-	return solve(ctx, known(products), targets, problems, tolerance)
+	return solve(ctx, known(products), products.Cols, targets, problems, tolerance)
 }
 
-func solve(ctx context.Context, apply multiplier, targets []float32, problems []Problem, tolerance float32) ([][]Solution, error) {
+// solve gives each solution width weights.
+func solve(ctx context.Context, apply multiplier, width int, targets []float32, problems []Problem, tolerance float32) ([][]Solution, error) {
 	searches := make([]*search, len(problems))
 	for i, problem := range problems {
 		searches[i] = newSearch(problem, targets, tolerance)
@@ -60,28 +63,32 @@ func solve(ctx context.Context, apply multiplier, targets []float32, problems []
 		}
 		directions := make([]dual, len(open))
 		for i, s := range open {
-			directions[i] = dual{s.paths[0].direction, s.Variance}
+			directions[i] = dual{values: s.paths[0].direction, variance: s.Variance}
 		}
-		_, products := apply(directions)
+		products := apply(directions)
 		for i, s := range open {
 			s.step(products.Row(i))
 		}
 	}
-	return solutions(apply, searches, targets), nil
+	return solutions(apply, width, searches, targets), nil
 }
 
-func solutions(apply multiplier, searches []*search, targets []float32) [][]Solution {
+func solutions(apply multiplier, width int, searches []*search, targets []float32) [][]Solution {
 	var duals []dual
 	for _, s := range searches {
 		for _, p := range s.paths {
-			duals = append(duals, dual{p.dual, s.Variance})
+			d := dual{values: p.dual, variance: s.Variance}
+			if !s.FittedOnly {
+				d.weights = make([]float32, width)
+			}
+			duals = append(duals, d)
 		}
 	}
-	weights, fitted := apply(duals)
+	fitted := apply(duals)
 	all, row := make([][]Solution, len(searches)), 0
 	for i, s := range searches {
 		for range s.paths {
-			all[i], row = append(all[i], s.solution(weights.Row(row), fitted.Row(row), targets)), row+1
+			all[i], row = append(all[i], s.solution(duals[row].weights, fitted.Row(row), targets)), row+1
 		}
 	}
 	return all

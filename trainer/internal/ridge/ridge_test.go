@@ -5,12 +5,18 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/trainer/internal/ridge"
 )
 
 func TestSolutionsAreStationary(t *testing.T) {
-	const subjects, width = 60, 2300
+	testSolutions(t, 60, 2300)
+	testSolutions(t, 12, 140_000) // several strips in each part
+}
+
+func testSolutions(t *testing.T, subjects, width int) {
 	random := rand.New(rand.NewPCG(1, 1))
 	features, targets, variance := kernel.NewMatrix(subjects, width, nil), make([]float32, subjects), make([]float32, width)
 	for i := range features.Data {
@@ -19,7 +25,10 @@ func TestSolutionsAreStationary(t *testing.T) {
 	}
 	problems := []ridge.Problem{
 		{Rows: random.Perm(subjects), Penalties: []float64{300, 1000, 1e5}},
-		{Rows: random.Perm(subjects)[:40], Penalties: []float64{2000, 9000}, Variance: variance},
+		{Rows: random.Perm(subjects)[:2*subjects/3], Penalties: []float64{2000, 9000}, Variance: variance},
+	}
+	for _, problem := range problems {
+		floats.Scale(float64(width)/2300, problem.Penalties)
 	}
 	solutions, err := ridge.Solve(t.Context(), features, targets, problems, 1e-6)
 	if err != nil {

@@ -1,9 +1,9 @@
 package source
 
 import (
-	"os"
 	"testing"
 
+	"github.com/boldbox/boldbox/connectome/scanfile"
 	"github.com/boldbox/boldbox/internal/hwtest/need"
 )
 
@@ -11,7 +11,7 @@ import (
 func BenchmarkExportToVoxels(b *testing.B) {
 	for _, name := range []string{"siemens-implicit", "philips"} {
 		b.Run(name, func(b *testing.B) {
-			folder := os.DirFS(need.Raw(b, name))
+			folder := scanfile.Dir(need.Raw(b, name))
 			for b.Loop() {
 				runs, err := Find(folder)
 				if err != nil || len(runs) != 1 || runs[0].notBOLD() != "" {

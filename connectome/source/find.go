@@ -62,7 +62,7 @@ func FindPaths(paths ...string) (runs []Run, err error) {
 			runs = append(runs, File(path))
 			continue
 		}
-		found, _ := Find(os.DirFS(path))
+		found, _ := Find(scanfile.Dir(path))
 		if len(found) == 0 {
 			return nil, fmt.Errorf("%s holds no scans", path)
 		}

@@ -17,8 +17,8 @@ import (
 
 // Read finds a folder's first series, and gives use each volume, which is valid until the next.
 func Read(ctx context.Context, folder string, use func(volume.Volume)) (*dicom.Run, error) {
-	_, files, err := scanfile.FindWithOthers(os.DirFS(folder))
-	all, scanErr := dicom.Scan(ctx, os.DirFS(folder), files)
+	_, files, err := scanfile.FindWithOthers(scanfile.Dir(folder))
+	all, scanErr := dicom.Scan(ctx, scanfile.Dir(folder), files)
 	if err := errors.Join(err, scanErr); err != nil {
 		return nil, err
 	} else if len(all) == 0 {

@@ -139,7 +139,10 @@ func (s *scanner) readElement(h *header, f *frame, e element, depth int) error {
 			return s.pass(e, depth)
 		}
 	}
-	set := setters[e.tag]
+	var set func(*header, *frame, value)
+	if mayBeSet[e.tag%sieve] {
+		set = setters[e.tag]
+	}
 	if set == nil || e.length == unknownLength {
 		return s.pass(e, depth)
 	}
@@ -232,6 +235,16 @@ var setters = map[tag]func(*header, *frame, value){
 	0x2001_1020: only("PHILIPS", func(h *header, _ *frame, v value) { h.addSequence(v) }),
 	0x0065_1050: only("UIH", func(h *header, _ *frame, v value) { h.tiles = int(min(v.decimal(), MaxSlices)) }),
 }
+
+const sieve = 2039 // a prime
+
+// mayBeSet spares most of a header's hundreds of elements the search of setters.
+var mayBeSet = func() (remainders [sieve]bool) {
+	for tag := range setters {
+		remainders[tag%sieve] = true
+	}
+	return remainders
+}()
 
 // only takes a private attribute from its own maker's files alone.
 func only(maker string, set func(*header, *frame, value)) func(*header, *frame, value) {

@@ -2,7 +2,7 @@
 
 package kernel
 
-// These stand in for the AVX-512 loops of simd_amd64.go, which no back end here calls.
+// These stand in for the loops of simd_amd64.go, which no back end here calls.
 
 func floatTileWide(*float32, int, *float32, int, int, *float32, int, int, float32, float32) {
 	panic(noAssembly)
@@ -17,6 +17,8 @@ func int8PanelsWide(*int32, int, *int8, int, *int8, int, int, int) { panic(noAss
 func int8BlocksWide(*int32, *int8, *int8, *int32, int) { panic(noAssembly) }
 
 func requantizeWide(*int8, *int32, *Rescale, int, int64) { panic(noAssembly) }
+
+func requantizeAVX2(*int8, *int32, *Rescale, int, int64) { panic(noAssembly) }
 
 func quantizeWide(*int8, *float32, *float32, int, float32, int32, int32) { panic(noAssembly) }
 

@@ -21,7 +21,11 @@ type Dense struct {
 	// Prepare makes at most one of these.
 	strips []strip
 	panels []int8
+	padded []int8 // rows of shortRow weights
 }
+
+// shortRow is long enough for every back end's int8 loop.
+const shortRow = 32
 
 func (d *Dense) row(output int) []int8 { return d.Weights[output*d.Inputs:][:d.Inputs] }
 
@@ -78,6 +82,10 @@ func (d *Dense) Accumulate(acc []int32, x []int8, rows int) {
 	switch {
 	case rows == 1 && d.strips != nil:
 		active.addStrips(acc, x[:d.Inputs:len(x)], d.strips)
+	case rows == 1 && d.padded != nil:
+		var row [shortRow]int8
+		copy(row[:], x[:d.Inputs:len(x)])
+		active.addInt8Product(acc, row[:], d.padded, 1, d.Outputs, shortRow, shortRow)
 	case rows > 0 && d.panels != nil:
 		for first, count := range d.groups() {
 			d.addPanels(acc[first:], d.Outputs, x, d.Inputs, rows, first, count)
@@ -90,11 +98,16 @@ func (d *Dense) Accumulate(acc []int32, x []int8, rows int) {
 // Prepare speeds up a valid layer, where a copy of its weights in another order
 // does that. The results are the same. Weights must not change afterwards.
 func (d *Dense) Prepare() {
-	d.strips, d.panels = nil, nil
+	d.strips, d.panels, d.padded = nil, nil, nil
 	if pruned := d.Pruned(); pruned > 0 {
 		d.prepareStrips(pruned)
 	} else if active.wide && d.Outputs%wideLanes == 0 {
 		d.preparePanels()
+	} else if d.Inputs < active.minInputs {
+		d.padded = make([]int8, d.Outputs*shortRow)
+		for o := range d.Outputs {
+			copy(d.padded[o*shortRow:], d.row(o))
+		}
 	}
 }
 

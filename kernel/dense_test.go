@@ -144,3 +144,18 @@ func TestDenseValidate(t *testing.T) {
 		}
 	}
 }
+
+func TestPreparingAShortLayerChangesNoSum(t *testing.T) {
+	onEachBackend(t, func(t *testing.T) {
+		random := seeded()
+		for inputs := 1; inputs <= shortRow+1; inputs++ {
+			d, x := randomDense(random, inputs, 11), guarded(t, randomInt8(random, inputs, -128))
+			want, got := make([]int32, d.Outputs), guarded(t, make([]int32, d.Outputs))
+			d.Accumulate(want, x, 1)
+			d.Prepare()
+			if d.Accumulate(got, x, 1); !slices.Equal(got, want) {
+				t.Fatalf("%d inputs: got %v, want %v", inputs, got, want)
+			}
+		}
+	})
+}

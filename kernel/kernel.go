@@ -27,6 +27,7 @@ type backend struct {
 	name        string
 	simd        bool // false for the plain Go twin
 	wide        bool // AVX-512 rather than AVX2
+	rescales    bool // whether it has a loop for Requantize
 	panelWidth  int  // columns of a float tile
 	int8Rows    int  // rows of an int8 tile
 	int8Outputs int  // a group of outputs is a multiple of this

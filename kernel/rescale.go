@@ -40,14 +40,16 @@ func (r Rescale) Apply(acc int32) int32 {
 
 func (k *backend) requantize(dst []int8, acc []int32, factors []Rescale, outputZero int8) {
 	zero, n := int32(outputZero), 0
-	if k.wide { // Only beside its multiplier does this step show.
+	if k.rescales {
 		n = k.vectorPart(len(factors))
 	}
 	lowest, highest := math.MinInt8-zero, math.MaxInt8-zero
 	for start := 0; start < len(acc); start += len(factors) {
 		sums, row := acc[start:][:len(factors)], dst[start:][:len(factors)]
-		if n > 0 {
+		if n > 0 && k.wide {
 			requantizeWide(&row[0], &sums[0], &factors[0], n, int64(zero))
+		} else if n > 0 {
+			requantizeAVX2(&row[0], &sums[0], &factors[0], n, int64(zero))
 		}
 		for o := n; o < len(factors); o++ {
 			row[o] = int8(min(max(factors[o].Apply(sums[o]), lowest), highest) + zero)

@@ -10,11 +10,11 @@ func simdBackends() []*backend {
 	if !x86.HasAVX2 || !x86.HasFMA {
 		return nil
 	}
-	avx2 := &backend{name: "avx2", simd: true, panelWidth: 16, int8Rows: 16, int8Outputs: 8, minInputs: 32}
+	avx2 := &backend{name: "avx2", simd: true, rescales: true, panelWidth: 16, int8Rows: 16, int8Outputs: 8, minInputs: 32}
 	if !x86.HasAVX512F || !x86.HasAVX512BW || !x86.HasAVX512DQ || !x86.HasAVX512VL || !x86.HasAVX512VNNI || !x86.HasBMI2 {
 		return []*backend{avx2}
 	}
-	return []*backend{{name: "avx512-vnni", simd: true, wide: true, panelWidth: 32, int8Rows: 4, int8Outputs: 64, minInputs: 1}, avx2}
+	return []*backend{{name: "avx512-vnni", simd: true, wide: true, rescales: true, panelWidth: 32, int8Rows: 4, int8Outputs: 64, minInputs: 1}, avx2}
 }
 
 //go:noescape
@@ -40,6 +40,9 @@ func int8BlocksWide(acc *int32, x, w *int8, starts *int32, blocks int)
 //
 //go:noescape
 func requantizeWide(dst *int8, acc *int32, factors *Rescale, n int, zero int64)
+
+//go:noescape
+func requantizeAVX2(dst *int8, acc *int32, factors *Rescale, n int, zero int64)
 
 // maxPoolWide is MaxPool, for a positive multiple of wideLanes columns.
 //

@@ -8161,6 +8161,162 @@ done_4:
 	VZEROUPPER
 	RET
 
+// func requantizeAVX2(dst *int8, acc *int32, factors *struct{}, n int, zero int64)
+// Requires: AVX, AVX2
+TEXT ·requantizeAVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         acc+8(FP), CX
+	MOVQ         factors+16(FP), DX
+	MOVQ         $0x0000000000000001, BX
+	VMOVQ        BX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         $0x000000000000003f, BX
+	VMOVQ        BX, X6
+	VPBROADCASTQ X6, Y6
+	MOVQ         $0x8000000000000000, BX
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	MOVQ         zero+32(FP), BX
+	VMOVQ        BX, X8
+	VPBROADCASTQ X8, Y8
+	MOVQ         $-128, BX
+	VMOVQ        BX, X9
+	VPBROADCASTQ X9, Y9
+	MOVQ         $0x000000000000007f, BX
+	VMOVQ        BX, X10
+	VPBROADCASTQ X10, Y10
+	MOVQ         $0x0000000000000800, BX
+	VMOVQ        BX, X11
+	VPBROADCASTQ X11, Y11
+	MOVQ         n+24(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x00000008
+	JL           done_2
+
+loop_1:
+	VMOVDQU      (DX)(SI*8), Y1
+	VPMOVSXDQ    (CX)(SI*4), Y0
+	VPMULDQ      Y1, Y0, Y0
+	VPSRLQ       $0x20, Y1, Y1
+	VPAND        Y6, Y1, Y1
+	VPSLLVQ      Y1, Y5, Y3
+	VPSUBQ       Y5, Y3, Y3
+	VPSRLVQ      Y1, Y0, Y2
+	VPAND        Y3, Y2, Y2
+	VPAND        Y5, Y2, Y2
+	VPSRLQ       $0x01, Y3, Y3
+	VPADDQ       Y3, Y0, Y0
+	VPADDQ       Y2, Y0, Y0
+	VPXOR        Y7, Y0, Y0
+	VPSRLVQ      Y1, Y0, Y0
+	VPSRLVQ      Y1, Y7, Y3
+	VPSUBQ       Y3, Y0, Y0
+	VPADDQ       Y8, Y0, Y0
+	VPCMPGTQ     Y10, Y0, Y2
+	VPBLENDVB    Y2, Y10, Y0, Y0
+	VPCMPGTQ     Y0, Y9, Y2
+	VPBLENDVB    Y2, Y9, Y0, Y0
+	VPSHUFB      Y11, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPUNPCKLWD   X1, X0, X0
+	VMOVD        X0, (AX)(SI*1)
+	VMOVDQU      32(DX)(SI*8), Y1
+	VPMOVSXDQ    16(CX)(SI*4), Y0
+	VPMULDQ      Y1, Y0, Y0
+	VPSRLQ       $0x20, Y1, Y1
+	VPAND        Y6, Y1, Y1
+	VPSLLVQ      Y1, Y5, Y3
+	VPSUBQ       Y5, Y3, Y3
+	VPSRLVQ      Y1, Y0, Y2
+	VPAND        Y3, Y2, Y2
+	VPAND        Y5, Y2, Y2
+	VPSRLQ       $0x01, Y3, Y3
+	VPADDQ       Y3, Y0, Y0
+	VPADDQ       Y2, Y0, Y0
+	VPXOR        Y7, Y0, Y0
+	VPSRLVQ      Y1, Y0, Y0
+	VPSRLVQ      Y1, Y7, Y3
+	VPSUBQ       Y3, Y0, Y0
+	VPADDQ       Y8, Y0, Y0
+	VPCMPGTQ     Y10, Y0, Y2
+	VPBLENDVB    Y2, Y10, Y0, Y0
+	VPCMPGTQ     Y0, Y9, Y2
+	VPBLENDVB    Y2, Y9, Y0, Y0
+	VPSHUFB      Y11, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPUNPCKLWD   X1, X0, X0
+	VMOVD        X0, 4(AX)(SI*1)
+	ADDQ         $0x08, SI
+	SUBQ         $0x08, BX
+	CMPQ         BX, $0x00000008
+	JGE          loop_1
+
+done_2:
+	CMPQ BX, $0x00000008
+	JL   done_4
+
+loop_3:
+	VMOVDQU      (DX)(SI*8), Y1
+	VPMOVSXDQ    (CX)(SI*4), Y0
+	VPMULDQ      Y1, Y0, Y0
+	VPSRLQ       $0x20, Y1, Y1
+	VPAND        Y6, Y1, Y1
+	VPSLLVQ      Y1, Y5, Y3
+	VPSUBQ       Y5, Y3, Y3
+	VPSRLVQ      Y1, Y0, Y2
+	VPAND        Y3, Y2, Y2
+	VPAND        Y5, Y2, Y2
+	VPSRLQ       $0x01, Y3, Y3
+	VPADDQ       Y3, Y0, Y0
+	VPADDQ       Y2, Y0, Y0
+	VPXOR        Y7, Y0, Y0
+	VPSRLVQ      Y1, Y0, Y0
+	VPSRLVQ      Y1, Y7, Y3
+	VPSUBQ       Y3, Y0, Y0
+	VPADDQ       Y8, Y0, Y0
+	VPCMPGTQ     Y10, Y0, Y2
+	VPBLENDVB    Y2, Y10, Y0, Y0
+	VPCMPGTQ     Y0, Y9, Y2
+	VPBLENDVB    Y2, Y9, Y0, Y0
+	VPSHUFB      Y11, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPUNPCKLWD   X1, X0, X0
+	VMOVD        X0, (AX)(SI*1)
+	VMOVDQU      32(DX)(SI*8), Y1
+	VPMOVSXDQ    16(CX)(SI*4), Y0
+	VPMULDQ      Y1, Y0, Y0
+	VPSRLQ       $0x20, Y1, Y1
+	VPAND        Y6, Y1, Y1
+	VPSLLVQ      Y1, Y5, Y3
+	VPSUBQ       Y5, Y3, Y3
+	VPSRLVQ      Y1, Y0, Y2
+	VPAND        Y3, Y2, Y2
+	VPAND        Y5, Y2, Y2
+	VPSRLQ       $0x01, Y3, Y3
+	VPADDQ       Y3, Y0, Y0
+	VPADDQ       Y2, Y0, Y0
+	VPXOR        Y7, Y0, Y0
+	VPSRLVQ      Y1, Y0, Y0
+	VPSRLVQ      Y1, Y7, Y3
+	VPSUBQ       Y3, Y0, Y0
+	VPADDQ       Y8, Y0, Y0
+	VPCMPGTQ     Y10, Y0, Y2
+	VPBLENDVB    Y2, Y10, Y0, Y0
+	VPCMPGTQ     Y0, Y9, Y2
+	VPBLENDVB    Y2, Y9, Y0, Y0
+	VPSHUFB      Y11, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPUNPCKLWD   X1, X0, X0
+	VMOVD        X0, 4(AX)(SI*1)
+	ADDQ         $0x08, SI
+	SUBQ         $0x08, BX
+	CMPQ         BX, $0x00000008
+	JGE          loop_3
+
+done_4:
+	VZEROUPPER
+	RET
+
 // func int8BlocksSIMD(acc *int32, x *int8, w *int8, starts *int32, blocks int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·int8BlocksSIMD(SB), NOSPLIT, $0-40

@@ -181,3 +181,52 @@ func (a *asm) requantize() {
 		a.VPMOVSQB(product, c.bytes(dst))
 	})
 }
+
+// requantizeAVX2 is requantize without a signed shift, a minimum or a saturating store of 64-bit lanes.
+func (a *asm) requantizeAVX2() {
+	a.begin("requantizeAVX2", "func(dst *int8, acc *int32, factors *struct{}, n int, zero int64)")
+	dst, acc, factors, bits := a.arg("dst"), a.arg("acc"), a.arg("factors"), a.GP64()
+	product, shift, odd, half := ymm(0), ymm(1), ymm(2), ymm(3)
+	next := 4
+	splat := func(value operand.Op) reg.Register {
+		next++
+		a.MOVQ(value, bits)
+		a.VMOVQ(bits, xmm(next))
+		a.VPBROADCASTQ(xmm(next), ymm(next))
+		return ymm(next)
+	}
+	one, shiftBits, sign, zero := splat(operand.U64(1)), splat(operand.U64(63)), splat(operand.U64(1<<63)), splat(a.arg("zero"))
+	lowest, highest := splat(operand.I64(math.MinInt8)), splat(operand.U64(math.MaxInt8))
+	firstBytes := splat(operand.U64(0x0800))
+	a.eachVector(1, func(c cursor) {
+		for part := range 2 {
+			a.VMOVDQU(at(factors).Idx(c.index, 8).Offset(32*part), shift)
+			a.VPMOVSXDQ(c.floats(acc).Offset(16*part), product)
+			a.VPMULDQ(shift, product, product)
+			a.VPSRLQ(imm(32), shift, shift)
+			a.VPAND(shiftBits, shift, shift)
+			a.VPSLLVQ(shift, one, half)
+			a.VPSUBQ(one, half, half)
+			a.VPSRLVQ(shift, product, odd)
+			a.VPAND(half, odd, odd) // which clears it for a shift of 0
+			a.VPAND(one, odd, odd)
+			a.VPSRLQ(imm(1), half, half)
+			a.VPADDQ(half, product, product)
+			a.VPADDQ(odd, product, product)
+			// Adding 2⁶³ makes the product unsigned, and its share is taken away after the shift.
+			a.VPXOR(sign, product, product)
+			a.VPSRLVQ(shift, product, product)
+			a.VPSRLVQ(shift, sign, half)
+			a.VPSUBQ(half, product, product)
+			a.VPADDQ(zero, product, product)
+			a.VPCMPGTQ(highest, product, odd)
+			a.VPBLENDVB(odd, highest, product, product)
+			a.VPCMPGTQ(product, lowest, odd)
+			a.VPBLENDVB(odd, lowest, product, product)
+			a.VPSHUFB(firstBytes, product, product)
+			a.VEXTRACTI128(imm(1), product, xmm(1))
+			a.VPUNPCKLWD(xmm(1), xmm(0), xmm(0))
+			a.VMOVD(xmm(0), c.bytes(dst).Offset(4*part))
+		}
+	})
+}

@@ -28,7 +28,7 @@ func Generate() ([]byte, error) {
 	a.emit(a.argMaxSum, a.bestPartner)
 	a.emit(a.dequantize, a.fromHalves, a.fromPixels)
 	a.atBothWidths(a.quantize, a.toSingles, a.moments)
-	a.emit(a.raise, a.maxPool, a.requantize, a.int8Blocks, a.int8BlocksVNNI)
+	a.emit(a.raise, a.maxPool, a.requantize, a.requantizeAVX2, a.int8Blocks, a.int8BlocksVNNI)
 	a.emit(a.multiplyOnly, a.multiplyOnlyVNNI)
 	a.atBothWidths(a.readOnly)
 	a.emit(a.dot, a.axpy, a.scale, a.maxAbs, a.adam)

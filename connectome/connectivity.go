@@ -160,7 +160,7 @@ func (e *estimator) correlate(dst []float32, s *Scan) {
 	n := s.Regions
 	e.gram = resize(e.gram, n*n)
 	series, gram := kernel.NewMatrix(s.TimePoints, n, e.standard), kernel.NewMatrix(n, n, e.gram)
-	kernel.MulSymmetric(gram, series.T(), series, 1, 0)
+	kernel.MulLower(gram, series.T(), series, 1, 0)
 
 	e.inverseNorm = zeros(e.inverseNorm, n)
 	for i := range n {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/modelpack/network"
@@ -31,7 +32,7 @@ type Result struct {
 // A Scorer scores scans with one pack, on one goroutine.
 type Scorer struct {
 	pack        *Pack
-	fingerprint string
+	fingerprint func() string // which hashes the whole reference, so only a vector that names one asks
 	extractor   *connectome.Extractor
 	runner      *network.Runner
 	features    []float32
@@ -44,7 +45,7 @@ type Scorer struct {
 func (p *Pack) NewScorer() *Scorer {
 	return &Scorer{
 		pack:        p,
-		fingerprint: p.Recipe.Fingerprint(),
+		fingerprint: sync.OnceValue(p.Recipe.Fingerprint),
 		extractor:   p.Recipe.NewExtractor(),
 		runner:      p.Network.NewRunner(),
 		features:    make([]float32, connectome.Edges(p.Recipe.Regions)),
@@ -57,8 +58,8 @@ func (s *Scorer) Features(scan *connectome.Scan) ([]float32, error) {
 	if regions := s.pack.Recipe.Regions; scan.Regions != regions {
 		return nil, fmt.Errorf("has %d regions, but the %s atlas has %d", scan.Regions, s.pack.Atlas.Name, regions)
 	}
-	if scan.Fingerprint != "" && scan.Fingerprint != s.fingerprint {
-		return nil, fmt.Errorf("was made for another pack (recipe %s, not %s): make it again from the scan", scan.Fingerprint, s.fingerprint)
+	if scan.Fingerprint != "" && scan.Fingerprint != s.fingerprint() {
+		return nil, fmt.Errorf("was made for another pack (recipe %s, not %s): make it again from the scan", scan.Fingerprint, s.fingerprint())
 	}
 	if err := s.extractor.ExtractSound(s.features, scan); err != nil {
 		return nil, err

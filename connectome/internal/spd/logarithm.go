@@ -69,7 +69,7 @@ func (l *Logarithm) byReflections() bool {
 	if !l.reduction.reduce(&l.tridiagonal) || !l.tridiagonal.logarithm(l.result) {
 		return false
 	}
-	l.reduction.restore(l.result)
+	l.reduction.restore(l.result, &l.tridiagonal)
 	return true
 }
 

@@ -95,7 +95,7 @@ func makeReflection(x []float32, axis int) float64 {
 // A block of reflections, as the columns of U, is I − U·Yᵀ. With Z = l·Y it takes
 // Z·Uᵀ from l's later rows. From the square that it reaches on both sides it takes
 // U·Zᵀ + Z·Uᵀ, once Z has lost half of U·Yᵀ·Z: one product of [U Z] and [Z U].
-func (r *reduction) restore(l kernel.Matrix) {
+func (r *reduction) restore(l kernel.Matrix, t *tridiagonal) {
 	n := l.Rows
 	for start := 0; start < n; start += reflectionBlock {
 		b := min(reflectionBlock, n-start)
@@ -113,7 +113,7 @@ func (r *reduction) restore(l kernel.Matrix) {
 
 		kernel.Transpose(l.Window(0, start, start, b), l.Window(start, 0, b, start))
 		kernel.Mirror(l.Window(start, start, b, b))
-		rows := rowsThatMatter(l, reach)
+		rows := rowsThatMatter(corner(l, max(reach, t.zeroFrom[(reach-1)/kernel.Padded(1)]), n), reach)
 		kernel.Mul(corner(z, rows, b), corner(l, rows, reach), y)
 		if later := rows - reach; later > 0 {
 			kernel.MulAdd(l.Window(reach, 0, later, reach), r.sides.Window(reach, b, later, b), reflections, -1, 1)

@@ -23,10 +23,11 @@ type tridiagonal struct {
 	diagonal, adjacent []float64
 	upward             [][poles]float64 // inverse pivots of elimination from the last row
 	terms              kernel.Matrix    // for each pole, a row of its inverse
+	zeroFrom           []int            // for each vector of columns, the row from which the logarithm has only zeros there
 }
 
 func newTridiagonal(n int) tridiagonal {
-	return tridiagonal{make([]float64, n), make([]float64, n+1), make([][poles]float64, n+1), padded(poles, n)}
+	return tridiagonal{make([]float64, n), make([]float64, n+1), make([][poles]float64, n+1), padded(poles, n), make([]int, kernel.Padded(n)/kernel.Padded(1))}
 }
 
 // logarithm sets the lower triangle of dst to log T, and reports whether T was
@@ -48,6 +49,10 @@ func (t *tridiagonal) logarithm(dst kernel.Matrix) bool {
 	var entries [poles]float64 // on the diagonal
 	var ratios [poles]float32
 	var inverseTrace float64
+	faded := 0 // columns, which are zero in all later rows
+	for i := range t.zeroFrom {
+		t.zeroFrom[i] = len(t.diagonal)
+	}
 	for i := range t.diagonal {
 		sum := constant
 		for p, inversePivot := range &t.upward[i] {
@@ -60,11 +65,30 @@ func (t *tridiagonal) logarithm(dst kernel.Matrix) bool {
 		}
 		inverseTrace += entries[0] / weights[0] // whose shift is far below every eigenvalue
 		row := dst.Data[i*dst.Stride:][:dst.Stride]
-		kernel.Decay(row, corner(t.terms, poles, kernel.Padded(i)), ratios[:])
+		clear(row[:faded])
+		live := t.terms
+		live.Data = live.Data[faded:]
+		kernel.Decay(row[faded:], corner(live, poles, kernel.Padded(i)-faded), ratios[:])
+		if side := kernel.Padded(1); i%side == 0 {
+			for ; faded+side < i && t.hasFaded(faded, side); faded += side {
+				t.zeroFrom[faded/side] = i + 1
+			}
+		}
 		row[i] = float32(sum)
 	}
 	n := float64(len(t.diagonal))
 	return high*inverseTrace/n <= maxSensitivity(n)
+}
+
+// hasFaded reports whether some columns' terms are gone for good. No term grows
+// again by more than √maxCondition.
+func (t *tridiagonal) hasFaded(first, columns int) bool {
+	for p := range poles {
+		if float64(kernel.MaxAbs(t.terms.Data[p*t.terms.Stride+first:][:columns])) > faint/math.Sqrt(maxCondition) {
+			return false
+		}
+	}
+	return true
 }
 
 // ceiling is Gershgorin's bound on the eigenvalues.

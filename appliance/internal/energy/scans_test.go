@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -62,9 +63,16 @@ func (s *testStick) addSeries(t *testing.T, name string, subject int) {
 // serve calls between after scoring, and before the figures are worked out.
 func (s *testStick) serve(t *testing.T, between func()) (rows []*batch.Row) {
 	visits, _ := source.Selection{}.Visits(must(source.Find(os.DirFS(s.dir))))
+	// However quick the machine, a raw scan must last long enough for a window.
+	var seen sync.Map
+	slow := func(run source.Run, _ string, _ float64) {
+		if _, again := seen.LoadOrStore(run.Name, true); !again {
+			time.Sleep(window)
+		}
+	}
 	start := time.Now()
 	s.scoring.Store(true)
-	for row := range s.ScoreVisits(t.Context(), []*modelpack.Pack{s.pack}, visits, batch.Options{}) {
+	for row := range s.ScoreVisits(t.Context(), []*modelpack.Pack{s.pack}, visits, batch.Options{Progress: slow}) {
 		if rows = append(rows, &row); row.Run != len(rows)-1 {
 			t.Errorf("row %d is of visit %d", len(rows)-1, row.Run)
 		}

@@ -82,6 +82,9 @@ func (w *rawWorkload) jobs(ctx context.Context, cores int) (_ []job, err error) 
 			return err
 		})
 	}
+	if err == nil {
+		err = w.score(ctx) // an atlas's first scan also makes its template
+	}
 	stage := func(name string, bytes int, work func()) job {
 		return job{Row{Stage: name, Cores: cores, Shared: true, Bytes: bytes}, func() func() { return work }}
 	}

@@ -63,7 +63,6 @@ func scoreFile(packs []*modelpack.Pack, path string) []batch.Row {
 
 func scoreFolder(packs []*modelpack.Pack, path string) []batch.Row {
 	mark()
-	defer mark()
 	runs, err := source.FindPaths(path)
 	if err != nil {
 		log.Fatal(err)
@@ -78,5 +77,7 @@ func scoreFolder(packs []*modelpack.Pack, path string) []batch.Row {
 		}
 	}
 	progress(source.Run{}, "making the template", 0)
-	return slices.Collect(batch.ScoreVisits(context.Background(), packs, visits, batch.Options{Progress: progress}))
+	rows := slices.Collect(batch.ScoreVisits(context.Background(), packs, visits, batch.Options{Progress: progress}))
+	mark()
+	return rows
 }

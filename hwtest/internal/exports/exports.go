@@ -48,7 +48,10 @@ func Resize(ctx context.Context, from, to string, volumes int) error {
 	}
 	series := dicomwrite.Series{Grid: run.Grid, Patient: "resized", Description: "rest", Number: 1, RepetitionTime: run.RepetitionTime, SliceTimes: run.SliceTimes}
 	for file, data := range series.Files(func(yield func([]float32) bool) {
-		for t, lap := 0, 2*len(stored); t < volumes && yield(stored[min(t%lap, lap-1-t%lap)]); t++ {
+		for t, lap := 0, 2*len(stored); t < volumes; t++ {
+			if !yield(stored[min(t%lap, lap-1-t%lap)]) {
+				return
+			}
 		}
 	}) {
 		if err := os.WriteFile(filepath.Join(to, fmt.Sprintf("%05d.dcm", file)), data, 0o600); err != nil {

@@ -26,7 +26,10 @@ func sumOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(t
 
 func readInto(t *testing.T, c *Checksum, run Run) {
 	t.Helper()
-	for range (&Reader{Checksum: c}).Scans(t.Context(), run) {
+	for _, err := range (&Reader{Checksum: c}).Scans(t.Context(), run) {
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/boldbox/boldbox/internal/connectome/nifti"
 )
 
-// denoisingJob scores a real scan that is painted into a noisy image, as the score command does.
+// denoisingJob scores a real scan that is painted into a noisy image, as the appliance does.
 func denoisingJob(ctx context.Context, w workshop) (contest, error) {
 	all, err := w.scanFiles(cc200Scans)
 	atlasPath, atlasErr := w.real("Resources", "cc200_roi_atlas.nii.gz")

@@ -102,9 +102,9 @@ var (
 	toChecksum = batch.Options{}                     // as in the score command's table
 )
 
-// fileJob scores files with every check, and
-// with a reference from that many other scans. The peers' classifier is one dot
-// product, which costs less than any network, so it is the features that must agree.
+// fileJob scores files with every check, and with a reference from that
+// many other scans. The peers' classifier is one dot product,
+// which costs less than any network, so it is the features that must agree.
 func fileJob(m connectome.Method, set scanSet, training int, o batch.Options) func(context.Context, workshop) (contest, error) {
 	return func(ctx context.Context, w workshop) (contest, error) {
 		all, err := w.scanFiles(set)

@@ -24,7 +24,7 @@ var jobs = []job{
 	// Networks.
 	{"`qcnn` int8, CC200, batch 1", 1, alone(randomQCNN, 200)},
 	{"`qcnn` int8, CC400, batch 1", 1, alone(randomQCNN, 392)},
-	{"`qcnn` int8, CC200, batch 64", 1, inBatch(200)},
+	{"`qcnn` int8, CC200, batch 64", 1.2, inBatch(200)},
 	{"`rowcnn` int8, CC400", 1, alone(randomRowCNN, 392)},
 	{"`qcnn-pruned` int8, CC200", 5, alone(prunedQCNN, 200)},
 	{"Vector to result, `compact` against `qcnn`, CC200", 8, compactAgainstQCNN(200)},

@@ -173,10 +173,15 @@ func (w *watchedFile) rereader(run Run) (size int64, reread func(io.Writer) erro
 	}
 	return info.Size(), func(dst io.Writer) error {
 		file, err := run.Open()
-		if err == nil {
-			defer file.Close()
-			_, err = io.Copy(dst, file)
+		if err != nil {
+			return err
 		}
+		defer file.Close()
+		var src io.Reader = file
+		if at, ok := file.(io.ReaderAt); ok { // on macOS, every opening of /dev/stdin shares one position
+			src = io.NewSectionReader(at, 0, info.Size()+1)
+		}
+		_, err = io.Copy(dst, src)
 		return err
 	}
 }

@@ -1,6 +1,7 @@
 package trainer
 
 import (
+	"runtime"
 	"runtime/debug"
 	"sync"
 
@@ -27,11 +28,15 @@ var collector struct {
 // is collected more often until release is called.
 func roomForFeatures(c *cohort.Cohort) (room kernel.Matrix, release func()) {
 	rows, edges := len(c.Members), connectome.Edges(len(c.Atlas.Regions))
-	if release = func() {}; rows*edges >= manyFeatures {
-		release = collectOften()
-		debug.FreeOSMemory() // what loading left is in pieces too small to be used for the rows
+	if rows*edges < manyFeatures {
+		return kernel.NewMatrix(rows, edges, nil), func() {}
 	}
-	return kernel.NewMatrix(rows, edges, nil), release
+	restore := collectOften()
+	debug.FreeOSMemory() // what loading left is in pieces too small to be used for the rows
+	return kernel.NewMatrix(rows, edges, nil), func() {
+		runtime.GC() // or what the caller does next would come on top of the rows
+		restore()
+	}
 }
 
 func collectOften() (restore func()) {

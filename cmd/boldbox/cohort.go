@@ -34,6 +34,10 @@ type groupFlags struct {
 	ControlValue []string `placeholder:"VALUE" help:"The cells that mean control, where --control gives the group's name."`
 }
 
+type tissueFlags struct {
+	Tissue string `placeholder:"DIR" help:"The folder of *label-{GM,WM,CSF}_probseg.nii.gz, if not the atlas's own. Scans from the scanner need these maps."`
+}
+
 // preparationFlags say how the scans were prepared.
 type preparationFlags struct {
 	Pipeline string `placeholder:"NAME" help:"The software that prepared the scans, if their paths do not tell."`
@@ -90,12 +94,13 @@ type modelFlags struct {
 	tableFlags
 	preparationFlags
 
-	Model    string  `default:"compact" help:"compact, qcnn, qcnn-pruned or rowcnn; or a baseline, which cannot be packed: ridge, svm, knn or forest."`
-	Features string  `placeholder:"METHOD" help:"tangent, ledoit-wolf or pearson. Each model has its own default."`
-	Atlas    string  `placeholder:"NAME|IMAGE" help:"The scans' atlas, if their names do not tell."`
-	Seed     uint64  `default:"1" help:"The same seed gives the same model."`
-	Epochs   uint16  `placeholder:"N" help:"The epochs to train a network for."`
-	Rate     float64 `placeholder:"R" help:"A network's learning rate."`
+	Model    string `default:"compact" help:"compact, qcnn, qcnn-pruned or rowcnn; or a baseline, which cannot be packed: ridge, svm, knn or forest."`
+	Features string `placeholder:"METHOD" help:"tangent, ledoit-wolf or pearson. Each model has its own default."`
+	Atlas    string `placeholder:"NAME|IMAGE" help:"The scans' atlas, if their names do not tell."`
+	tissueFlags
+	Seed   uint64  `default:"1" help:"The same seed gives the same model."`
+	Epochs uint16  `placeholder:"N" help:"The epochs to train a network for."`
+	Rate   float64 `placeholder:"R" help:"A network's learning rate."`
 }
 
 func (f modelFlags) options() (trainer.Options, error) {
@@ -115,7 +120,7 @@ func (f modelFlags) cohort(ctx context.Context, model trainer.Model) (*cohort.Co
 	if err != nil {
 		return nil, err
 	}
-	c, err := f.load(ctx, f.Scans, cohort.Options{Atlas: f.Atlas, Method: method, Preparation: prepared})
+	c, err := f.load(ctx, f.Scans, cohort.Options{Atlas: f.Atlas, Tissue: f.Tissue, Method: method, Preparation: prepared})
 	if err == nil && f.Features != "" && c.Method == connectome.Given {
 		return nil, fmt.Errorf("%s holds finished feature vectors, so --features cannot apply", f.Scans)
 	}

@@ -22,6 +22,7 @@ type prepareCmd struct {
 	Strategy         string   `placeholder:"NAME" help:"The way to denoise, as for train. The default is the pack's."`
 	ParticipantLabel []string `placeholder:"LABEL" help:"Prepare only these people, with or without sub-. Separate several with commas."`
 	Output           string   `short:"o" required:"" placeholder:"DIR" help:"The folder to write, or to go on with."`
+	tissueFlags
 	taskFlags
 }
 
@@ -32,6 +33,9 @@ func (c prepareCmd) Run(ctx context.Context, h *home) error {
 	}
 	dataset, err := c.dataset(h, runs)
 	if err != nil {
+		return err
+	}
+	if err := atlasfile.UseTissue(dataset.Atlas, c.Tissue); err != nil {
 		return err
 	}
 	visits, passed := source.Selection{AnyTask: c.AnyTask}.Visits(runs)

@@ -67,6 +67,18 @@ func LoadTissue(dir string) (*connectome.Tissue, error) {
 	return t, nil
 }
 
+// UseTissue gives an atlas the maps in dir, in place of any that it has. An empty dir changes nothing.
+func UseTissue(atlas *connectome.Atlas, dir string) (err error) {
+	if dir == "" {
+		return nil
+	}
+	if atlas.Volume == nil {
+		return fmt.Errorf("tissue maps are of no use without the image of the %s atlas: give it with --atlas", atlas.Name)
+	}
+	atlas.Tissue, err = LoadTissue(dir)
+	return err
+}
+
 type tissueMap struct {
 	label  string
 	levels *packed.Slice[int8]

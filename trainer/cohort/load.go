@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/connectome/atlasfile"
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/labels"
@@ -27,6 +28,8 @@ type Options struct {
 	Table labels.Options
 	// Atlas is a name or the path of a label image. If empty, the scans' names tell.
 	Atlas string
+	// Tissue is the folder of the tissue maps, if they are not beside the atlas's image.
+	Tissue string
 	// Preparation overrides what the scans' paths and side files say, field by field.
 	Preparation connectome.Preparation
 	// Strategy is how to denoise the runs that need it, if neither Preparation nor Pack says.
@@ -99,6 +102,9 @@ func (l *loader) load(ctx context.Context, runs []source.Run) (*Cohort, error) {
 		return nil, err
 	}
 	if l.Cohort.Atlas, err = l.atlas(ctx, runs); err != nil {
+		return nil, err
+	}
+	if err := atlasfile.UseTissue(l.Cohort.Atlas, l.Tissue); err != nil {
 		return nil, err
 	}
 	l.Cohort.Preparation = l.preparation(runs)

@@ -69,7 +69,7 @@ func (v *stickState) deriveRun(o *Outcome, installed int) {
 
 func describePack(p *modelpack.Pack) display.Pack {
 	return display.Pack{
-		Name: p.Name, Atlas: p.Atlas.Name, Subjects: p.Cohort.Subjects,
+		Name: p.Name, Atlas: p.Atlas.Name, Reads: p.Reads(), Subjects: p.Cohort.Subjects,
 		Target: p.Target, Preparation: wording.TrainingScans(p), Unproven: !p.Record.BeatsChance(),
 		Accuracy: p.Record.BalancedAccuracy(), AUC: p.Record.AUC, Simulated: p.Cohort.Simulated,
 	}

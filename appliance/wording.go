@@ -34,8 +34,8 @@ var (
 	}
 	noScansFault = display.Fault{
 		Title:  "There are no scans on this stick",
-		Detail: "No file on it looks like a time series, a correlation matrix or a feature vector.",
-		Action: "Copy the scans, such as .1D, .csv or .npy files, into any folder of the stick, and plug it in again.",
+		Detail: "No file on it looks like DICOM, a brain image, a time series, a correlation matrix or a feature vector.",
+		Action: "Copy the scans into any folder of the stick, unpack any zip file, and plug it in again.",
 	}
 )
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/internal/wording"
+	"github.com/boldbox/boldbox/modelpack"
 )
 
 const (
@@ -39,13 +40,21 @@ func readyPages(s State, area box) []page {
 				c.pack(list.cutTop(packHeight), p)
 				list.cutTop(gap)
 			}
-			c.invitation(area)
+			c.invitation(area, s.Packs)
 		}})
 	}
 	return pages
 }
 
-func (c *canvas) invitation(b box) {
+// wanted says in two lines what to put on a stick.
+var wanted = [...][2]string{
+	modelpack.Vectors: {"It should hold feature vectors, in any folder,", "made in the same way as those that a pack below was trained on."},
+	modelpack.Series:  {"It should hold one file of region time series for each scan, in any folder:", ".1D, .csv, .tsv, .npy or .mat, made with an atlas named below."},
+	modelpack.Images:  {"It may hold the whole output folder of a pipeline, such as fMRIPrep,", "or files of region time series that were made with an atlas named below."},
+	modelpack.Exports: {"It may hold the scanner's uncompressed DICOM export, an fMRIPrep folder,", "or files of region time series that were made with an atlas named below."},
+}
+
+func (c *canvas) invitation(b box, packs []Pack) {
 	const textHeight = 124
 	if b.h >= textHeight+80 {
 		b = b.middle(b.w, textHeight+62)
@@ -55,8 +64,13 @@ func (c *canvas) invitation(b box) {
 	}
 	c.text(b.cutTop(50), headline.Centred(), "Insert a USB stick with scans")
 	advice := rowText.Centred().In(muted)
-	c.text(b.cutTop(23), advice, "It should hold one file of region time series for each scan, in any folder:")
-	c.text(b.cutTop(23), advice, ".1D, .csv, .tsv, .npy or .mat, made with an atlas named below.")
+	var reads modelpack.Input
+	for _, p := range packs {
+		reads = max(reads, p.Reads)
+	}
+	for _, line := range wanted[reads] {
+		c.text(b.cutTop(23), advice, line)
+	}
 	c.text(b, advice.In(bright), "Scoring starts by itself. A table and a report to print are saved on the stick.")
 }
 

@@ -152,7 +152,7 @@ func TestPagesShowEveryFileOnceInOrder(t *testing.T) {
 func TestScreensSayWhatHappened(t *testing.T) {
 	all := states()
 	for name, want := range map[string][]string{
-		"ready":       {"Riverside Clinic", "70.0% accurate", "Not set up", "INA219 at 0x40"},
+		"ready":       {"Riverside Clinic", "It may hold the scanner's uncompressed DICOM export, an fMRIPrep folder,", "70.0% accurate", "Not set up", "INA219 at 0x40"},
 		"ready-packs": {"1 of 3 packs trained on simulated data", "Page 1 of 2"},
 		"training": {
 			"Taking part in training", "With 84 scans: 39 autism, 45 control. Atlas cc200.", "Round 12 of 40", "A model update",

@@ -108,6 +108,7 @@ type Energy struct{ Joules, Uncertainty float64 }
 type Pack struct {
 	Name, Atlas   string
 	Target        modelpack.Target
+	Reads         modelpack.Input
 	Preparation   string  // of its training scans, if known
 	Unproven      bool    // not shown to beat chance
 	Subjects      int     // in its training cohort

@@ -17,7 +17,7 @@ const longTarget = "major recurrent migraine"
 func states() map[string]State {
 	base := State{
 		Site: "Riverside Clinic", Version: "v1.2.0",
-		Packs: []Pack{{Name: "abide-cc200", Atlas: "cc200", Subjects: 871, Accuracy: 0.7, AUC: 0.77}},
+		Packs: []Pack{{Name: "abide-cc200", Atlas: "cc200", Reads: modelpack.Exports, Subjects: 871, Accuracy: 0.7, AUC: 0.77}},
 	}
 	all := map[string]State{}
 	add := func(name string, screen Screen, change func(*State)) {

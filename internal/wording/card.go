@@ -20,6 +20,13 @@ func Facts(label string, values ...string) (facts []Fact) {
 	return facts
 }
 
+var reads = [...]string{
+	modelpack.Vectors: "feature vectors only",
+	modelpack.Series:  "region series; no images or DICOM, as it has no atlas image",
+	modelpack.Images:  "images in MNI space and region series; no DICOM, as it has no tissue maps",
+	modelpack.Exports: "DICOM, images and region series",
+}
+
 // Card says what a pack is, whom it was trained on, and how well it does.
 func Card(p *modelpack.Pack) (facts []Fact) {
 	add := func(label string, values ...string) { facts = append(facts, Facts(label, values...)...) }
@@ -32,6 +39,7 @@ func Card(p *modelpack.Pack) (facts []Fact) {
 	add("Groups", Question(p.Target))
 	add("Atlas", fmt.Sprintf("%s, %d regions", p.Atlas.Name, len(p.Atlas.Regions)))
 	add("Features", fmt.Sprintf("%s (recipe %s)", p.Recipe.Method.Describe(), p.Recipe.Fingerprint()))
+	add("Reads", reads[p.Reads()])
 	add("Trained on", Cohort(p.Target, p.Cohort)...)
 	add("Preparation", TrainingScans(p))
 	facts = append(facts, validation(p)...)

@@ -32,9 +32,7 @@ const (
 var ErrNoTissue = errors.New("the pack has no tissue maps, so it cannot score a raw scan")
 
 // TakesRaw reports whether [Raw] can measure a pack.
-func TakesRaw(pack *modelpack.Pack) bool {
-	return pack.Atlas.Tissue != nil && pack.Atlas.Volume != nil && pack.Recipe.Method != connectome.Given
-}
+func TakesRaw(pack *modelpack.Pack) bool { return pack.Reads() == modelpack.Exports }
 
 // Raw measures each stage of a synthetic scan from the scanner, and then the
 // whole. The program is held to that many cores meanwhile, which share the one scan.

@@ -159,6 +159,8 @@ func TestScreensSayWhatHappened(t *testing.T) {
 			"Only as part of a sum over at least 3 sites", "1.20 spent of ε = 8", "To stop taking part, remove the stick",
 		},
 		"training-waiting": {"Waiting for the uplink: connection refused", "Nothing at the moment"},
+		"training-ended":   {"The training run has ended", "Run 2 has finished", "This site now runs the new pack, joint", "The run has ended: you can remove the stick"},
+		"training-stopped": {"Run 2 was stopped by the coordinator", "No pack was made"},
 		"training-results": {"Taking part in training"},
 		"working":          {"37 of 104", leaveStickIn},
 		"results": {

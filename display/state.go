@@ -66,6 +66,9 @@ type Training struct {
 	// Finding is what the site's own checks last found, and Fault whether it is bad.
 	Finding string
 	Fault   bool
+	// Outcome and Pack say how the last run ended, and what became of its pack.
+	Outcome, Pack string
+	JustEnded     bool // the run was asking for the scans that are in now
 }
 
 // A Page says what is listed on it.

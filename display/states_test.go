@@ -131,6 +131,15 @@ func states() map[string]State {
 		s.Training = Training{Step: "not in the last step: it failed a check", Terms: terms, Fault: true,
 			Finding: "on 84 subjects here, first has AUC 0.262 (0.167–0.385), clearly worse than chance: check that the label table's groups are not swapped"}
 	})
+	add("training-ended", TakingPart, func(s *State) {
+		s.Cohort, s.Uplink, s.SafeToRemove = cohort, Status{Health: Healthy, Text: "connected"}, true
+		s.Training = Training{Terms: terms, Outcome: "run 2 has finished", Pack: "this site now runs the new pack, joint", JustEnded: true}
+	})
+	add("training-stopped", TakingPart, func(s *State) {
+		s.Cohort, s.Uplink, s.SafeToRemove = cohort, Status{Health: Healthy, Text: "connected"}, true
+		s.Training = Training{Terms: terms, Outcome: "run 2 was stopped by the coordinator", Pack: "no pack was made", JustEnded: true,
+			Budget: "1.20 spent of ε = 8", Finding: "on 84 subjects here, first has AUC 0.762 (0.667–0.885)"}
+	})
 	add("training-results", Results, func(s *State) { s.Run, s.Cohort, s.SafeToRemove = exampleRun(3, 0), cohort, true })
 	for name, from := range map[string]string{"target-results": "results", "target-detail": "detail", "target-training": "training", "targets": "results"} {
 		s := all[from]
@@ -188,7 +197,7 @@ func crowded(s State, text string) State {
 	s.Packs = []Pack{pack, pack, pack, pack, {Simulated: true}}
 	s.Uplink.Text, s.Sensor.Text = text, text
 	s.Progress = Progress{Step: text, File: text, Done: 99999, Total: 100000}
-	s.Cohort.Atlas, s.Cohort.LeftOut, s.Training = text, text, Training{text, text, text, text, text, true}
+	s.Cohort.Atlas, s.Cohort.LeftOut, s.Training = text, text, Training{text, text, text, text, text, true, text, text, true}
 	s.Fault, s.Card.Text = Fault{text, text, text}, text
 	s.Notices = slices.Repeat([]Notice{{Failing, text, text}}, 3*len(s.Notices))
 	if s.Detail != nil {

@@ -8,7 +8,9 @@ import (
 )
 
 func (s State) drawTraining(c *canvas, area box) {
-	if s.SafeToRemove {
+	if s.SafeToRemove && s.Training.JustEnded {
+		c.banner(area.cutBottom(bannerHeight), tick, "The run has ended: you can remove the stick", "Leave it in to take part in the next run too.")
+	} else if s.SafeToRemove {
 		c.banner(area.cutBottom(bannerHeight), tick, "To stop taking part, remove the stick", "It is safe to remove at any time. The device then forgets these scans.")
 	} else {
 		c.banner(area.cutBottom(bannerHeight), busy, leaveStickIn, "The screen will say when it is safe to remove.")
@@ -19,6 +21,9 @@ func (s State) drawTraining(c *canvas, area box) {
 	title, findingStyle, findingHeight := "Taking part in training", body, 0.0
 	if s.Training.Finding != "" {
 		findingHeight = 56
+	}
+	if s.Training.JustEnded {
+		title = "The training run has ended"
 	}
 	if s.Training.Fault {
 		title, findingStyle = "Check the training folder", body.In(yellow)
@@ -54,6 +59,14 @@ func (s State) trainingFacts() [][2]string {
 		{"Being shared", cmp.Or(s.Training.Sharing, "nothing at the moment")},
 		{"Seen by others", s.Training.Terms},
 		{"Never shared", "Scans, names, or any one person's diagnosis"},
+	}
+	// The smallest screen has no room for more lines, so a run's end takes those that have nothing to say.
+	switch t := s.Training; {
+	case t.Outcome == "":
+	case t.Step == "" && s.Uplink.Health == Healthy:
+		facts[0], facts[1] = [2]string{"Last run", t.Outcome}, [2]string{"Its pack", t.Pack}
+	default:
+		facts[1] = [2]string{"Last run", t.Outcome + "; " + t.Pack}
 	}
 	if s.Training.Budget != "" {
 		facts = append(facts, [2]string{"Privacy budget", s.Training.Budget})

@@ -54,6 +54,8 @@ type State struct {
 	Problem error
 	// Step and Sharing are set during a sum, as "round 3 of 30" and "a model update".
 	Step, Sharing string
+	// Ending is set from the end of a run until the site is asked into the next.
+	Ending Ending
 }
 
 // Notify tells the coordinator that Report or Site has changed. It never blocks.
@@ -88,7 +90,7 @@ func (c *Client) Run(ctx context.Context) {
 		c.disconnected(err)
 		return
 	}
-	s := &session{Client: c, link: link, poll: Poll{Session: rand.Text(), MinSites: c.MinSites, Tried: map[uint64]string{}}}
+	s := &session{Client: c, link: link, poll: Poll{Session: rand.Text(), MinSites: c.MinSites, WantsEnding: true, Tried: map[uint64]string{}}}
 	for pause := newBackOff(); ctx.Err() == nil; sleep(ctx, pause.NextBackOff()) {
 		if err := s.pollLoop(ctx, pause.Reset); ctx.Err() == nil {
 			c.disconnected(err)
@@ -164,6 +166,7 @@ func (s *session) pollLoop(ctx context.Context, onSuccess func()) error {
 			if !state.Connected {
 				state.Connected, state.Problem = true, nil
 			}
+			state.Ending = Ending{Line(notice.Ending.Outcome), Line(notice.Ending.Pack)}
 		})
 		s.join(ctx, notice.Sum)
 		s.handleOffer(ctx, notice.Offer)

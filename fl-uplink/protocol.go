@@ -64,14 +64,26 @@ type Poll struct {
 	// Tried holds the refusal of each release by its number, or "" if it was installed.
 	Tried map[uint64]string
 
+	// WantsEnding asks for [Notice.Ending]. A site that does not know that field
+	// would leave it out of Seen, and so never be kept waiting.
+	WantsEnding bool `cbor:",omitempty"`
+
 	// Seen, if set, asks the coordinator to hold its answer until it has another.
 	Seen *Notice
 }
 
-// A Notice is what the coordinator wants of a site now. Either part may be zero.
+// A Notice is what the coordinator wants of a site now. Any part may be zero.
 type Notice struct {
 	Sum   Invitation
 	Offer Release
+	// Ending tells of the last run that the site was asked into, once that has ended.
+	Ending Ending `cbor:",omitzero"`
+}
+
+// An Ending says how a run ended, in two clauses.
+type Ending struct {
+	// Outcome is such as "run 2 has finished", and Pack such as "this site now runs its pack".
+	Outcome, Pack string
 }
 
 // An Invitation asks a site into a sum, and stands for as long as the site is in it.
@@ -97,6 +109,7 @@ type PackStatus struct {
 	Name, ID, Atlas string
 	Target          modelpack.Target `json:",omitempty"`
 	Serial          uint64
+	Simulated       bool `json:",omitempty"`
 }
 
 // A Kind is what a release holds.

@@ -204,11 +204,17 @@ func (h *home) pushedPack(wanted func(uplink.Release) bool) (*modelpack.Pack, er
 	if err != nil {
 		return nil, err
 	}
-	change, err := packstore.Open(nil, nil, h.keys.Public()).Install(data) // it may be a roll-back
+	pack, err := h.decodePushed(data)
 	if err != nil {
 		return nil, fmt.Errorf("the last pack pushed: %w", err)
 	}
-	return change.Pack, nil
+	return pack, nil
+}
+
+// decodePushed opens one of the user's packs as a site would, since it may be inside a roll-back.
+func (h *home) decodePushed(data []byte) (*modelpack.Pack, error) {
+	change, err := packstore.Open(nil, nil, h.keys.Public()).Install(data)
+	return change.Pack, err
 }
 
 // followRun shows a run's progress until it ends, and returns its signed pack.

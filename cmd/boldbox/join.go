@@ -65,7 +65,7 @@ type memberFlags struct {
 
 // site returns this workstation as a site that trains on the scans in dir, if any, with the server named peer.
 func (f memberFlags) site(h *home, dir string, terms settings.Uplink, peer string) workstation.Site {
-	var status statusLine
+	var status, ending statusLine
 	return workstation.Site{
 		Dir: filepath.Join(h.dir, "site"), Settings: terms,
 		Load:  func(ctx context.Context) (*cohort.Cohort, error) { return f.loadScans(ctx, dir) },
@@ -78,6 +78,9 @@ func (f memberFlags) site(h *home, dir string, terms settings.Uplink, peer strin
 				status.print("connected to " + peer)
 			case state.Problem != nil:
 				status.print("not connected, and trying again: " + state.Problem.Error())
+			}
+			if end := state.Ending; end.Outcome != "" {
+				ending.print(end.Outcome + "; " + end.Pack)
 			}
 		},
 	}

@@ -22,7 +22,7 @@ type serveCmd struct {
 
 func (c serveCmd) Run(ctx context.Context, h *home) error {
 	host, err := whenFree(ctx, func() (*coordinator.Coordinator, error) {
-		return coordinator.Open(h.stateDir(), coordinator.Options{Sign: h.signPack})
+		return coordinator.Open(h.stateDir(), coordinator.Options{Sign: h.signPack, Decode: h.decodePushed})
 	})
 	if err != nil {
 		return err

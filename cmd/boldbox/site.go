@@ -10,8 +10,8 @@ import (
 	"io"
 	"io/fs"
 	"net"
-	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
@@ -58,7 +58,7 @@ func (c siteAddCmd) Run(h *home) error {
 	if enrolled && !c.Rekey {
 		return fmt.Errorf("%s is enrolled already; --rekey gives it a new key, and shuts the old one out", draft.Site)
 	}
-	path := cmp.Or(c.Output, url.QueryEscape(strings.ReplaceAll(draft.Site, " ", "-"))+".enrolment")
+	path := cmp.Or(c.Output, coordinator.EnrolmentFile(draft.Site))
 	if _, err := os.Lstat(path); err == nil {
 		if old, err := readEnrolment(path); err != nil || old.Site != draft.Site || !old.Coordinator.Equal(draft.Coordinator) {
 			return fmt.Errorf("%s exists, and is not this site's enrolment: name another file with -o", path)
@@ -72,7 +72,7 @@ func (c siteAddCmd) Run(h *home) error {
 	if err := durable.WriteFile(path, append(data, '\n')); err != nil {
 		return err
 	}
-	if err := registry.Confirm(draft); err != nil {
+	if err := registry.ConfirmFile(draft, filepath.Base(path)); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	notify("enrolled %s, to dial %s", draft.Site, draft.Address)
@@ -135,13 +135,20 @@ func (siteListCmd) Run(ctx context.Context, h *home) error {
 			if !pack.Target.Is("") {
 				text += " for " + pack.Target.Name()
 			}
+			if pack.Simulated {
+				text += " SIMULATED"
+			}
 			packs = append(packs, text)
 		}
 		part := "no"
 		if site.TakingPart() {
 			part = "yes"
 		}
-		cells := []string{site.Name, site.Presence(), dashboard.When(site.LastSeen), part, strings.Join(packs, ", "), site.Firmware, site.Problem}
+		problem := site.Problem
+		if !site.ProblemAt.IsZero() {
+			problem += " (" + dashboard.When(site.ProblemAt) + ")"
+		}
+		cells := []string{site.Name, site.Presence(), dashboard.When(site.LastSeen), part, strings.Join(packs, ", "), site.Firmware, problem}
 		for i, cell := range cells {
 			cells[i] = printable(cmp.Or(cell, "-"))
 		}

@@ -26,6 +26,9 @@ import (
 type Options struct {
 	// Sign gives a finished run's pack its serial, and returns it signed.
 	Sign func(*modelpack.Pack) ([]byte, error)
+	// Decode opens a run's pack or a pushed one, so that a snapshot can say whether
+	// it is simulated. Without it, a pushed pack is judged by its atlas's name.
+	Decode func(file []byte) (*modelpack.Pack, error)
 
 	// Grace is the least that a phase waits for the rest once it has a quorum: a minute.
 	// It waits twice as long as the others took, if that is longer.
@@ -51,6 +54,9 @@ type Coordinator struct {
 	options Options
 	folder  *flock.Flock
 	sumSlot chan struct{} // one sum at a time
+
+	security  securityLog
+	simulated sync.Map // whether a pack is, by its id
 
 	lock          sync.Mutex
 	changed       chan struct{} // closed and replaced at every change below

@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -37,7 +38,15 @@ func (r *Registry) Draft(name, address string) (e uplink.Enrolment, replaces boo
 }
 
 // Confirm puts a draft in force.
-func (r *Registry) Confirm(e uplink.Enrolment) error {
+func (r *Registry) Confirm(e uplink.Enrolment) error { return r.ConfirmFile(e, "") }
+
+// EnrolmentFile returns the usual name of the file that holds a site's enrolment.
+func EnrolmentFile(site string) string {
+	return url.QueryEscape(strings.ReplaceAll(site, " ", "-")) + ".enrolment"
+}
+
+// ConfirmFile is Confirm for a draft that was written to a file of that name.
+func (r *Registry) ConfirmFile(e uplink.Enrolment, file string) error {
 	return r.update(func(state *registryState) (string, error) {
 		verb := "enrolled "
 		if state.enrolled(e.Site) {
@@ -47,7 +56,7 @@ func (r *Registry) Confirm(e uplink.Enrolment) error {
 		if err != nil {
 			return "", err
 		}
-		*member = Member{Name: member.Name, Key: e.Key.Public().(ed25519.PublicKey), Address: e.Address, Enrolled: time.Now().UTC()}
+		*member = Member{Name: member.Name, Key: e.Key.Public().(ed25519.PublicKey), Address: e.Address, Enrolled: time.Now().UTC(), File: file}
 		return verb + member.Name, nil
 	})
 }

@@ -38,6 +38,8 @@ type Member struct {
 	Address  string // at which it dials the coordinator
 	Enrolled time.Time
 	Revoked  bool
+	// File is the name of the file that a workstation joins with, if that is known.
+	File string `json:",omitempty"`
 }
 
 // A registryState is what the Registry's file holds.

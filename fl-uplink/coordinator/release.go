@@ -128,7 +128,8 @@ func (c *Coordinator) noteDeliveries(s *site) {
 		refusal, tried := s.poll.Tried[release.Number]
 		switch refusal = uplink.Line(refusal); {
 		case refusal != "" && d.Refusal == "":
-			d.Refusal, s.Problem = refusal, fmt.Sprintf("refused %s: %s", title(release), refusal)
+			d.Refusal = refusal
+			s.noteProblem(refusedPrefix + title(release) + ": " + refusal)
 			c.log("%s %s", s.Name, s.Problem)
 		case refusal == "" && !d.Installed && (tried || has && d.Fetched > 0):
 			d.Installed = true

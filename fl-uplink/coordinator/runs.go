@@ -172,6 +172,7 @@ func (stored *storedRun) update(learning *learn.Run) (err error) {
 	r := &stored.Run
 	r.Total, r.Next = learning.Progress()
 	r.Curve, r.Record, r.Counts = learning.Curve, learning.Record, learning.Counts
+	r.Simulated = learning.Simulated()
 	if learning.Done() {
 		r.Comparison = learning.Compare()
 	}

@@ -97,7 +97,7 @@ func (c *Coordinator) closed(conn net.Conn) {
 	defer c.lock.Unlock()
 	s := c.conns[conn]
 	if delete(c.conns, conn); s != nil && c.connections(s) == 0 {
-		c.goOffline(s, "it disconnected")
+		c.goOffline(s, disconnected)
 	}
 }
 
@@ -142,7 +142,7 @@ func (c *Coordinator) admit(r *http.Request) (s *site, name string, err error) {
 	}
 	c.conns[connOf(r)] = s
 	if c.connections(s) > maxConns {
-		c.disconnect(s, "it opened too many connections")
+		c.disconnect(s, tooManyConnections)
 		return nil, "", errors.New("too many connections")
 	}
 	return s, s.Name, nil

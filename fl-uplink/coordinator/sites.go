@@ -23,6 +23,9 @@ type site struct {
 	Member     `json:"-"`
 	Status     uplink.Status
 	Problem    string
+	ProblemAt  time.Time `json:",omitzero"`
+	Session    string    `json:",omitempty"` // of its last poll
+	LastRun    string    `json:",omitempty"` // that it was asked into
 	Joules     float64
 	LastSeen   time.Time // to the minute, so that polls do not keep the disk busy
 	Deliveries map[uint64]delivery
@@ -157,7 +160,7 @@ func (c *Coordinator) monitor(ctx context.Context) {
 		_ = c.refresh() // it records its own errors
 		for _, s := range c.sites {
 			if s.online && time.Since(s.lastPoll) > 3*c.options.Heartbeat {
-				c.disconnect(s, "it went silent")
+				c.disconnect(s, wentSilent)
 			}
 		}
 		c.lock.Unlock()
@@ -188,13 +191,16 @@ func (c *Coordinator) servePoll(w http.ResponseWriter, r *http.Request, s *site)
 	var notice uplink.Notice
 	c.within(r.Context(), c.options.Heartbeat, func() bool {
 		notice = uplink.Notice{Sum: c.sum.invitation(s), Offer: c.offer(s)}
+		if poll.WantsEnding {
+			notice.Ending = c.ending(s)
+		}
 		return poll.Seen == nil || notice != *poll.Seen
 	})
 	if r.Context().Err() != nil {
 		c.edit(func() {
 			// A site that has come back is not taken offline by the end of its old connection.
 			if s.held == r {
-				c.goOffline(s, "it disconnected")
+				c.goOffline(s, disconnected)
 			}
 		})
 	}
@@ -203,7 +209,7 @@ func (c *Coordinator) servePoll(w http.ResponseWriter, r *http.Request, s *site)
 
 func (c *Coordinator) recordPoll(s *site, poll uplink.Poll) {
 	if poll.Session != s.poll.Session {
-		c.goOffline(s, "it restarted")
+		c.goOffline(s, restarted)
 	} else if poll.Sequence <= s.poll.Sequence {
 		return
 	}
@@ -216,11 +222,12 @@ func (c *Coordinator) recordPoll(s *site, poll uplink.Poll) {
 	for i, pack := range s.Status.Packs {
 		s.Status.Packs[i] = uplink.PackStatus{
 			Name: uplink.Line(pack.Name), ID: uplink.Line(pack.ID), Atlas: uplink.Line(pack.Atlas),
-			Target: modelpack.Target(uplink.Line(string(pack.Target))), Serial: pack.Serial,
+			Target: modelpack.Target(uplink.Line(string(pack.Target))), Serial: pack.Serial, Simulated: pack.Simulated,
 		}
 	}
 	if c.sum != nil && poll.Left == c.sum.ID {
 		c.sum.drop(s, uplink.Line(poll.Cause))
 	}
+	c.clearMended(s)
 	c.noteDeliveries(s)
 }

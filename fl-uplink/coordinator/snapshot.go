@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -21,6 +22,8 @@ type Snapshot struct {
 	Runs     []Run
 	// Audit is the end of the audit log.
 	Audit []string
+	// Security holds the enrolments, revocations, pushes and rejections of the whole log.
+	Security []Event
 	// Problems are the coordinator's own, such as a full disk.
 	Problems []string
 }
@@ -32,8 +35,10 @@ type Site struct {
 	Online bool
 	// LastSeen is to the minute, and zero if the site has never connected.
 	LastSeen time.Time
-	// Problem is why it last dropped out or refused a release, until it is next in a sum.
+	// Problem is why it last dropped out or refused a release, until that is mended or it is next in a sum.
 	Problem string
+	// ProblemAt is zero for a problem that an earlier version stored.
+	ProblemAt time.Time
 	// Joules is the measured energy of all its answers, or 0 if it has no meter.
 	Joules float64
 }
@@ -49,6 +54,11 @@ func (s Site) Presence() string {
 	return "offline"
 }
 
+// YetToJoin reports whether the site has not connected since it was given its key.
+func (s Site) YetToJoin() bool {
+	return !s.Online && !s.Revoked && (s.LastSeen.IsZero() || s.LastSeen.Before(s.Enrolled.Truncate(time.Minute)))
+}
+
 // TakingPart reports whether the site would be asked into a sum now.
 func (s Site) TakingPart() bool { return s.Online && s.Ready && !s.Revoked }
 
@@ -57,6 +67,8 @@ type Rollout struct {
 	uplink.Release
 	// Current means that nothing has replaced it. Only then are sites Pending, Taken or Refused.
 	Current bool
+	// Simulated is set for a pack that was trained on simulated data.
+	Simulated bool
 	// Running are the sites that run this very pack or firmware.
 	Running []string
 	Pending []string
@@ -101,6 +113,8 @@ type Run struct {
 	Curve  []trainer.Epoch
 	Record modelpack.Record
 	PackID string
+	// Simulated is set if the run used simulated scans, or validated a simulated pack.
+	Simulated bool `json:",omitempty"`
 
 	// Excluded are the sites that failed a check late. The run began again without them, and Steps are those since.
 	Excluded   []DropOut        `json:",omitempty"`
@@ -132,14 +146,16 @@ type DropOut struct{ Site, Cause string }
 // Snapshot returns how everything stands.
 func (c *Coordinator) Snapshot() (now Snapshot) {
 	audit, err := c.recentAudit()
+	security, securityErr := c.security.read(c.path(auditFile))
+	c.inspectPacks()
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	c.setProblem("reading the audit log", err)
+	c.setProblem("reading the audit log", cmp.Or(err, securityErr))
 	_ = c.refresh() // it records its own errors
-	now.Audit, now.Problems = audit, slices.Sorted(maps.Values(c.problems))
+	now.Audit, now.Security, now.Problems = audit, security, slices.Sorted(maps.Values(c.problems))
 	for _, member := range c.state.Members {
 		s := c.sites[member.Name]
-		now.Sites = append(now.Sites, Site{member, s.Status, s.online, s.LastSeen, s.Problem, s.Joules})
+		now.Sites = append(now.Sites, Site{member, s.Status, s.online, s.LastSeen, s.Problem, s.ProblemAt, s.Joules})
 	}
 	for _, release := range c.state.Releases {
 		now.Releases = append(now.Releases, c.rollout(release))
@@ -147,6 +163,7 @@ func (c *Coordinator) Snapshot() (now Snapshot) {
 	for _, r := range c.runs {
 		now.Runs = append(now.Runs, c.liveRun(r.Run))
 	}
+	c.markSimulated(&now)
 	return now
 }
 

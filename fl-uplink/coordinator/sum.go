@@ -151,7 +151,11 @@ func (c *Coordinator) invite(m *sum, quorum int) bool {
 		}
 		return false
 	}
+	active := c.activeRun()
 	for _, s := range ready {
+		if active != nil {
+			s.LastRun = active.ID
+		}
 		if m.participants[s] = new(participant); s.poll.MinSites > m.Quorum {
 			m.drop(s, fmt.Sprintf("its policy needs a sum over %d sites", s.poll.MinSites))
 		}
@@ -327,10 +331,10 @@ func (m *sum) close(succeeded bool) Step {
 		s.failed = dropped && s.poll.MinSites <= m.Quorum
 		switch {
 		case dropped:
-			s.Problem = t.cause
+			s.noteProblem(t.cause)
 			step.Dropped = append(step.Dropped, DropOut{s.Name, t.cause})
 		case succeeded:
-			s.Problem = ""
+			s.clearProblem()
 			step.Sites = append(step.Sites, s.Name)
 		}
 	}

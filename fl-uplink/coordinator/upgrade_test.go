@@ -19,7 +19,7 @@ import (
 func TestAStateFolderOfFormat1OpensAndResumes(t *testing.T) {
 	archive := must(zip.OpenReader("testdata/state-format1.zip"))
 	defer archive.Close()
-	f := &federation{t: t, dir: t.TempDir(), address: "127.0.0.1:0", options: coordinator.Options{Sign: sign}}
+	f := &federation{t: t, dir: t.TempDir(), address: "127.0.0.1:0", options: coordinator.Options{Sign: sign, Decode: decode}}
 	check(t, os.CopyFS(f.dir, archive))
 	f.serve()
 
@@ -32,6 +32,20 @@ func TestAStateFolderOfFormat1OpensAndResumes(t *testing.T) {
 	}
 	if !bytes.Equal(must(f.Content(found.Releases[0].Release)), must(f.Pack("1"))) {
 		t.Error("the release is not the pack of run 1")
+	}
+
+	first, record := found.Runs[0], must(decode(must(f.Pack("1")))).Record
+	if first.State != coordinator.Finished || first.Record != record || record.Calls.All().Total() == 0 || record.Sensitivity == 0 || len(first.Steps) != first.Total {
+		t.Errorf("the finished run opens as %+v, and its pack's record is %+v", first, record)
+	}
+	if rollout := found.Releases[0]; !first.Simulated || !found.Runs[1].Simulated || !rollout.Simulated || !rollout.Current || len(rollout.Refused) != 3 {
+		t.Errorf("the release opens as %+v, and the runs as simulated: %v, %v", rollout, first.Simulated, found.Runs[1].Simulated)
+	}
+	if events := f.securityEvents(); len(events) != 10 || events[5] != "revoked site3+0" || len(found.Audit) < 40 {
+		t.Errorf("the audit log opens with %d lines, and the events %q", len(found.Audit), events)
+	}
+	if f.site(name(0)).YetToJoin() {
+		t.Error("a site that had joined is yet to")
 	}
 
 	for i := range 3 {

@@ -184,6 +184,14 @@ func (c PackCounts) Validation(pack *modelpack.Pack, prepared connectome.Prepara
 	return trainer.Validate(pack, counted)
 }
 
+// Simulated reports whether any of the run's scans so far, or the pack that it validates, is simulated.
+func (r *Run) Simulated() bool {
+	if tested := r.Plan.Validate; tested != nil {
+		return tested.Cohort.Simulated || len(r.Counts) > simulatedSites && whole(r.Counts[simulatedSites]) > 0
+	}
+	return r.Cohort.Simulated
+}
+
 // A Comparison sets a run's model beside the pack that the sites had when it began.
 type Comparison struct {
 	// Text gives the figures in a clause. It is empty if there is nothing to compare.

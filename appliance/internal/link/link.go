@@ -39,6 +39,7 @@ type Link struct {
 	scans    *training.Client
 	sessions restarter
 	logged   display.Status
+	asked    bool // into a sum, with the scans that are in now
 }
 
 // New dials nothing yet.
@@ -110,6 +111,10 @@ func (l *Link) show(state uplink.State) {
 		if learn.FailedCheck(state.Problem.Error()) { // the screen has the finding itself
 			view.Training.Step = "not in the last step: it failed a check"
 		}
+	}
+	l.asked = state.Step != "" || l.asked && state != uplink.State{}
+	if end := state.Ending; end.Outcome != "" && state.Step == "" {
+		view.Training.Outcome, view.Training.Pack, view.Training.JustEnded = end.Outcome, end.Pack, l.asked
 	}
 	if view.Uplink != l.logged {
 		l.logged = view.Uplink

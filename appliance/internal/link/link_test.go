@@ -18,6 +18,7 @@ import (
 	"github.com/boldbox/boldbox/appliance/internal/busy"
 	"github.com/boldbox/boldbox/appliance/internal/link"
 	"github.com/boldbox/boldbox/appliance/internal/training"
+	"github.com/boldbox/boldbox/display"
 	uplink "github.com/boldbox/boldbox/fl-uplink"
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
 	"github.com/boldbox/boldbox/fl-uplink/learn"
@@ -52,7 +53,7 @@ func shows(t *testing.T, host *training.Host, text string) {
 func TestThreeClinicsFromEnrolmentToRevocation(t *testing.T) {
 	signed, owner, study := trainertest.Pack(t)
 	public := owner.Public().(ed25519.PublicKey)
-	hub := must(coordinator.Open(t.TempDir(), coordinator.Options{}))
+	hub := must(coordinator.Open(t.TempDir(), coordinator.Options{Sign: func(p *modelpack.Pack) ([]byte, error) { return p.Encode(owner) }}))
 	defer hub.Close()
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	ctx, stop := context.WithCancel(t.Context())
@@ -95,6 +96,19 @@ func TestThreeClinicsFromEnrolmentToRevocation(t *testing.T) {
 		return len(releases[0].Running) == 3 && len(releases[1].Refused) == 3 && strings.Contains(releases[1].Refused[0].Cause, "cannot be updated")
 	})
 
+	must(hub.Start(learn.Plan{Atlas: study.Atlas(), Rounds: 500}, coordinator.RunOptions{}))
+	screen := func(what string, holds func(display.Training) bool) {
+		t.Helper()
+		until(t, "the screen shows "+what, func() bool { return len(l.Host.Views()) > 0 && holds((<-l.Host.Views()).Training) })
+	}
+	screen("a round", func(s display.Training) bool { return strings.HasPrefix(s.Step, "round") })
+	if err := hub.Cancel("1"); err != nil {
+		t.Fatal(err)
+	}
+	screen("the run's end", func(s display.Training) bool {
+		return s.JustEnded && strings.Contains(s.Outcome, "stopped") && s.Pack != ""
+	})
+
 	scans := weak.Make(l.Host.Join(func() {}).Site())
 	pull()
 	until(t, "nothing holds the scans", func() bool {
@@ -102,6 +116,8 @@ func TestThreeClinicsFromEnrolmentToRevocation(t *testing.T) {
 		return scans.Value() == nil
 	})
 	until(t, "the site is back without them", func() bool { site := hub.Snapshot().Sites[2]; return site.Online && !site.Ready })
+
+	screen("that run as an earlier one", func(s display.Training) bool { return !s.JustEnded && s.Outcome != "" })
 
 	if err := hub.Revoke("c"); err != nil {
 		t.Fatal(err)

@@ -33,7 +33,9 @@ func NewClient(s settings.Uplink, store *packstore.Store, firmware func() (strin
 		Report: func() (status uplink.Status) {
 			status.Firmware, status.FirmwareSerial = firmware()
 			for _, p := range store.Packs() {
-				status.Packs = append(status.Packs, uplink.PackStatus{Name: p.Name, ID: p.ID(), Atlas: p.Atlas.Name, Target: p.Target, Serial: p.Serial})
+				status.Packs = append(status.Packs, uplink.PackStatus{
+					Name: p.Name, ID: p.ID(), Atlas: p.Atlas.Name, Target: p.Target, Serial: p.Serial, Simulated: p.Cohort.Simulated,
+				})
 			}
 			return status
 		},

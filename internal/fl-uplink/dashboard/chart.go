@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/plot"
 
+	"github.com/boldbox/boldbox/fl-uplink/coordinator"
 	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/trainer"
 )
@@ -29,14 +30,16 @@ type tick struct {
 // The plot's edges in page.html's view box.
 const left, right, top, bottom = 48, 490, 10, 180
 
-func charts(curve []trainer.Epoch) []chart {
+func charts(run *coordinator.Run) []chart {
+	curve := run.Curve
 	if len(curve) == 0 {
 		return nil
 	}
-	return []chart{
-		newChart("Loss", "", 3, curve, func(s nn.Score) float64 { return s.Loss }),
-		newChart("Accuracy", "%", 1, curve, func(s nn.Score) float64 { return 100 * s.Accuracy }),
+	accuracy := newChart("Accuracy", "%", 1, curve, func(s nn.Score) float64 { return 100 * s.Accuracy })
+	if run.Record.Method != "" { // the result has the one accuracy to quote
+		accuracy.Training.Latest, accuracy.Validation.Latest = "", ""
 	}
+	return []chart{newChart("Loss", "", 3, curve, func(s nn.Score) float64 { return s.Loss }), accuracy}
 }
 
 func newChart(title, unit string, decimals int, curve []trainer.Epoch, figure func(nn.Score) float64) chart {

@@ -29,12 +29,14 @@ import (
 
 const markup = `"><img src=x onerror=alert(1)><script>alert(2)</script>`
 
+var seen = time.Date(2026, 1, 2, 3, 4, 0, 0, time.Local)
+
 // staged is a federation that stands as the test says.
 type staged struct {
 	Federation
-	mu      sync.Mutex
-	online  bool
-	started learn.Plan
+	mu              sync.Mutex
+	online, revoked bool
+	started         learn.Plan
 }
 
 func (s *staged) Start(plan learn.Plan, _ coordinator.RunOptions) (string, error) {
@@ -53,8 +55,8 @@ func (s *staged) Snapshot() coordinator.Snapshot {
 	}
 	return coordinator.Snapshot{
 		Sites: []coordinator.Site{
-			{Member: coordinator.Member{Name: "north"}, Online: s.online, Joules: 12.5, Status: uplink.Status{Ready: true}},
-			{Member: coordinator.Member{Name: markup}, Problem: markup, Status: uplink.Status{Firmware: markup, Packs: []uplink.PackStatus{{Name: markup, ID: markup}}}},
+			{Member: coordinator.Member{Name: "north", Revoked: s.revoked}, Online: s.online, LastSeen: seen, Joules: 12.5, Status: uplink.Status{Ready: true}},
+			{Member: coordinator.Member{Name: markup}, LastSeen: seen, Problem: markup, ProblemAt: seen, Status: uplink.Status{Firmware: markup, Packs: []uplink.PackStatus{{Name: markup, ID: markup}}}},
 			{Member: coordinator.Member{Name: "gone", Revoked: true}},
 		},
 		Releases: []coordinator.Rollout{{Release: uplink.Release{Kind: uplink.KindPack, Name: markup}, Current: true, Running: []string{"north"}, Taken: []string{markup}, Refused: dropped}},
@@ -176,7 +178,7 @@ func TestPlanArrivesWhole(t *testing.T) {
 
 func TestPages(t *testing.T) {
 	s, _ := serve(t, t.TempDir(), new(staged))
-	for path, want := range map[string]string{"/": "Run 2", "/runs/1": "AUC <b>0.750", "/runs/9": "no such run"} {
+	for path, want := range map[string]string{"/": "Run 2", "/runs/1": "<b>0.750", "/runs/9": "no such run"} {
 		response, err := http.Get(s.URL + path)
 		if err != nil {
 			t.Fatal(err)
@@ -192,20 +194,22 @@ func TestPages(t *testing.T) {
 	}
 }
 
+func await(t *testing.T, page *browser.Page, condition string) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !browser.Evaluate[bool](t, page, condition); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("never true: %s", condition)
+		}
+	}
+}
+
 func TestInChromium(t *testing.T) {
 	f := new(staged)
 	s, stop := serve(t, t.TempDir(), f)
 	page := browser.Open(t, s.URL)
-	holds := func(condition string) {
-		t.Helper()
-		for deadline := time.Now().Add(30 * time.Second); !browser.Evaluate[bool](t, page, condition); time.Sleep(50 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatalf("never true: %s", condition)
-			}
-		}
-	}
+	holds := func(condition string) { t.Helper(); await(t, page, condition) }
 	for selector, wants := range map[string][]string{
-		"header": {wording.Disclaimer}, "#summary": {"0 of 2"}, "#sites": {"revoked", "12.5 J", "not measured", markup},
+		"header": {wording.Disclaimer}, "#summary": {"0 of 2"}, "#sites": {"revoked", "12.5 J", "not measured", markup + "\n2026-01-02 03:04"},
 		"#rollout": {"north", markup + ": it took the firmware"}, "#run": {"round 2 of 4", "training 0.400", "held out 70.0%"},
 		"#steps": {"all of one group", "1.5 s", "2.5 kB", "3.0 MB", "not measured"}, "#audit": {"enrolled " + markup},
 	} {
@@ -227,8 +231,16 @@ func TestInChromium(t *testing.T) {
 	holds(`document.getElementById("audit").untouched === true && document.getElementById("stale").hidden`)
 	holds(`document.querySelector("main :is(img, script), form, button") == null`)
 
+	// A selection holds nothing back, and survives.
+	holds(`getSelection().selectAllChildren(document.querySelector("#sites tbody bdi")) ?? true`)
+	f.mu.Lock()
+	f.revoked = true
+	f.mu.Unlock()
+	holds(`document.querySelector("#sites .state").innerText == "revoked" && getSelection().toString() == "north"`)
+
 	stop()
-	holds(`document.getElementById("stale").checkVisibility() && document.querySelector("#sites .online") != null`)
+	holds(`document.getElementById("stale").checkVisibility() && /stood at 2\d+-/.test(document.getElementById("stale").innerText)`)
+	holds(`!/online|offline/.test(document.getElementById("sites").innerText) && document.querySelector("#summary b").innerText == "unknown"`)
 	for _, url := range page.Requests() {
 		if !strings.HasPrefix(url, s.URL+"/") {
 			t.Errorf("the page asked for %s", url)

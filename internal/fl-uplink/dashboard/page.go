@@ -13,6 +13,7 @@ import (
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
 	"github.com/boldbox/boldbox/internal/version"
 	"github.com/boldbox/boldbox/internal/wording"
+	"github.com/boldbox/boldbox/modelpack"
 )
 
 //go:embed page.html style.css refresh.js
@@ -20,6 +21,11 @@ var assets embed.FS
 
 var layout = template.Must(template.New("page.html").Funcs(template.FuncMap{
 	"when": When, "energy": wording.Energy, "fraction": wording.Fraction, "size": size, "charts": charts,
+	"count": wording.Count, "groups": wording.Groups, "whyUnproven": wording.WhyUnproven,
+	"join": joinCommand, "rekey": rekeyCommand, "fold": newFold,
+	"stamp":      func(t time.Time) string { return t.Local().Format(time.DateTime) },
+	"tested":     func(r modelpack.Record) modelpack.Tally { return r.Calls.All() },
+	"simulated":  func() string { return wording.Simulated },
 	"percent":    func(share float64) string { return wording.Percent(share) + "%" },
 	"seconds":    func(s float64) string { return wording.Duration(time.Duration(s * float64(time.Second))) },
 	"names":      func(names []string) string { return strings.Join(names, ", ") },
@@ -27,23 +33,36 @@ var layout = template.Must(template.New("page.html").Funcs(template.FuncMap{
 	"version":    version.String,
 }).ParseFS(assets, "page.html"))
 
-// mostRows keeps a page quick to refresh, however long the history.
-const mostRows = 200
+const (
+	// mostSteps keeps a page quick to refresh, however long the run.
+	mostSteps = 200
+	// unfolded is how many rows of a history show at first. style.css has the same number.
+	unfolded = 10
+)
 
 // A view is a snapshot as the page shows it, with the newest first.
 type view struct {
 	coordinator.Snapshot
+	Now                     time.Time
 	Enrolled, Online, Ready int
 	Joules                  float64
+	Current, Replaced       []coordinator.Rollout
+	Log                     []coordinator.Event
 
-	// Run is the one shown in full: the one asked for, or else the latest.
+	// Run is the one shown in full: the latest, or else the one that has the page Alone.
 	Run    *coordinator.Run
+	Alone  bool
 	Steps  []coordinator.Step
 	Totals coordinator.Step
-	Log    []logLine
 }
 
-type logLine struct{ When, What string }
+// A fold is the control that shows the rest of a history.
+type fold struct {
+	ID, Noun string
+	Rest     int
+}
+
+func newFold(id, noun string, rows int) fold { return fold{id, noun, max(rows-unfolded, 0)} }
 
 type pages struct{ federation Federation }
 
@@ -63,20 +82,22 @@ func (p pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func newView(now coordinator.Snapshot, runID string) (*view, error) {
-	v := &view{Snapshot: now}
-	v.Releases, v.Runs = latest(now.Releases), latest(now.Runs)
+	v := &view{Snapshot: now, Now: time.Now(), Alone: runID != ""}
+	v.Runs, v.Security = newestFirst(now.Runs), newestFirst(now.Security)
 	for _, site := range now.Sites {
 		v.count(site)
 	}
-	for _, entry := range latest(now.Audit) {
-		stamp, what, _ := strings.Cut(entry, " ")
-		if at, err := time.Parse(time.RFC3339, stamp); err == nil {
-			v.Log = append(v.Log, logLine{at.Local().Format(time.DateTime), what})
+	for _, release := range slices.Backward(now.Releases) {
+		if release.Current {
+			v.Current = append(v.Current, release)
 		} else {
-			v.Log = append(v.Log, logLine{What: entry})
+			v.Replaced = append(v.Replaced, release)
 		}
 	}
-	if runID != "" {
+	for _, line := range slices.Backward(now.Audit) {
+		v.Log = append(v.Log, coordinator.ParseEvent(line))
+	}
+	if v.Alone {
 		run, err := findRun(now.Runs, runID)
 		v.show(&run)
 		return v, err
@@ -102,17 +123,19 @@ func (v *view) count(site coordinator.Site) {
 }
 
 func (v *view) show(run *coordinator.Run) {
-	v.Run, v.Steps = run, latest(run.Steps)
+	v.Run, v.Steps = run, newestFirst(run.Steps[max(len(run.Steps)-mostSteps, 0):])
 	for _, step := range run.Steps {
 		v.Totals.Seconds += step.Seconds
 		v.Totals.Sent += step.Sent
 		v.Totals.Received += step.Received
 		v.Totals.Joules += step.Joules
+		v.Totals.Sites = append(v.Totals.Sites, step.Sites...)
 	}
+	v.Totals.Sites = slices.Compact(slices.Sorted(slices.Values(v.Totals.Sites)))
 }
 
-func latest[T any](oldestFirst []T) []T {
-	rows := slices.Clone(oldestFirst[max(len(oldestFirst)-mostRows, 0):])
+func newestFirst[T any](oldestFirst []T) []T {
+	rows := slices.Clone(oldestFirst)
 	slices.Reverse(rows)
 	return rows
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/boldbox/boldbox/internal/sensors/soc"
@@ -15,8 +14,6 @@ const (
 	leastWindows = 2
 	// shortestWindow leaves each half of the idle time several samples.
 	shortestWindow = 200 * time.Millisecond
-	// healthEvery is well inside the two seconds after which Linux clears the sticky flags.
-	healthEvery = 250 * time.Millisecond
 )
 
 // ErrThrottled means that the firmware slowed the processor during a window.
@@ -88,22 +85,9 @@ func (m *Meter) Characterise(ctx context.Context, work func()) (Cost, error) {
 
 // watchedRound reads the throttling flags at one rate, whether idle or busy.
 func (m *Meter) watchedRound(ctx context.Context, work func()) (round, error) {
-	var (
-		flags   soc.Flags
-		watcher sync.WaitGroup
-	)
-	last := m.health()
-	watching, stop := context.WithCancel(ctx)
-	watcher.Go(func() {
-		for watching.Err() == nil {
-			pause(watching, healthEvery)
-			now := m.health()
-			flags, last = flags|now.Since(last), now
-		}
-	})
+	stop := soc.Watch(m.health)
 	r, err := m.round(ctx, work)
-	stop()
-	watcher.Wait()
+	flags := stop()
 	if err == nil && flags != 0 {
 		err = fmt.Errorf("%w: %s", ErrThrottled, flags)
 	}

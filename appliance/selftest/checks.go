@@ -48,7 +48,7 @@ func (s *session) checks() []check {
 func (s *session) checkDisplay(ctx context.Context) (string, error) {
 	mode, err := s.Screen()
 	if err != nil {
-		return "Connect the monitor before switching on, to HDMI 0: beside the power socket on a Pi 4 B, beside the card on a Pi 400.", err
+		return mode + "\nConnect the monitor and switch it on before the Pi. If that does not help, try the other HDMI socket.", err
 	}
 	pause(ctx, s.pattern)
 	return mode + "\nOnly an eye can judge the picture: four bars that fade to black, each in the colour of its name, within a whole white frame.", nil
@@ -147,12 +147,12 @@ func (s *session) checkProcessor(context.Context) (string, error) {
 		return "", absent{errors.New("this board tells nothing of its temperature, clock or supply")}
 	}
 	found := fmt.Sprintf("before the benchmarks %s; after them %s", s.before, after)
-	flags := s.before.Now | after.Since(s.before)
+	flags := s.flags()
 	switch {
 	case flags&soc.UnderVoltage != 0:
-		return found + "\nUse a 5.1 V, 3 A supply, and short, thick wires through the sensor.", errors.New(flags.String())
+		return found + "\nUse a 5.1 V, 3 A supply, and short, thick wires through a shunt of 0.02 to 0.05 ohms.", fmt.Errorf("%s during the test", flags)
 	case flags != 0:
-		return found + "\nFit a heat sink or a fan.", errors.New(flags.String())
+		return found + "\nFit a heat sink or a fan.", fmt.Errorf("%s during the test", flags)
 	}
 	return found, nil
 }

@@ -30,7 +30,7 @@ type Device struct {
 	Board soc.Board
 	// Performance holds the processor at its highest clock.
 	Performance func() (restore func() error, err error)
-	// Screen describes the framebuffer's mode.
+	// Screen describes each framebuffer's mode.
 	Screen func() (string, error)
 	// Meter gives the use of the sensor, or says why there is none.
 	Meter func(sensors.Plan, func(*sensors.Meter, error))
@@ -66,6 +66,8 @@ type session struct {
 	volume *stick.Volume
 	report func(display.Progress)
 	before soc.Health
+	// flags ends the watch on the supply and the throttling, and returns all that it saw.
+	flags func() soc.Flags
 }
 
 // Task is the maintenance task that answers a request. It removes one that
@@ -83,6 +85,8 @@ func (d Device) Task(ctx context.Context, volume *stick.Volume, report func(disp
 			Detail: "The request is refused: " + source.Cause(err) + ". Make it again on the computer that made this card."}}, err
 	}
 	s := &session{Device: d, Request: request, effort: full, volume: volume, report: report, before: d.Board.Read()}
+	s.flags = soc.Watch(d.Board.Read)
+	defer s.flags()
 	if request.Quick {
 		s.effort = quick
 	}

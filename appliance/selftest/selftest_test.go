@@ -11,8 +11,10 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/boldbox/boldbox/appliance/stick"
 	"github.com/boldbox/boldbox/display"
@@ -83,6 +85,24 @@ func TestFailuresStopNothing(t *testing.T) {
 	}
 	if left := must(os.ReadDir(root.Name())); len(left) != 1 || len(must(os.ReadDir(d.Card))) != 0 {
 		t.Errorf("files are left behind: %v", left)
+	}
+}
+
+// The dip is over, and its sticky flag cleared, well before the last check.
+func TestABriefDipInTheMiddleFails(t *testing.T) {
+	d, request := ailing(t)
+	d.Packs = func() []*modelpack.Pack { return nil }
+	var sticky atomic.Uint32
+	d.Board.Firmware = func() (uint32, error) { return sticky.Load(), nil }
+	d.Uplink = func(context.Context) (string, error) {
+		sticky.Store(uint32(soc.UnderVoltage) << 16)
+		time.Sleep(time.Second)
+		sticky.Store(0)
+		return "", nil
+	}
+	root, _ := serve(t, d, RequestFile, request)
+	if report := string(must(root.ReadFile("boldbox-results/selftest-0001.txt"))); !strings.Contains(report, "FAILED  processor: under-voltage during the test") {
+		t.Errorf("the dip went unseen:\n%s", report)
 	}
 }
 

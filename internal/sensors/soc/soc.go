@@ -47,12 +47,14 @@ type Health struct {
 	// Now holds at this moment. Past has held since the flags were last cleared,
 	// which Linux asks the firmware to do every two seconds.
 	Now, Past Flags
+	// Cleared is what Linux found in the Past when it last cleared it. It keeps only under-voltage.
+	Cleared Flags
 }
 
 // Since returns the flags that have held since an earlier reading. One that was
 // already in the Past then does not count, as it may date from the boot.
 func (h Health) Since(earlier Health) Flags {
-	return earlier.Now | h.Now | h.Past&^earlier.Past
+	return earlier.Now | h.Now | h.Past&^earlier.Past | h.Cleared&^(earlier.Past|earlier.Cleared)
 }
 
 func (h Health) String() string {
@@ -99,14 +101,15 @@ func (b Board) Read() Health {
 	if b.Firmware != nil {
 		if bits, err := b.Firmware(); err == nil {
 			h.Known, h.Now, h.Past = allFlags, Flags(bits&allFlags), Flags(bits>>stickyShift&allFlags)
-			return h
 		}
 	}
-	// The kernel's own alarm knows only of under-voltage, in the last two seconds.
+	// The kernel's own alarm is read second, so that it has a dip that was cleared just before.
 	if alarm, ok := b.number(b.find("sys/class/hwmon/hwmon*/name", "rpi_volt"), "in0_lcrit_alarm"); ok {
-		h.Known = UnderVoltage
 		if alarm != 0 {
-			h.Now = UnderVoltage
+			h.Cleared = UnderVoltage
+		}
+		if h.Known == 0 {
+			h.Known, h.Now, h.Cleared = UnderVoltage, h.Cleared, 0
 		}
 	}
 	return h

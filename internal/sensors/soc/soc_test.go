@@ -37,9 +37,9 @@ func TestRead(t *testing.T) {
 		board Board
 		want  Health
 	}{
-		"61 °C, 600 MHz, no throttling":                          {Board{pi, answer(0x20000, nil)}, Health{61.25, 600, allFlags, 0, ClockCapped}},
-		"61 °C, 600 MHz, under-voltage, throttled":               {Board{pi, answer(0x50005, nil)}, Health{61.25, 600, allFlags, UnderVoltage | Throttled, UnderVoltage | Throttled}},
-		"61 °C, 600 MHz, under-voltage":                          {Board{pi, answer(0, errors.ErrUnsupported)}, Health{61.25, 600, UnderVoltage, UnderVoltage, 0}},
+		"61 °C, 600 MHz, no throttling":                          {Board{pi, answer(0x20000, nil)}, Health{61.25, 600, allFlags, 0, ClockCapped, UnderVoltage}},
+		"61 °C, 600 MHz, under-voltage, throttled":               {Board{pi, answer(0x50005, nil)}, Health{61.25, 600, allFlags, UnderVoltage | Throttled, UnderVoltage | Throttled, UnderVoltage}},
+		"61 °C, 600 MHz, under-voltage":                          {Board{pi, answer(0, errors.ErrUnsupported)}, Health{61.25, 600, UnderVoltage, UnderVoltage, 0, 0}},
 		"temperature unknown, clock unknown, throttling unknown": {Board{Root: files(nil)}, Health{}},
 		"temperature unknown, 2400 MHz, throttling unknown":      {Board{Root: files(map[string]string{policies + "0/cpuinfo_cur_freq": "<unknown>\n", policies + "0/scaling_cur_freq": "2400000\n"})}, Health{MHz: 2400}},
 	} {

@@ -38,6 +38,9 @@ type Config struct {
 	Keys   <-chan keyboard.Key
 	// OpenScreen is tried every second while there is no working screen.
 	OpenScreen func() (Screen, error)
+	// MoreScreens are tried likewise, and show the same at their own sizes. One that is
+	// not fitted gives an error that wraps fs.ErrNotExist.
+	MoreScreens []func() (Screen, error)
 
 	// Meter measures each stick's run, and ScanMeter gives the sensor for each of its scans, or nil.
 	// ScanEnergy gives what a typical time series costs with a pack, or nil. Sensor tells of the sensor's condition.
@@ -94,5 +97,5 @@ func RunOnce(ctx context.Context, c Config) (Outcome, error) {
 	if first == nil {
 		return Outcome{}, ctx.Err()
 	}
-	return *first, errors.Join(first.Err(), l.painter.failure)
+	return *first, errors.Join(first.Err(), l.painter.failure())
 }

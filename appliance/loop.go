@@ -49,7 +49,7 @@ func newLoop(c Config) *loop {
 	c.Maintenance = slices.Concat([]maintenance.Task{maintenance.InstallPacks(c.Store, c.Log)}, c.Maintenance)
 	return &loop{
 		Config:  c,
-		painter: painter{open: c.OpenScreen, log: c.Log, busy: c.Busy, wake: make(chan struct{}, 1)},
+		painter: newPainter(c),
 		events:  make(chan event),
 		cancels: map[string]context.CancelFunc{},
 	}

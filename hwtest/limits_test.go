@@ -17,7 +17,7 @@ import (
 
 var crowd = flag.Int("scans", 0, "how many scans of 200 regions TestManyScans puts on a stick, and BenchmarkCommands trains on")
 
-// TestDamagedPerm runs on the largest screen.
+// TestDamagedPerm runs on the largest screen, beside a second of another size and format.
 func TestDamagedPerm(t *testing.T) {
 	m := small(t)
 	card := rig.CopyCard(t, m.image)
@@ -26,10 +26,14 @@ func TestDamagedPerm(t *testing.T) {
 	stick := rig.NewStick(t, files)
 	device := rig.Boot(t, rig.Machine{
 		Board: rig.Virt, Monitor: rig.Monitor{Width: 3840, Height: 2160, Depth: 32}, Sticks: []*rig.Stick{stick},
+		SecondMonitor: rig.Monitor{Width: 800, Height: 600, Depth: 16, Padding: 64},
 	}, card)
 	t.Log(device.WaitFor("boldbox: stick done"))
-	awaitScores(t, device, resultsState(t, m.pack, checkServed(t, files, stick.Files(t))))
+	want := resultsState(t, m.pack, checkServed(t, files, stick.Files(t)))
+	awaitScores(t, device, want)
 	keep(t, "3840x2160", device.Screen())
+	device.Until("the second screen shows the results", func() bool { return showsScores(device.SecondScreen(), want) })
+	keep(t, "second", device.SecondScreen())
 	if !strings.Contains(device.Console(), "group descriptors corrupted") {
 		t.Error("the kernel met no damage")
 	}

@@ -78,7 +78,7 @@ func checkSelfTest(t *testing.T, device *rig.Device, stick *rig.Stick) {
 	}
 	t.Logf("%s", report.Data)
 	for _, want := range []string{
-		"dummy-virt", "This is an emulator", "ok      display: 800 × 480, 32 bits", "same bits as neon; neon is in use",
+		"dummy-virt", "This is an emulator", "ok      display: /dev/fb0 has 800 × 480, 32 bits", "same bits as neon; neon is in use",
 		"ok      USB", "ok      card", "ok      I2C and INA219: the board draws", "absent  uplink: not set up", "qcnn on 1 to 2 cores", " mJ",
 		"absent  raw scan: the quick test",
 	} {

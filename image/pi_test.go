@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -28,6 +29,7 @@ func TestBootFilesSuitAPi(t *testing.T) {
 
 	t.Run("config.txt", func(t *testing.T) {
 		for name := range options {
+			name, _, _ = strings.Cut(name, ":") // a socket's number may follow
 			if !bytes.Contains(kit.Boot["start4.elf"], []byte(name+"\x00")) {
 				t.Errorf("the firmware does not know %s", name)
 			}
@@ -69,6 +71,18 @@ func TestBootFilesSuitAPi(t *testing.T) {
 			}
 		}
 	})
+	t.Run("two screens", func(t *testing.T) {
+		if !bytes.Contains(kernel, []byte("Registered framebuffer for display %u")) {
+			t.Error("the kernel's bcm2708_fb does not make a framebuffer for each display")
+		}
+	})
+	t.Run("room for packs", func(t *testing.T) {
+		const licences = 200 << 10 // which this kit lacks
+		card := smallCard("Leeds")
+		card.Kit, card.Packs = kit, [][]byte{make([]byte, 50*mib+licences)}
+		_, err := card.bootFS(1)
+		must(t, err)
+	})
 	for _, board := range []string{"4-b", "400", "cm4"} {
 		t.Run(board, func(t *testing.T) {
 			name := "bcm2711-rpi-" + board + ".dtb"
@@ -95,6 +109,20 @@ func TestFirmwareCanReadItsConfig(t *testing.T) {
 	for line := range strings.Lines(string(firmwareConfig)) {
 		if len(line) > 78 || line[0] != '#' && strings.ContainsAny(line, "# \t") {
 			t.Errorf("bad line %q", line)
+		}
+	}
+}
+
+func TestBothSocketsShow1080pButNot4K(t *testing.T) {
+	// Pixel clocks in Hz: 1920×1200 at 60, and 3840×2160 at 24 with the least blanking.
+	const largestWanted, slowest4K = 154_000_000, 205_000_000
+	options := firmwareOptions()
+	if options["max_framebuffers"] != "2" {
+		t.Error("the second socket has no framebuffer")
+	}
+	for _, name := range []string{"hdmi_pixel_freq_limit:0", "hdmi_pixel_freq_limit:1"} {
+		if limit, _ := strconv.Atoi(options[name]); limit < largestWanted || limit >= slowest4K {
+			t.Errorf("%s is %d", name, limit)
 		}
 	}
 }

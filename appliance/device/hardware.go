@@ -19,17 +19,9 @@ func newSelfTest(c appliance.Config, site settings.Settings, monitor *energy.Mon
 	return selftest.Device{
 		Site: site.Site, Owner: site.Owner, Packs: c.Store.Packs, Log: c.Log,
 		Board: soc.This(), Performance: soc.Performance,
-		Screen: describeScreen, Meter: monitor.WithMeter,
+		Screen: func() (string, error) { return framebuffer.Describe(framebuffers[:]...) }, Meter: monitor.WithMeter,
 		Card: perm.Dir, CardFault: perm.Check,
 	}
-}
-
-func describeScreen() (string, error) {
-	screen, err := framebuffer.Open(screenDevice)
-	if err != nil {
-		return "", err
-	}
-	return screen.String(), screen.Close()
 }
 
 func watchEnergy(ctx context.Context, c appliance.Config, wiring settings.Sensor) *energy.Monitor {

@@ -19,17 +19,13 @@ import (
 	"github.com/boldbox/boldbox/appliance/internal/keyboard"
 	"github.com/boldbox/boldbox/appliance/internal/maintenance"
 	"github.com/boldbox/boldbox/appliance/stick"
-	"github.com/boldbox/boldbox/display"
 	"github.com/boldbox/boldbox/internal/appliance/settings"
 	"github.com/boldbox/boldbox/internal/appliance/watchdog"
-	"github.com/boldbox/boldbox/internal/display/framebuffer"
 	"github.com/boldbox/boldbox/internal/version"
 )
 
 // memoryLimit leaves room in 256 MB for the kernel, init, the screen and this program's code.
 const memoryLimit = 144 << 20
-
-const screenDevice = "/dev/fb0"
 
 func main() {
 	debug.SetMemoryLimit(memoryLimit)
@@ -73,7 +69,8 @@ func run(ctx context.Context, logger *log.Logger, history *journal.Journal) erro
 		Maintenance: []maintenance.Task{maintenance.ExportLog(history.Text)},
 		Sticks:      usb,
 		Keys:        keyboard.Watch(ctx, "/dev/input"),
-		OpenScreen:  openScreen,
+		OpenScreen:  openScreen(framebuffers[0]),
+		MoreScreens: []func() (appliance.Screen, error){openScreen(framebuffers[1])},
 		Card:        watchCard(ctx, store, history, logger),
 		Busy:        new(busy.Gate),
 		Heartbeat:   heart.Beat,
@@ -93,17 +90,4 @@ func run(ctx context.Context, logger *log.Logger, history *journal.Journal) erro
 	c.Maintenance = append(c.Maintenance, selfTest.Task)
 	appliance.Run(ctx, c)
 	return nil
-}
-
-func openScreen() (appliance.Screen, error) {
-	return framebuffer.Open(screenDevice)
-}
-
-// showStarting covers the time that the packs take to load. The appliance
-// reports a missing screen.
-func showStarting() {
-	if screen, err := openScreen(); err == nil {
-		defer screen.Close()
-		_ = screen.Show(display.Render(display.State{Screen: display.Starting}, screen.Size()))
-	}
 }

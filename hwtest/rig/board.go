@@ -50,7 +50,10 @@ func (d *Device) virt(card, commandLine string) []string {
 	if d.Monitor != (Monitor{}) {
 		tree := d.path("virt.dtb")
 		run(d.tb, qemu, append(args, "-machine", "dumpdtb="+escape(tree), "-display", "none", "-nic", "none")...)
-		d.declare(d.Monitor, tree)
+		d.declare(d.Monitor, screenAddress, tree)
+		if d.SecondMonitor != (Monitor{}) {
+			d.declare(d.SecondMonitor, secondAddress, tree)
+		}
 		args = append(args, "-dtb", tree)
 	}
 	if d.Guest != "" {

@@ -24,17 +24,20 @@ var HD = Monitor{Width: 1280, Height: 720, Depth: 32}
 // Virt keeps its screen in the 64 MiB above the guest's memory.
 const screenAddress, virtMemory = 0x7c000000, 960
 
+// secondAddress leaves room for a first screen of 4K.
+const secondAddress = screenAddress + 48*mib
+
 func (m Monitor) stride() int { return m.Width*m.Depth/8 + m.Padding }
 
 // declare adds a framebuffer in plain memory to a device tree, since the Pi's
 // kernel drives none of QEMU's display cards.
-func (d *Device) declare(m Monitor, tree string) {
-	node := fmt.Sprintf("/framebuffer@%x", screenAddress)
+func (d *Device) declare(m Monitor, address int, tree string) {
+	node := fmt.Sprintf("/framebuffer@%x", address)
 	run(d.tb, "fdtput", "-c", tree, node)
 	for _, property := range []string{
 		"-ts compatible simple-framebuffer",
 		"-ts format " + map[int]string{16: "r5g6b5", 32: "a8r8g8b8"}[m.Depth],
-		fmt.Sprintf("-tx reg 0 %x 0 %x", screenAddress, m.stride()*m.Height),
+		fmt.Sprintf("-tx reg 0 %x 0 %x", address, m.stride()*m.Height),
 		fmt.Sprint("-ti width ", m.Width),
 		fmt.Sprint("-ti height ", m.Height),
 		fmt.Sprint("-ti stride ", m.stride()),
@@ -47,7 +50,17 @@ func (d *Device) declare(m Monitor, tree string) {
 // Screen returns what the monitor shows.
 func (d *Device) Screen() *image.RGBA {
 	d.tb.Helper()
-	m := d.Monitor
+	return d.capture(d.Monitor, screenAddress)
+}
+
+// SecondScreen returns what the second monitor shows.
+func (d *Device) SecondScreen() *image.RGBA {
+	d.tb.Helper()
+	return d.capture(d.SecondMonitor, secondAddress)
+}
+
+func (d *Device) capture(m Monitor, address int) *image.RGBA {
+	d.tb.Helper()
 	screen, capture := image.NewRGBA(image.Rect(0, 0, m.Width, m.Height)), d.path("screen")
 	if d.Board == Pi4 {
 		d.execute("screendump", object{"filename": capture, "format": "png"})
@@ -59,7 +72,7 @@ func (d *Device) Screen() *image.RGBA {
 		draw.Draw(screen, screen.Rect, picture, image.Point{}, draw.Src)
 		return screen
 	}
-	d.execute("pmemsave", object{"val": screenAddress, "size": m.stride() * m.Height, "filename": capture})
+	d.execute("pmemsave", object{"val": address, "size": m.stride() * m.Height, "filename": capture})
 	memory, err := os.ReadFile(capture)
 	check(d.tb, err)
 	for y := range m.Height {

@@ -37,6 +37,8 @@ type Machine struct {
 	CardSpeed Speed
 	Guest     string // a program to run beside the card's, such as "hwtest/rig/probe"
 	Uplink    int    // a port of the host's loopback, which the device reaches at UplinkAddress
+
+	SecondMonitor Monitor // only beside a first
 }
 
 // Device is a running machine.
@@ -138,6 +140,24 @@ func CopyCard(tb testing.TB, image string) string {
 	card := filepath.Join(tb.TempDir(), "card.img")
 	run(tb, "cp", "--reflink=auto", image, card)
 	return card
+}
+
+// Written returns how many bytes Virt has sent to its card since power-on.
+func (d *Device) Written() (bytes int64) {
+	d.tb.Helper()
+	var disks []struct {
+		Qdev  string
+		Stats struct {
+			Written int64 `json:"wr_bytes"`
+		}
+	}
+	check(d.tb, json.Unmarshal(d.execute("query-blockstats", object{}), &disks))
+	for _, disk := range disks {
+		if strings.HasSuffix(disk.Qdev, "virtio-backend") {
+			bytes += disk.Stats.Written
+		}
+	}
+	return bytes
 }
 
 // Console returns all that the kernel's console has shown.

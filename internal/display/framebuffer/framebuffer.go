@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"hash/maphash"
 	"image"
+	"io/fs"
 	"os"
+	"strings"
 )
 
 // Device is an open framebuffer. It is for one goroutine at a time.
@@ -50,6 +52,26 @@ func (d *Device) Size() image.Point { return d.size }
 func (d *Device) String() string {
 	return fmt.Sprintf("%d × %d, %d bits a pixel, %d bytes a row, red in bits %s, green in %s, blue in %s",
 		d.size.X, d.size.Y, 8*d.format.bytes, d.stride, d.format.span(0), d.format.span(1), d.format.span(2))
+}
+
+// Describe gives the mode of each of the framebuffers that exists. It fails if
+// one of those cannot be used, or if there is none.
+func Describe(paths ...string) (string, error) {
+	var modes []string
+	var faults []error
+	for _, path := range paths {
+		d, err := Open(path)
+		if err == nil {
+			modes, err = append(modes, path+" has "+d.String()), d.Close()
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			faults = append(faults, err)
+		}
+	}
+	if modes == nil && faults == nil {
+		return "", errors.New("there is no framebuffer")
+	}
+	return strings.Join(modes, "\n"), errors.Join(faults...)
 }
 
 // Show replaces the picture with img, which must have the device's size. It

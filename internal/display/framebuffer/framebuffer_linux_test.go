@@ -117,11 +117,17 @@ func TestOpenWithoutAFramebuffer(t *testing.T) {
 	if _, err := Open(path); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("absent: %v", err)
 	}
+	if _, err := Describe(path); err == nil {
+		t.Error("no framebuffer was described as a sound one")
+	}
 	if err := os.WriteFile(path, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := Open(path); !errors.Is(err, unix.ENOTTY) {
 		t.Errorf("an ordinary file: %v", err)
+	}
+	if _, err := Describe(path+"-absent", path); !errors.Is(err, unix.ENOTTY) || errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("an absent one and a faulty one: %v", err)
 	}
 }
 

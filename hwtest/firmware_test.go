@@ -54,6 +54,7 @@ func TestFirmware(t *testing.T) {
 	device.WaitFor("boldbox: firmware " + release.String())
 	device.WaitFor("ready, packs " + packID)
 	device.WaitFor("firmware kept")
+	checkOneSectorWritten(t, device)
 	// The kernel's command line still names the old root, which is now the spare.
 	device.Plug(brokenStick)
 	device.WaitFor("firmware installed: " + failed.String())
@@ -80,6 +81,15 @@ func TestFirmware(t *testing.T) {
 	checkSummary(t, device.WaitFor("stick done"), 1, true)
 	if table := stick.Files(t)[resultsFolder+"/run-0001/results.csv"]; table == nil || !bytes.Contains(table.Data, []byte(packID)) {
 		t.Errorf("the scan was not scored by pack %s", packID)
+	}
+}
+
+// checkOneSectorWritten sees that keeping an update did not go through the kernel's
+// cache. All else is written in blocks of 1 KiB or more, so a lone sector stands out.
+func checkOneSectorWritten(t *testing.T, device *rig.Device) {
+	t.Helper()
+	if written := device.Written(); written%1024 != 512 {
+		t.Errorf("%d bytes were written, so cmdline.txt was not written as one sector", written)
 	}
 }
 

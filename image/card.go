@@ -34,10 +34,11 @@ const (
 
 type partition struct{ start, size int64 }
 
-// gokrazy's geometry. The last partition ends where a "2 GB" card still has room.
+// gokrazy's geometry, but that 4 MiB of root A go to cmdline.txt's region.
+// The last partition ends where a "2 GB" card still has room.
 var (
-	boot  = partition{4 * mib, 100 * mib}
-	rootA = partition{104 * mib, 500 * mib}
+	boot  = partition{4 * mib, 104 * mib}
+	rootA = partition{108 * mib, 496 * mib}
 	rootB = partition{604 * mib, 500 * mib} // empty until an update fills it
 	perm  = partition{permfs.Start, permfs.Size}
 
@@ -73,7 +74,11 @@ func (c Card) write(disk sparseFile) error {
 	if err != nil {
 		return fmt.Errorf("root partition: %w", err)
 	}
-	for offset, data := range map[int64][]byte{signatureOffset: signature[:], boot.start: bootFS, rootA.start: rootFS} {
+	parts := map[int64][]byte{signatureOffset: signature[:], rootA.start: rootFS}
+	for offset, data := range bootFS {
+		parts[boot.start+offset] = data
+	}
+	for offset, data := range parts {
 		if _, err := disk.WriteAt(data, offset); err != nil {
 			return err
 		}
@@ -87,7 +92,7 @@ func (c Card) write(disk sparseFile) error {
 	return firmware.Stamp(disk, c.Kit.release(c.Serial))
 }
 
-func (c Card) bootFS(signature uint32) ([]byte, error) {
+func (c Card) bootFS(signature uint32) (map[int64][]byte, error) {
 	site, err := c.Settings.Files(c.Packs)
 	if err != nil {
 		return nil, err
@@ -102,10 +107,10 @@ func (c Card) bootFS(signature uint32) ([]byte, error) {
 	for name, data := range site {
 		tree[path.Join(settings.Folder, name)] = &fstest.MapFile{Data: data}
 	}
-	volume, err := fat16.Format(fat16.Volume{Start: boot.start, Size: boot.size, Label: bootLabel, ID: signature}, tree)
+	volume, err := fat16.Format(fat16.Volume{Start: boot.start, Size: boot.size, Label: bootLabel, ID: signature, Apart: "cmdline.txt"}, tree)
 	if errors.Is(err, fat16.ErrFull) {
 		return nil, fmt.Errorf("the packs take %d MiB, and about %d MiB are free for them",
-			totalSize(site)/mib+1, (boot.size-totalSize(c.Kit.Boot))/mib-1)
+			totalSize(site)/mib+1, (boot.size-fat16.RegionSize-totalSize(c.Kit.Boot))/mib-1)
 	}
 	return volume, err
 }

@@ -50,7 +50,7 @@ func run(t *testing.T, tool string, args ...string) string {
 	return string(out)
 }
 
-// head returns a partition's first mebibyte, which is all that smallCard fills.
+// head returns a partition's first mebibyte, which is all that smallCard fills but for cmdline.txt.
 func head(t *testing.T, path string, p partition) []byte {
 	t.Helper()
 	f, err := os.Open(path)
@@ -66,7 +66,7 @@ func TestOtherProgramsAcceptTheCard(t *testing.T) {
 	card := smallCard("Leeds")
 	path := save(t, card, "card.img")
 	bootImage := filepath.Join(t.TempDir(), "boot")
-	must(t, errors.Join(os.WriteFile(bootImage, head(t, path, boot), 0o600), os.Truncate(bootImage, boot.size)))
+	run(t, "dd", "if="+path, "of="+bootImage, "bs=1048576", "conv=sparse", fmt.Sprint("skip=", boot.start/mib), fmt.Sprint("count=", boot.size/mib))
 
 	t.Run("partitions", func(t *testing.T) {
 		var disk struct {
@@ -80,7 +80,7 @@ func TestOtherProgramsAcceptTheCard(t *testing.T) {
 			}
 		}
 		must(t, json.Unmarshal([]byte(run(t, "sfdisk", "--json", path)), &disk))
-		const want = "[{8192 204800 c true} {212992 1024000 83 false} {1236992 1024000 83 false} {2260992 1048576 83 false}]"
+		const want = "[{8192 212992 c true} {221184 1015808 83 false} {1236992 1024000 83 false} {2260992 1048576 83 false}]"
 		if got := fmt.Sprint(disk.PartitionTable.Partitions); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
@@ -117,6 +117,32 @@ func TestOtherProgramsAcceptTheCard(t *testing.T) {
 			t.Errorf("the file takes %d KiB: %v", kib, err)
 		}
 	})
+}
+
+// Keeping an update rewrites cmdline.txt, and a card rewrites whole flash pages.
+func TestCommandLineHasARegionToItselfEvenOnAFullCard(t *testing.T) {
+	const region, room = 4 * mib, 100*mib - 160<<10
+	card := smallCard("Leeds")
+	filling := bytes.Repeat([]byte{1}, room+64<<10)
+	card.Packs = [][]byte{filling}
+	if _, err := card.bootFS(1); err == nil {
+		t.Error("packs may reach into the region")
+	}
+	card.Packs = [][]byte{filling[:room]}
+	parts, err := card.bootFS(1)
+	must(t, err)
+	found := false
+	for offset, data := range parts {
+		start := boot.start + offset
+		if bytes.Equal(data, commandLine(1)) {
+			found = start == rootA.start-region && start%region == 0
+		} else if start+int64(len(data)) > rootA.start-region {
+			t.Errorf("%d bytes at %d reach into the region", len(data), start)
+		}
+	}
+	if !found {
+		t.Error("cmdline.txt does not begin the boot partition's last region")
+	}
 }
 
 func TestSitesShareTheRootButNotTheDiskSignature(t *testing.T) {
@@ -196,7 +222,7 @@ func TestAFailedSaveLeavesTheEarlierImageAlone(t *testing.T) {
 
 	full := smallCard("York")
 	full.Packs = [][]byte{make([]byte, boot.size)}
-	if err := full.Save(t.Context(), path); err == nil || !strings.Contains(err.Error(), "the packs take 101 MiB") {
+	if err := full.Save(t.Context(), path); err == nil || !strings.Contains(err.Error(), "the packs take 105 MiB") {
 		t.Errorf("packs that do not fit: got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())

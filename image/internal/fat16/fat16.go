@@ -38,11 +38,14 @@ type Volume struct {
 	Start, Size int64  // in bytes
 	Label       string // up to 11 capitals
 	ID          uint32
+	// Apart, if set, names a small file that will be rewritten in place. It gets an
+	// aligned region of the disk to itself, so that a torn write can harm no other.
+	Apart string
 }
 
-// Format returns the used part of a volume that holds the files. The rest is
-// free space. The same files give the same bytes.
-func Format(v Volume, files fs.FS) ([]byte, error) {
+// Format returns the used parts of a volume that holds the files, by their offset
+// in it. The rest is free space. The same files give the same bytes.
+func Format(v Volume, files fs.FS) (map[int64][]byte, error) {
 	sectors := int(v.Size / sectorSize)
 	tableSectors := ceilDiv(2*(sectors/sectorsPerCluster+firstCluster), clusterSize) * sectorsPerCluster
 	rootStart := (reservedSectors + tableSectors) * sectorSize
@@ -58,6 +61,13 @@ func Format(v Volume, files fs.FS) ([]byte, error) {
 		table: []uint16{0xff00 | fixedDisk, endOfChain},
 		free:  clusters,
 	}
+	if v.Apart != "" {
+		var err error
+		if w.apart, err = lastRegion(v, dataStart); err != nil {
+			return nil, err
+		}
+		w.free = int(w.apart.cluster) - firstCluster
+	}
 	root, err := w.folder(".", 0, shortEntry(padName(v.Label, ""), attrLabel, 0, 0))
 	if err != nil {
 		return nil, err
@@ -66,11 +76,16 @@ func Format(v Volume, files fs.FS) ([]byte, error) {
 		return nil, ErrFull
 	}
 	putBootSector(w.image, v, tableSectors)
+	parts := map[int64][]byte{0: w.image}
+	if w.apart.data != nil {
+		parts[int64(w.apart.offset)] = w.apart.data
+		w.table = append(append(w.table, make([]uint16, w.free)...), endOfChain)
+	}
 	for i, next := range w.table {
 		binary.LittleEndian.PutUint16(w.image[reservedSectors*sectorSize+2*i:], next)
 	}
 	copy(w.image[rootStart:], root)
-	return w.image, nil
+	return parts, nil
 }
 
 func putBootSector(b []byte, v Volume, tableSectors int) {
@@ -100,6 +115,7 @@ type writer struct {
 	image []byte
 	table []uint16
 	free  int // clusters
+	apart region
 }
 
 // allocate appends consecutive clusters for size bytes. It returns the first

@@ -36,7 +36,7 @@ func TestOtherProgramsReadTheFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	disk, copies := filepath.Join(t.TempDir(), "disk"), t.TempDir()
-	if err := errors.Join(os.WriteFile(disk, data, 0o600), os.Truncate(disk, volume.Size)); err != nil {
+	if err := errors.Join(os.WriteFile(disk, data[0], 0o600), os.Truncate(disk, volume.Size)); err != nil {
 		t.Fatal(err)
 	}
 	for _, args := range [][]string{{fsck, "-n", disk}, {mcopy, "-s", "-i", disk, "::*", copies}} {
@@ -53,13 +53,14 @@ func TestOtherProgramsReadTheFiles(t *testing.T) {
 
 // The figures are those of gokrazy's volumes, at the offsets of Microsoft's specification.
 func TestAPiFindsItsFirmware(t *testing.T) {
-	data, err := fat16.Format(fat16.Volume{Start: 4 << 20, Size: 100 << 20}, fstest.MapFS{
+	parts, err := fat16.Format(fat16.Volume{Start: 4 << 20, Size: 100 << 20}, fstest.MapFS{
 		"bcm2711-rpi-4-b.dtb": {Data: []byte("tree")},
 		"start4.elf":          {Data: []byte("firmware")},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
+	data := parts[0]
 	u16 := func(b []byte) int { return int(binary.LittleEndian.Uint16(b)) }
 	sector, cluster, reserved, tables := u16(data[11:]), int(data[13]), u16(data[14:]), int(data[16])
 	if sector != 512 || cluster != 4 || reserved != 4 || tables != 1 {

@@ -83,6 +83,9 @@ func (w *writer) file(name, alias string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if name == w.apart.name {
+		return w.apart.keep(data, alias)
+	}
 	cluster, offset, err := w.allocate(len(data))
 	if err != nil {
 		return nil, err

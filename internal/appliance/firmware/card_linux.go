@@ -44,6 +44,34 @@ func OpenCard() (Card, error) {
 
 type device struct{ *os.File }
 
+// WriteAt sends a change within one sector as that sector alone. The kernel's cache
+// would send 4 KiB, and on earlier cards cmdline.txt shares those with the site's settings.
+func (d device) WriteAt(p []byte, offset int64) (int, error) {
+	within := offset % sectorSize
+	if within+int64(len(p)) > sectorSize {
+		return d.File.WriteAt(p, offset)
+	}
+	direct, err := os.OpenFile(d.Name(), os.O_RDWR|unix.O_DIRECT, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer direct.Close()
+	// Direct transfers need aligned memory, which only a mapping is sure to be.
+	sector, err := unix.Mmap(-1, 0, sectorSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return 0, os.NewSyscallError("mmap", err)
+	}
+	defer func() { _ = unix.Munmap(sector) }()
+	if _, err := direct.ReadAt(sector, offset-within); err != nil {
+		return 0, err
+	}
+	copy(sector[within:], p)
+	if _, err := direct.WriteAt(sector, offset-within); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
 func (d device) Flush() error {
 	if err := d.Sync(); err != nil {
 		return err

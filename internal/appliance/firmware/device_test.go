@@ -24,7 +24,7 @@ const factorySerial = 10
 var (
 	owner    = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 	ownerKey = owner.Public().(ed25519.PublicKey)
-	rootAt   = map[firmware.Slot]int64{firmware.A: 104 << 20, firmware.B: 604 << 20}
+	rootAt   = map[firmware.Slot]int64{firmware.A: 108 << 20, firmware.B: 604 << 20}
 	errCut   = errors.New("the power is off")
 )
 
@@ -93,9 +93,9 @@ func (d *device) read(offset int64, size int) []byte {
 	return data
 }
 
-// bootSlot reads cmdline.txt by a search, independently of the package.
+// bootSlot reads cmdline.txt where a new card has it, independently of the package.
 func (d *device) bootSlot() firmware.Slot {
-	_, rest, _ := bytes.Cut(d.read(4<<20, 1<<20), []byte("root=PARTUUID="))
+	_, rest, _ := bytes.Cut(d.read(104<<20, 512), []byte("root=PARTUUID="))
 	return firmware.Slot(rest[len("01234567-0")] - '0')
 }
 

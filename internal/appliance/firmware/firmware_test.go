@@ -5,12 +5,14 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"os/exec"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/boldbox/boldbox/internal/appliance/firmware"
+	"github.com/boldbox/boldbox/internal/hwtest/need"
 	"github.com/boldbox/boldbox/internal/signed"
 )
 
@@ -47,6 +49,33 @@ func TestUpdatesAlternateBetweenTheRoots(t *testing.T) {
 	u, _ = d.boot()
 	if _, serial := u.Current(); serial != 14 || u.Status() != (firmware.Status{}) {
 		t.Errorf("runs serial %d: %+v", serial, u.Status())
+	}
+}
+
+// Saving cmdline.txt on a computer moves it among the other files, where earlier cards have it too.
+func TestAnEditedCommandLineCanStillBeSwitched(t *testing.T) {
+	d := newDevice(t)
+	mtools := func(input, tool string, args ...string) string {
+		cmd := exec.CommandContext(t.Context(), need.Tool(t, tool), append([]string{"-i", d.Name() + "@@4M"}, args...)...)
+		cmd.Stdin = strings.NewReader(input)
+		out, err := cmd.Output()
+		must(t, err)
+		return string(out)
+	}
+	edited := strings.TrimSpace(mtools("", "mtype", "::cmdline.txt")) + " console=tty1\r\n"
+	mtools(edited, "mcopy", "-o", "-", "::cmdline.txt")
+	open := func(live firmware.Slot) *firmware.Updater {
+		u, err := firmware.Open(firmware.Card{Disk: d, Live: live}, ownerKey, func() int { return 1 })
+		must(t, err)
+		return u
+	}
+	must(t, install(t.Context(), open(firmware.A), seal(t, d.release(11))))
+	if try, err := (firmware.Card{Disk: d, Live: firmware.A}).BeginTrial(); !try {
+		t.Fatal("no trial: ", err)
+	}
+	run(t, open(firmware.B), always, always)
+	if got := mtools("", "mtype", "::cmdline.txt"); got != strings.Replace(edited, "-02 ", "-03 ", 1) {
+		t.Errorf("cmdline.txt is %q", got)
 	}
 }
 

@@ -6,6 +6,7 @@
 //	go test ./hwtest -run MainJob -board raspi4b      # on its Raspberry Pi 4
 //	go test ./hwtest -timeout 0 -run Soak -cuts 100   # power cuts and pulled sticks
 //	go test ./hwtest -timeout 0 -run Many -scans 1000 # a full stick in 256 MB
+//	go test ./hwtest -run Released -released PROGRAM  # updates the card of an earlier release
 //	go test ./hwtest -run '^$' -bench Boot            # power-on to ready, and the image's size
 //	go test ./hwtest -run '^$' -bench Commands        # each command's time and memory; needs GNU time
 //

@@ -52,6 +52,27 @@ func measure(m *Meter, d time.Duration) (Energy, error) {
 	return w.Stop()
 }
 
+// The offset is the datasheet's largest. At 3 A a supply gives out before the chip's range does.
+func TestRecommendedShuntsMeasureFromIdleToAFullSupply(t *testing.T) {
+	for _, ohms := range []float64{0.02, 0.025, 0.05} {
+		for _, amps := range []float64{0.5, 3} {
+			synctest.Test(t, func(t *testing.T) {
+				plugIn(t, ina219sim.Config{Load: ina219sim.Steady(5, amps), ShuntOhms: ohms, OffsetVolts: 200e-6})
+				m, err := Open(simulatedBus, 0x40, ohms)
+				if err != nil {
+					t.Fatal(err)
+				}
+				defer m.Close()
+				energy, err := measure(m, time.Second)
+				total := m.CostOf(energy, energy, energy).Total
+				if err != nil || math.Abs(total.Value-5*(amps+200e-6/ohms)) > 0.003 || !total.covers(5*amps) {
+					t.Errorf("%g A through %g Ω for a second gives %v, %v", amps, ohms, total, err)
+				}
+			})
+		}
+	}
+}
+
 var fiveWatts = ina219sim.Config{Load: ina219sim.Steady(5, 1)}
 
 func wantFiveWatts(t *testing.T, d time.Duration, got Energy, err error) {

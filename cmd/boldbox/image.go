@@ -18,7 +18,7 @@ type imageCmd struct {
 	Output        string   `short:"o" required:"" placeholder:"IMG" help:"The image to write: .img, .img.gz or .img.xz."`
 	Force         bool     `help:"Take a pack even if it is not shown to beat chance."`
 	SensorAddress uint16   `default:"0x40" help:"The I2C address of the INA219 power sensor, if one is fitted."`
-	ShuntOhms     float64  `default:"0.1" help:"The resistance of its shunt."`
+	ShuntOhms     float64  `default:"0.1" help:"The resistance of its shunt. Most boards come with 0.1; 0.02 to 0.05 suits a Pi better."`
 
 	Uplink cardUplinkFlags `embed:"" group:"Federation"`
 }

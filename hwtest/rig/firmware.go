@@ -3,6 +3,7 @@
 package rig
 
 import (
+	"fmt"
 	"iter"
 	"os"
 	"slices"
@@ -32,16 +33,27 @@ func (d *Device) extract(card, name string) string {
 	root, rootSize := start+(u16(header[14:])+u16(header[22:]))*sectorSize, u16(header[17:])*entrySize
 	clusterSize := int64(header[13]) * sectorSize
 
-	for longName, entry := range LongNames(read(root, rootSize)) {
+	folder := read(root, rootSize)
+	var found []byte
+	for longName, entry := range LongNames(folder) {
 		// Boot files have ASCII names, so all else in the UTF-16 is filling.
 		if strings.NewReplacer("\x00", "", "\xff", "").Replace(string(longName)) == name {
-			data := read(root+rootSize+(u16(entry[26:])-2)*clusterSize, u32(entry[28:]))
-			check(d.tb, os.WriteFile(d.path(name), data, 0o600))
-			return d.path(name)
+			found = entry
 		}
 	}
-	d.tb.Fatalf("the boot partition has no %s", name)
-	return ""
+	// A file that a computer has saved may have only a short name.
+	stem, extension, _ := strings.Cut(strings.ToUpper(name), ".")
+	for entry := range slices.Chunk(folder, entrySize) {
+		if string(entry[:11]) == fmt.Sprintf("%-8s%-3s", stem, extension) {
+			found = entry
+		}
+	}
+	if found == nil {
+		d.tb.Fatalf("the boot partition has no %s", name)
+	}
+	data := read(root+rootSize+(u16(found[26:])-2)*clusterSize, u32(found[28:]))
+	check(d.tb, os.WriteFile(d.path(name), data, 0o600))
+	return d.path(name)
 }
 
 // LongNames yields each name that FAT has cut into pieces in these sectors, in

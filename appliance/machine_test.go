@@ -20,7 +20,7 @@ var smallScreen = image.Pt(800, 480)
 
 func readyMachine() machine { return newMachine(Config{Packs: []*modelpack.Pack{barePack}}) }
 
-var barePack = &modelpack.Pack{Name: "bare", Atlas: &connectome.Atlas{}, Record: modelpack.Record{AUCInterval: [2]float64{0.6, 0.8}}}
+var barePack = &modelpack.Pack{Name: "bare", Atlas: &connectome.Atlas{}, Recipe: &connectome.Recipe{}, Record: modelpack.Record{AUCInterval: [2]float64{0.6, 0.8}}}
 
 func afterAll(m machine, events ...event) machine {
 	for _, e := range events {
@@ -37,7 +37,7 @@ func success(id string, scans int) finished {
 }
 
 func TestResultsKeepThePackThatMadeThem(t *testing.T) {
-	simulated := &modelpack.Pack{Name: "demo", Atlas: &connectome.Atlas{}, Cohort: modelpack.Cohort{Simulated: true}}
+	simulated := &modelpack.Pack{Name: "demo", Atlas: &connectome.Atlas{}, Recipe: &connectome.Recipe{}, Cohort: modelpack.Cohort{Simulated: true}}
 	done := success("a", 2)
 	done.outcome.Rows = []batch.Row{{Refused: true}, {Pack: simulated}, {Pack: barePack}}
 	m := afterAll(readyMachine(), inserted{"a"}, done, packsChanged{[]*modelpack.Pack{barePack}})

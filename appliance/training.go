@@ -15,7 +15,7 @@ var errNotEnrolled = errors.New("this device is not enrolled in a federation: to
 
 // findScans returns a volume's scans, but not those in its training or validation folder.
 func (j *job) findScans(volume *stick.Volume) []source.Run {
-	top := volume.Root.FS()
+	top := volume.FS()
 	forTraining := training.Find(top)
 	j.trainingFolders, j.toValidate[volume] = append(j.trainingFolders, forTraining...), training.FindValidation(top)
 	folders := slices.Concat(forTraining, j.toValidate[volume])

@@ -3,7 +3,10 @@ package stick
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"os"
+
+	"github.com/boldbox/boldbox/internal/filename"
 )
 
 // A Volume is one mounted file system. It starts read-only, so a stick that is
@@ -14,6 +17,9 @@ type Volume struct {
 
 	mount mount // nil for a folder
 }
+
+// FS returns the volume's files. Unlike Root.FS, it opens those whose names are not UTF-8.
+func (v *Volume) FS() fs.FS { return filename.Root(v.Root) }
 
 type mount interface {
 	// allowWrites makes each write wait for the one before, if inOrder.

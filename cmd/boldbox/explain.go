@@ -12,6 +12,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome/source"
 	"github.com/boldbox/boldbox/internal/connectome/picture"
+	"github.com/boldbox/boldbox/internal/filename"
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack"
@@ -53,7 +54,7 @@ func (c explainCmd) Run(ctx context.Context, h *home) error {
 		warning += " " + wording.Simulated
 	}
 
-	fmt.Printf("%s, scored with %s\n%s\n", printable(c.Scan), printable(pack.Name), verdict)
+	fmt.Printf("%s, scored with %s\n%s\n", printable(filename.Text(c.Scan)), printable(pack.Name), verdict)
 	if note != "" {
 		fmt.Printf("Note: %s.\n", printable(note))
 	}

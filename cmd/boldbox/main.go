@@ -12,6 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/willabides/kongplete"
 
+	"github.com/boldbox/boldbox/internal/filename"
 	"github.com/boldbox/boldbox/internal/version"
 	"github.com/boldbox/boldbox/internal/wording"
 )
@@ -73,6 +74,7 @@ func main() {
 func newParser(ctx context.Context) *kong.Kong {
 	return kong.Must(new(commands),
 		kong.Name("boldbox"),
+		exactStrings,
 		kong.Description("Train, pack and score fMRI models that tell a case group from controls.\n\n"+wording.Disclaimer),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Vars{"version": "boldbox " + version.String()},
@@ -83,5 +85,5 @@ func newParser(ctx context.Context) *kong.Kong {
 
 // notify writes a line to standard error.
 func notify(format string, args ...any) {
-	fmt.Fprintf(os.Stderr, "boldbox: "+format+"\n", args...)
+	fmt.Fprintln(os.Stderr, "boldbox:", filename.Valid(fmt.Sprintf(format, args...)))
 }

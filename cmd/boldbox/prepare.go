@@ -12,6 +12,7 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/atlasfile"
 	"github.com/boldbox/boldbox/connectome/source"
+	"github.com/boldbox/boldbox/internal/filename"
 	"github.com/boldbox/boldbox/internal/wording"
 )
 
@@ -95,7 +96,7 @@ func (c prepareCmd) runs() ([]source.Run, error) {
 		return nil, err
 	}
 	runs = slices.DeleteFunc(runs, func(run source.Run) bool {
-		path, _ := filepath.Abs(run.Name)
+		path, _ := filepath.Abs(filename.Raw(run.Name))
 		return strings.HasPrefix(path, output+string(filepath.Separator))
 	})
 	if len(runs) == 0 {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/boldbox/boldbox/internal/filename"
 )
 
 // entity returns a BIDS entity of a file's name, or nothing.
@@ -21,6 +23,7 @@ func entity(file, key string) string {
 
 // Name returns what [Load] calls the atlas in an image: its BIDS entity, or else the file's name.
 func Name(imagePath string) string {
+	imagePath = filename.Text(imagePath)
 	return cmp.Or(entity(imagePath, "atlas"), entity(imagePath, "seg"), atlasName(filepath.Base(imagePath)))
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome/scanfile"
+	"github.com/boldbox/boldbox/internal/filename"
 )
 
 // In returns the run in a file of fsys.
@@ -22,7 +23,7 @@ func In(fsys fs.FS, name string) Run {
 
 // File returns the run at a path.
 func File(path string) Run {
-	return Run{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }, Folder: os.DirFS(filepath.Dir(path))}.At(path).named()
+	return Run{Name: filename.Text(path), Open: func() (io.ReadCloser, error) { return os.Open(path) }, Folder: scanfile.Dir(filepath.Dir(path))}.At(path).named()
 }
 
 // Find returns the likely runs in fsys, sorted by their paths in it. Each folder
@@ -64,11 +65,12 @@ func FindPaths(paths ...string) (runs []Run, err error) {
 		}
 		found, _ := Find(scanfile.Dir(path))
 		if len(found) == 0 {
-			return nil, fmt.Errorf("%s holds no scans", path)
+			return nil, fmt.Errorf("%s holds no scans", filename.Text(path))
 		}
 		for _, run := range found {
-			run.Name = filepath.Join(path, run.Name)
-			runs = append(runs, run.At(run.Name).named())
+			file := filepath.Join(path, filename.Raw(run.Name))
+			run.Name = filename.Text(file)
+			runs = append(runs, run.At(file).named())
 		}
 	}
 	return runs, nil

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"reflect"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/filename"
 )
 
 // Only known names are taken for a pipeline, so that a folder's name, which may
@@ -34,7 +34,7 @@ var (
 func (r Run) At(file string) Run {
 	if full, err := filepath.Abs(file); err == nil {
 		top := filepath.VolumeName(full) + string(filepath.Separator)
-		r.top, r.fullPath = os.DirFS(top), filepath.ToSlash(strings.TrimPrefix(full, top))
+		r.top, r.fullPath = filename.Dir(top), filepath.ToSlash(filename.Text(strings.TrimPrefix(full, top)))
 	}
 	return r
 }

@@ -17,7 +17,7 @@ import (
 // A Run is one acquisition as it is stored: a file, and the side files that
 // describe it. A table of feature vectors is one Run of many scans.
 type Run struct {
-	// Name is the file's path, as the user knows it.
+	// Name is the file's path, as the user knows it. It is valid UTF-8: see [scanfile.Dir].
 	Name string
 	Open func() (io.ReadCloser, error)
 	// Folder holds the file and its side files. It may be nil.

@@ -15,6 +15,7 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/atlasfile"
 	"github.com/boldbox/boldbox/connectome/source"
+	"github.com/boldbox/boldbox/internal/filename"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/labels"
 )
@@ -136,19 +137,19 @@ func (l *loader) list(scans string) ([]source.Run, error) {
 		if sameFile(scans, l.Labels) {
 			l.Labels = ""
 		}
-		return []source.Run{source.In(os.DirFS(l.root), filepath.Base(scans)).At(scans)}, nil
+		return []source.Run{source.In(filename.Dir(l.root), filename.Text(filepath.Base(scans))).At(scans)}, nil
 	}
 	l.root = scans
-	runs, err := source.Find(os.DirFS(scans))
+	runs, err := source.Find(filename.Dir(scans))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", scans, err)
 	}
-	runs = slices.DeleteFunc(runs, func(run source.Run) bool { return sameFile(l.Labels, filepath.Join(scans, run.Name)) })
+	runs = slices.DeleteFunc(runs, func(run source.Run) bool { return sameFile(l.Labels, filepath.Join(scans, filename.Raw(run.Name))) })
 	if len(runs) == 0 {
 		return nil, fmt.Errorf("%s holds no scans: give the folder of the regions' time series, such as .1D or .tsv files", scans)
 	}
 	for i, run := range runs {
-		runs[i] = run.At(filepath.Join(scans, run.Name))
+		runs[i] = run.At(filepath.Join(scans, filename.Raw(run.Name)))
 	}
 	return runs, nil
 }

@@ -38,7 +38,7 @@ type fileKind struct {
 // installTask returns the Task that hands each file of the kind to install.
 func (k fileKind) installTask(logger *log.Logger, install func(ctx context.Context, data []byte) (display.Notice, error)) Task {
 	return func(ctx context.Context, volume *stick.Volume, report func(display.Progress)) (notices []display.Notice, failure error) {
-		names := findFiles(volume.Root.FS(), k.matches)
+		names := findFiles(volume.FS(), k.matches)
 		if len(names) > k.maxFiles {
 			logger.Print(k.logged, " refused: too many on one stick")
 			return []display.Notice{{Health: display.Failing, Title: "No " + k.noun + " was installed",
@@ -51,7 +51,7 @@ func (k fileKind) installTask(logger *log.Logger, install func(ctx context.Conte
 			logger.Print("installing ", k.logged)
 			report(display.Progress{Step: k.step, File: name})
 			var notice display.Notice
-			data, err := k.read(volume.Root.FS(), name)
+			data, err := k.read(volume.FS(), name)
 			if err == nil {
 				notice, err = install(ctx, data)
 			}

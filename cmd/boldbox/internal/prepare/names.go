@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/boldbox/boldbox/connectome/source"
+	"github.com/boldbox/boldbox/internal/filename"
 )
 
 // acquisitionEntities tell one run from another, in the order that BIDS gives them.
@@ -40,11 +41,11 @@ func (d Dataset) name(tasks []task) {
 			continue
 		}
 		path := absolute(run)
-		distinct := d.stem(run, label(filepath.Base(filepath.Dir(path))+" "+participant(run)+" "+tag(path)))
+		distinct := d.stem(run, label(filename.Raw(filepath.Base(filepath.Dir(path)))+" "+participant(run)+" "+tag(path)))
 		earlier, err := readRecord(filepath.Join(d.Dir, t.stem+".json"))
 		switch {
 		case err == nil && earlier.Source == path:
-		case err == nil && exists(earlier.Source), uses[strings.ToLower(t.stem)] > 1, exists(filepath.Join(d.Dir, distinct+".json")):
+		case err == nil && exists(filename.Raw(earlier.Source)), uses[strings.ToLower(t.stem)] > 1, exists(filepath.Join(d.Dir, distinct+".json")):
 			tasks[i].stem = distinct
 		}
 	}
@@ -73,8 +74,8 @@ func (d Dataset) atlasLabel() string {
 }
 
 func absolute(run source.Run) string {
-	if path, err := filepath.Abs(run.Name); err == nil {
-		return path
+	if path, err := filepath.Abs(filename.Raw(run.Name)); err == nil {
+		return filename.Text(path)
 	}
 	return run.Name
 }
@@ -86,7 +87,7 @@ func exists(path string) bool {
 
 // participant is the label of a run's person. A file that names none stands for one.
 func participant(run source.Run) string {
-	name := cmp.Or(run.Subject, fileEnding.ReplaceAllString(filepath.Base(run.Name), ""))
+	name := filename.Raw(cmp.Or(run.Subject, fileEnding.ReplaceAllString(filepath.Base(run.Name), "")))
 	if kept := label(name); kept != "" && !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return kept
 	}

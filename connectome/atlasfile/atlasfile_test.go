@@ -185,6 +185,7 @@ func TestCentresAgreeWithTheCraddockTable(t *testing.T) {
 
 func FuzzTable(f *testing.F) {
 	f.Add("index\tname\n1\ta\n")
+	f.Add("1,caf\xe9" + strings.Repeat(",", 300))
 	f.Add("ROI number,AAL\n1,[\"None\": 0.6][\"a\": 0.4]\n")
 	f.Fuzz(func(t *testing.T, table string) {
 		rows, _ := delimited.ReadAll(strings.NewReader(table))

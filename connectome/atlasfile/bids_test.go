@@ -58,6 +58,7 @@ func TestNamesInTextAndOfOtherEditions(t *testing.T) {
 func FuzzTextRows(f *testing.F) {
 	f.Add("1 a 2001\n2\tb\n")
 	f.Add("a\nb\n")
+	f.Add("1 caf\xe9" + strings.Repeat(",", 300))
 	f.Fuzz(func(t *testing.T, text string) {
 		rows, _ := textRows(strings.NewReader(text), 2)
 		for _, row := range rows {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/delimited"
+	"github.com/boldbox/boldbox/internal/filename"
 )
 
 // findTable returns the path of the image's table of names, or "" if it has none.
@@ -77,7 +78,7 @@ func nameRegions(regions []connectome.Region, path string) error {
 		return nil
 	}
 	for i := range regions {
-		regions[i].Name = cmp.Or(names[regions[i].Label], regions[i].Name)
+		regions[i].Name = cmp.Or(filename.Valid(names[regions[i].Label]), regions[i].Name)
 	}
 	return nil
 }
@@ -101,15 +102,20 @@ var labelledLine = regexp.MustCompile(`^(\d+)[\s,;]+"?([^\t"]*?\pL[^\t"]*?)"?(?:
 
 // textRows reads a list of labels with their names or, as CONN has it, of just a name for each label.
 func textRows(src io.Reader, highestLabel int) ([][]string, error) {
-	var lines delimited.Lines
+	lines := delimited.Lines{MaxBytes: delimited.MaxRowBytes}
 	var labelled, bare [][]string
-	lines.Reset(io.LimitReader(src, delimited.MaxTableBytes))
+	limited := &io.LimitedReader{R: src, N: delimited.MaxTableBytes + 1}
+	lines.Reset(limited)
 	for {
 		line, err := lines.Next()
-		if errors.Is(err, io.EOF) {
+		if limited.N == 0 {
+			return nil, delimited.ErrTableSize
+		} else if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
+		} else if len(labelled)+len(bare) == delimited.MaxRows {
+			return nil, delimited.ErrRows
 		}
 		text := strings.TrimSpace(string(line.Text))
 		if match := labelledLine.FindStringSubmatch(text); match != nil {
@@ -150,7 +156,7 @@ func tableNames(rows [][]string) (map[int]string, error) {
 			return nil, errors.New(`cannot tell which column has the names: head two columns "index" and "name"`)
 		}
 		if earlier, seen := names[label]; seen && earlier != name {
-			return nil, fmt.Errorf("label %d is both %q and %q", label, earlier, name)
+			return nil, fmt.Errorf("label %d is both %.60q and %.60q", label, earlier, name)
 		}
 		names[label] = name
 	}

@@ -92,6 +92,7 @@ func TestLinesLimits(t *testing.T) {
 }
 
 func FuzzTable(f *testing.F) {
+	f.Add("a" + strings.Repeat(",", MaxColumns) + "\n\"b\n")
 	f.Add("id;\"a;b\"\r\n1;2\r3")
 	f.Fuzz(func(t *testing.T, text string) {
 		whole, _ := allLines(strings.NewReader(text))

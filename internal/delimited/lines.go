@@ -3,6 +3,7 @@ package delimited
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -41,6 +42,9 @@ type Line struct {
 
 // Lines streams the lines of a text. Call Reset first.
 type Lines struct {
+	// MaxBytes, if set, lowers the limit on a line from the next Reset on.
+	MaxBytes int
+
 	scanner  *bufio.Scanner
 	buffer   []byte
 	line     Line
@@ -52,13 +56,16 @@ func (l *Lines) Reset(src io.Reader) {
 	if l.buffer == nil {
 		l.buffer = make([]byte, 64<<10)
 	}
-	*l = Lines{scanner: bufio.NewScanner(decode(src)), buffer: l.buffer}
-	l.scanner.Buffer(l.buffer, MaxLineBytes)
+	*l = Lines{MaxBytes: l.MaxBytes, scanner: bufio.NewScanner(decode(src)), buffer: l.buffer}
+	l.scanner.Buffer(l.buffer, l.limit())
 	l.scanner.Split(l.split)
 }
 
+func (l *Lines) limit() int { return cmp.Or(l.MaxBytes, MaxLineBytes) }
+
 // Next returns the next line that holds more than separators, valid until the
-// next call. After the last, the error is io.EOF.
+// next call. After the last, the error is io.EOF. With ErrNotText, the line is
+// returned too, and the next can still be read.
 func (l *Lines) Next() (Line, error) {
 	for l.scanner.Scan() && (l.line.Ended || l.scanner.Err() == nil) {
 		l.line.Text = l.scanner.Bytes()
@@ -67,14 +74,14 @@ func (l *Lines) Next() (Line, error) {
 		case l.line.Number > MaxLines:
 			return Line{}, fmt.Errorf("more lines than the limit of %d", MaxLines)
 		case bytes.IndexByte(l.line.Text, 0) >= 0:
-			return Line{}, fmt.Errorf("line %d: %w", l.line.Number, ErrNotText)
+			return l.line, fmt.Errorf("line %d: %w", l.line.Number, ErrNotText)
 		case slices.ContainsFunc(l.line.Text, isContent):
 			return l.line, nil
 		}
 	}
 	err := l.scanner.Err()
 	if errors.Is(err, bufio.ErrTooLong) {
-		err = fmt.Errorf("line %d is longer than the limit of %d MiB", l.line.Number+1, MaxLineBytes>>20)
+		err = fmt.Errorf("line %d is longer than the limit of %d MiB", l.line.Number+1, l.limit()>>20)
 	} else if err == nil {
 		err = io.EOF
 	}

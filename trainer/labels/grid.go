@@ -27,7 +27,7 @@ func (w wanted) or(name string) wanted {
 type grid struct {
 	header   []string
 	headings []string // the header, as heading returns it
-	rows     [][]string
+	rows     []record
 }
 
 // heading keeps the letters and digits of a cell, in lower case.
@@ -64,9 +64,7 @@ func (g *grid) find(names []string) []int {
 func (g *grid) cells(column int) []string {
 	cells := make([]string, len(g.rows))
 	for i, row := range g.rows {
-		if column < len(row) {
-			cells[i] = row[column]
-		}
+		cells[i] = row.cell(column)
 	}
 	return cells
 }
@@ -84,14 +82,15 @@ func findGrid(sheets []sheet, columns ...wanted) (*grid, error) {
 	var found *grid
 	var foundIn string
 	for _, s := range sheets {
-		at := slices.IndexFunc(s.top(), func(row []string) bool { return len(lacking(row, columns)) == 0 })
+		at := slices.IndexFunc(s.top(), func(row record) bool { return len(lacking(row, columns)) == 0 })
 		if at < 0 {
 			continue
 		}
 		if found != nil {
 			return nil, fmt.Errorf("the sheets %q and %q both hold a table: save the right one as a file of its own", foundIn, s.name)
 		}
-		found, foundIn = newGrid(s.rows[at]), s.name
+		header := s.rows[at].cells()
+		found, foundIn = newGrid(append(header, make([]string, max(0, s.width-len(header)))...)), s.name
 		if err := found.fill(s.rows[at+1:]); err != nil {
 			return nil, err
 		}
@@ -112,40 +111,44 @@ func (e NoTableError) Unwrap() error { return e.error }
 
 var errNoSubjects = errors.New("has no subjects below its header")
 
-func (g *grid) fill(rows [][]string) error {
-	header := trimRow(g.header)
+func (g *grid) fill(rows []record) error {
+	header := newRecord(g.header).trimmed()
 	for _, row := range rows {
-		if len(trimRow(row)) > len(g.header) {
+		if row.trimmed().width() > len(g.header) {
 			return fmt.Errorf("the row %.60q has %d cells and the header has %d: put quotes round any cell that holds the separator",
-				strings.Join(row, ", "), len(row), len(g.header))
+				row, row.width(), len(g.header))
 		}
 		// Tables pasted together repeat their header.
-		if !slices.EqualFunc(trimRow(row), header, strings.EqualFold) {
+		if !strings.EqualFold(string(row.trimmed()), string(header)) {
 			g.rows = append(g.rows, row)
 		}
 	}
 	return nil
 }
 
-func lacking(row []string, columns []wanted) []wanted {
-	g := newGrid(row)
-	return slices.DeleteFunc(slices.Clone(columns), func(w wanted) bool { return len(g.find(w.names)) > 0 })
+func lacking(row record, columns []wanted) []wanted {
+	lacks := slices.Clone(columns)
+	for cell := range row.filled() {
+		name := heading(cell)
+		lacks = slices.DeleteFunc(lacks, func(w wanted) bool { return slices.Contains(w.names, name) })
+	}
+	return lacks
 }
 
 // noHeader says what the likeliest header lacks.
 func noHeader(sheets []sheet, columns []wanted) error {
-	var best []string
+	var best record
 	lacks := columns
 	for _, s := range sheets {
 		for _, row := range s.top() {
-			row = trimRow(row)
+			row = row.trimmed()
 			l := lacking(row, columns)
-			if len(l) < len(lacks) || len(l) == len(lacks) && len(row) > len(best) {
+			if len(l) < len(lacks) || len(l) == len(lacks) && (best == "" || row.width() > best.width()) {
 				best, lacks = row, l
 			}
 		}
 	}
-	if best == nil {
+	if best == "" {
 		return errors.New("is empty")
 	}
 	var what, flags []string
@@ -160,5 +163,5 @@ func noHeader(sheets []sheet, columns []wanted) error {
 	if len(flags) > 0 {
 		advice = "give " + strings.Join(flags, " and ")
 	}
-	return fmt.Errorf("found no column with %s among %s: %s", strings.Join(what, " or "), quoted(best), advice)
+	return fmt.Errorf("found no column with %s among %s: %s", strings.Join(what, " or "), quoted(best.cells()), advice)
 }

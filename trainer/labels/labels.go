@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/boldbox/boldbox/internal/shortlist"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
@@ -113,14 +115,15 @@ func parse(sheets []sheet, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{ids: index{}, files: index{}, visits: map[visitOf]int{}}
+	t := &Table{Rows: make([]Row, 0, len(g.rows)), ids: index{}, files: index{}, visits: map[visitOf]int{}}
 	ids, files, visits := g.column(id.names), g.column(fileColumns), g.column(visitColumns)
 	sites := siteNames(g.column(siteColumns))
-	ages, motions := t.measures("age", g.column(ageColumns)), t.measures("motion", g.column(motionColumns))
+	ages, motions := t.ages(g.column(ageColumns)), t.motions(g.column(motionColumns))
 	sexes := t.sexes(g.column(sexColumns), slices.Contains(g.headings, abideLabel))
+	var unnamed []string
 	for i := range g.rows {
 		if missing(ids[i]) || idKey(ids[i]) == "" {
-			t.Notes = append(t.Notes, fmt.Sprintf("a row of the table has no id: %.60q", strings.Join(g.rows[i], ", ")))
+			unnamed = append(unnamed, fmt.Sprintf("%.60q", g.rows[i]))
 			continue
 		}
 		row := Row{
@@ -133,6 +136,9 @@ func parse(sheets []sheet, o Options) (*Table, error) {
 		if err := t.add(row); err != nil {
 			return nil, err
 		}
+	}
+	if len(unnamed) > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("the table has no id in %s: %s", wording.Count(len(unnamed), "row"), shortlist.Join(unnamed, ", ")))
 	}
 	if len(t.Rows) == 0 {
 		return nil, errNoSubjects
@@ -173,32 +179,14 @@ func repeatedID(first, second string) error {
 	return fmt.Errorf("one id is there twice, as %q and %q: keep one row a subject", first, second)
 }
 
-// measures reads a column of quantities that cannot be negative.
-func (t *Table) measures(name string, cells []string) []float64 {
-	values := make([]float64, len(cells))
-	var unread []string
-	for i, cell := range cells {
-		value, ok := number(cell)
-		if !ok || value < 0 {
-			value, unread = math.NaN(), append(unread, cell)
-		}
-		values[i] = value
-	}
-	t.noteUnread(name, unread)
-	return values
-}
-
-func (t *Table) noteUnread(name string, cells []string) {
-	if cells = slices.DeleteFunc(cells, missing); len(cells) > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s is taken as unknown where the table has %s", name, quoted(cells)))
-	}
-}
-
 var plainMarks = strings.NewReplacer(",", ".", "−", "-")
 
 // number reads a cell with a decimal point or a decimal comma. No age, motion
 // or code is large enough to have a thousands separator.
 func number(cell string) (float64, bool) {
+	if !strings.ContainsAny(cell, "0123456789") { // which spares most cells the cost of an error
+		return 0, false
+	}
 	value, err := strconv.ParseFloat(plainMarks.Replace(cell), 64)
 	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
 }
@@ -224,7 +212,7 @@ func (t *Table) sexes(cells []string, abide bool) []string {
 			values[i] = "male"
 		case slices.Contains([]string{"f", "female", "woman", "girl"}, code), abide && code == "2":
 			values[i] = "female"
-		default:
+		case !missing(cell):
 			unread = append(unread, cell)
 		}
 	}

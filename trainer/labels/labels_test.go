@@ -93,7 +93,7 @@ func TestSavedInAnyWay(t *testing.T) {
 		"letter case":     replace("id,diagnosis", "ID,Diagnosis", "autism", "AUTISM", "North,9", "NORTH,9", "female", "F"),
 		"other headings":  replace("id,", "Participant ID,", "age", "Age (years)", "sex", "Gender", "site", "Centre"),
 		"full width":      replace("12.5", "１２．５", "control", "ｃｏｎｔｒｏｌ", "North,9", "North.\u00a0,9"),
-		"missing marks":   replace("female,", "female,n/a", "South,", "South,-9999.0"),
+		"missing marks":   replace("female,", "female,n/a", "South,", "South,unknown"),
 		"workbook": workbook(t, [][]any{{"Read me"}}, [][]any{
 			{"Autism study"}, {}, {nil, "ID", "Diagnosis", "Site", "Age", "Sex", "Mean FD"},
 			{nil, "P1", "ASD", "North", 12.5, "M", 0.125, "rescan"}, {nil, "P2", "TD", "North", 9, "F"}, {},
@@ -233,8 +233,11 @@ func FuzzRead(f *testing.F) {
 	f.Add([]byte(clean), "P1_run2.1D")
 	f.Add([]byte("SUB_ID;FILE_ID;DX_GROUP;fold\n50003;Pitt_0050003;1;1\n7;no_filename;2;2\n"), "7/sub-07_ses-1.tsv")
 	f.Add([]byte(workbook(f, [][]any{{"id", "dx"}, {1, "ASD"}})), "1.csv")
+	f.Add([]byte("id,dx,age\nM\xfcller,ASD,999\nM\xf6ller,TD,0\n"+strings.Repeat(",", 300)), "M%FCller.1D")
+	f.Add([]byte(rawWorkbook(f, `<row r="1048576"><c r="XFD1048576" t="s"><v>0</v></c></row>`, "<si><r><t>a_x000D_</t></r><rPh><t>b</t></rPh></si>")), "1")
+	f.Add([]byte(rawWorkbook(f, strings.Repeat("<a>", 40), "")), "1")
 	f.Fuzz(func(t *testing.T, data []byte, name string) {
-		sheets, err := decodeSheets(data)
+		sheets, err := decodeSheets(bytes.Clone(data))
 		if err != nil {
 			return
 		}
@@ -248,7 +251,7 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		for _, row := range table.Rows {
-			if row.ID == "" || row.Age < 0 || row.Diagnosis == Control && canonical(row.Written) == "1" {
+			if row.ID == "" || row.Age < 0 || row.Age > oldestAge || row.Diagnosis == Control && canonical(row.Written) == "1" {
 				t.Errorf("row %+v", row)
 			}
 		}

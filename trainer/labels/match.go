@@ -8,8 +8,11 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/boldbox/boldbox/internal/filename"
 )
 
 // NoRow is the row of a scan that is not in the table.
@@ -47,7 +50,30 @@ type word struct {
 }
 
 func stem(name string) string {
-	return suffix.ReplaceAllString(strings.ToLower(norm.NFKC.String(name)), "")
+	return suffix.ReplaceAllString(strings.ToLower(norm.NFKC.String(asLetters(name))), "")
+}
+
+// asLetters turns the bytes of a name that are not UTF-8 into letters, so that
+// the 9 of "caf%E9" is not taken for an id. Latin-1's letters become themselves,
+// and match a table that spells them properly.
+func asLetters(name string) string {
+	for raw := filename.Raw(name); raw != name; raw = filename.Raw(name) {
+		name = raw // a file that boldbox has named after another is escaped twice
+	}
+	if utf8.ValidString(name) {
+		return name
+	}
+	const spareLetters = 0xA000 // Yi syllables, which have no case and no other form
+	var letters strings.Builder
+	for i, r := range name {
+		if r == utf8.RuneError {
+			if r = rune(name[i]); r < 'À' || !unicode.IsLetter(r) {
+				r += spareLetters
+			}
+		}
+		letters.WriteRune(r)
+	}
+	return letters.String()
 }
 
 func words(name string) []word {

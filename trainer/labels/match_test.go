@@ -9,10 +9,10 @@ import (
 )
 
 func tableOf(ids ...string) (*Table, error) {
-	s := sheet{rows: [][]string{{"id", "group", "file"}}}
+	s := sheet{rows: []record{newRecord([]string{"id", "group", "file"})}}
 	for _, id := range ids {
 		id, file, _ := strings.Cut(id, "=")
-		s.add([]string{id, "autism", file})
+		s.rows = append(s.rows, newRecord([]string{id, "autism", file}))
 	}
 	return parse([]sheet{s}, Options{})
 }

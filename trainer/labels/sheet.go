@@ -7,50 +7,57 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
-	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/boldbox/boldbox/internal/delimited"
+	"github.com/boldbox/boldbox/internal/filename"
 )
 
-// Limits on a table.
+// Limits on a table, beside those of package delimited.
 const (
-	maxFileBytes     = delimited.MaxTableBytes
-	maxUnpackedBytes = 128 << 20
-	maxCells         = 16_000_000
-	maxTitleRows     = 100
+	maxFileBytes = delimited.MaxTableBytes
+	maxTitleRows = 100
 )
 
-var errCells = fmt.Errorf("it is over the limit of %d cells", maxCells)
+var errFileSize = fmt.Errorf("is over the limit of %d MiB for a table", maxFileBytes>>20)
 
 // A sheet holds trimmed cells, and no blank rows.
 type sheet struct {
 	name string
-	rows [][]string
+	rows []record
+	// width is set for a workbook. Cells cannot slip there as they can in text, so
+	// a remark to the right of the table is just a column without a heading.
+	width int
 }
 
-func (s *sheet) add(row []string) {
-	for i, cell := range row {
-		row[i] = strings.TrimSpace(norm.NFKC.String(strings.ToValidUTF8(cell, "\uFFFD")))
+// A budget counts what all the sheets of a file hold.
+type budget struct{ rows, bytes int }
+
+func (s *sheet) add(cells []string, b *budget) error {
+	for i, cell := range cells {
+		if cell == "" {
+			continue
+		}
+		cell = filename.Valid(cell) // so that two ids in Latin-1 stay apart, and each matches its file
+		cells[i] = strings.TrimSpace(norm.NFKC.String(cell))
 	}
-	if len(trimRow(row)) > 0 {
-		s.rows = append(s.rows, row)
+	row := newRecord(cells)
+	if b.bytes += len(row); b.bytes > delimited.MaxTableBytes {
+		return delimited.ErrTableSize
+	} else if row.trimmed() == "" {
+		return nil
 	}
+	if b.rows++; b.rows > delimited.MaxRows {
+		return delimited.ErrRows
+	}
+	s.rows = append(s.rows, row)
+	return nil
 }
 
 // top returns the rows among which the header must be.
-func (s *sheet) top() [][]string { return s.rows[:min(len(s.rows), maxTitleRows+1)] }
-
-// trimRow drops the empty cells at the end.
-func trimRow(row []string) []string {
-	for len(row) > 0 && row[len(row)-1] == "" {
-		row = row[:len(row)-1]
-	}
-	return row
-}
+func (s *sheet) top() []record { return s.rows[:min(len(s.rows), maxTitleRows+1)] }
 
 type opener func(name string) (fs.File, error)
 
@@ -62,14 +69,18 @@ func readSheets(open opener, path string) ([]sheet, error) {
 		return nil, withoutPath(err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if err != nil {
+	var data bytes.Buffer
+	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
+		return nil, errFileSize
+	} else if err == nil {
+		data.Grow(int(info.Size()) + bytes.MinRead)
+	}
+	if _, err := data.ReadFrom(io.LimitReader(file, maxFileBytes+1)); err != nil {
 		return nil, withoutPath(err)
+	} else if data.Len() > maxFileBytes {
+		return nil, errFileSize
 	}
-	if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("is over the limit of %d MB for a table", maxFileBytes>>20)
-	}
-	return decodeSheets(data)
+	return decodeSheets(data.Bytes())
 }
 
 // withoutPath leaves it to the caller to name the file.
@@ -85,76 +96,14 @@ func decodeSheets(data []byte) ([]sheet, error) {
 	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
 		sheets, err := decodeWorkbook(data)
 		if err != nil {
-			return nil, fmt.Errorf("cannot be read as an .xlsx workbook (save it as CSV): %w", err)
+			return nil, fmt.Errorf("cannot be read as an .xlsx workbook: %w; copy the columns that are needed into a new file", err)
 		}
 		return sheets, nil
 	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
 		return nil, errors.New("is an old .xls workbook, or has a password: save it as plain .xlsx or CSV")
 	}
-	rows, err := delimited.ReadAll(bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
 	var s sheet
-	for _, row := range rows {
-		s.add(row)
-	}
-	return []sheet{s}, nil
-}
-
-// decodeWorkbook reads the visible sheets, with values as stored and not as shown.
-func decodeWorkbook(data []byte) ([]sheet, error) {
-	// With both limits equal, nothing is unpacked to a temporary file.
-	book, err := excelize.OpenReader(bytes.NewReader(data),
-		excelize.Options{UnzipSizeLimit: maxUnpackedBytes, UnzipXMLSizeLimit: maxUnpackedBytes})
-	if err != nil {
-		return nil, err
-	}
-	defer book.Close()
-	var sheets []sheet
-	budget := maxCells
-	for _, name := range book.GetSheetList() {
-		if visible, err := book.GetSheetVisible(name); err == nil && !visible {
-			continue
-		}
-		s, err := decodeWorksheet(book, name, &budget)
-		if err != nil {
-			return nil, err
-		}
-		sheets = append(sheets, s)
-	}
-	if len(sheets) == 0 {
-		return nil, errors.New("it has no visible sheet")
-	}
-	return sheets, nil
-}
-
-func decodeWorksheet(book *excelize.File, name string, budget *int) (sheet, error) {
-	s := sheet{name: name}
-	rows, err := book.Rows(name)
-	if err != nil {
-		return s, err
-	}
-	defer rows.Close()
-	width := 0
-	for rows.Next() {
-		row, err := rows.Columns(excelize.Options{RawCellValue: true})
-		if err != nil {
-			return s, err
-		}
-		if *budget -= 1 + len(row); *budget < 0 {
-			return s, errCells
-		}
-		width = max(width, len(row))
-		s.add(row)
-	}
-	if *budget -= width * len(s.top()); *budget < 0 {
-		return s, errCells
-	}
-	// Cells cannot slip here as they can in text, so a remark to the right of
-	// the table is just a column without a heading.
-	for i, row := range s.top() {
-		s.rows[i] = slices.Concat(row, make([]string, width-len(row)))
-	}
-	return s, rows.Error()
+	var b budget
+	err := delimited.EachRow(data, func(row []string) error { return s.add(row, &b) })
+	return []sheet{s}, err
 }

@@ -42,7 +42,7 @@ func (t *Table) addVisit(first int, row Row) (added bool, err error) {
 	}
 	row.ID, row.Site, row.Sex = earlier.ID, cmp.Or(row.Site, earlier.Site), cmp.Or(row.Sex, earlier.Sex)
 	t.visits[at], t.Rows = len(t.Rows), append(t.Rows, row)
-	for i := first; earlier.Diagnosis == Missing && i < len(t.Rows); i++ {
+	for i := first; earlier.Diagnosis == Missing && row.Diagnosis != Missing && i < len(t.Rows); i++ {
 		if t.Rows[i].ID == row.ID {
 			t.Rows[i].Diagnosis, t.Rows[i].Written = row.Diagnosis, row.Written
 		}

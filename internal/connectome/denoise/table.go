@@ -17,6 +17,7 @@ import (
 // Limits on a table. One of fMRIPrep's has a column for each outlier, and so can be very wide.
 const (
 	maxRows, maxColumns = 20_000, 50_000
+	maxLineBytes        = 4 << 20
 	maxTableBytes       = 256 << 20
 	maxDescriptionBytes = 16 << 20
 )
@@ -33,7 +34,7 @@ var ErrOtherTable = errors.New("its first line names no known column, such as " 
 // bare column of displacements. description is the table's JSON file, or nil.
 // What the table lacks stays nil.
 func ReadTable(table, description io.Reader) (*Confounds, error) {
-	var lines delimited.Lines
+	lines := delimited.Lines{MaxBytes: maxLineBytes}
 	limited := &io.LimitedReader{R: table, N: maxTableBytes}
 	lines.Reset(limited)
 	line, err := lines.Next()
@@ -117,21 +118,51 @@ func header(line []byte) (names []string, separator byte, err error) {
 func combinedComponents(names []string, description io.Reader) ([]string, error) {
 	components := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, componentPrefix) })
 	slices.SortFunc(components, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
-	var described map[string]struct{ Mask string }
+	var masks map[string]string
 	if description != nil && len(components) > 0 {
-		err := json.NewDecoder(io.LimitReader(description, maxDescriptionBytes)).Decode(&described)
-		// Entries of other shapes describe no component.
-		if _, otherShape := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !otherShape {
+		var err error
+		if masks, err = readMasks(description, names); err != nil {
 			return nil, fmt.Errorf("its JSON file is damaged: %w", err)
 		}
 	}
 	const onlyCombined = 6 // as many as fMRIPrep wrote when it had one mask
 	unambiguous := len(components) <= onlyCombined || slices.Contains(names, "w_comp_cor_00")
 	components = slices.DeleteFunc(slices.Compact(components), func(name string) bool {
-		mask := described[name].Mask
+		mask := masks[name]
 		return mask != "combined" && (mask != "" || !unambiguous)
 	})
 	return components[:min(noiseComponents, len(components))], nil
+}
+
+// readMasks returns the mask of each column that a JSON file describes. It takes
+// an entry at a time, so that the other entries cost no memory.
+func readMasks(description io.Reader, names []string) (map[string]string, error) {
+	masks := map[string]string{}
+	for _, name := range names {
+		masks[name] = ""
+	}
+	decoder := json.NewDecoder(io.LimitReader(description, maxDescriptionBytes))
+	if first, err := decoder.Token(); err != nil || first != json.Delim('{') {
+		return nil, err
+	}
+	for decoder.More() {
+		key, err := decoder.Token()
+		if err != nil {
+			return nil, err
+		}
+		var entry struct{ Mask string }
+		err = decoder.Decode(&entry)
+		// Entries of other shapes describe no component.
+		if _, otherShape := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !otherShape {
+			return nil, err
+		}
+		name, _ := key.(string)
+		if _, wanted := masks[name]; wanted {
+			masks[name] = entry.Mask
+		}
+	}
+	_, err := decoder.Token()
+	return masks, err
 }
 
 // A column says where one of a table's columns goes. With neither field set, it is not read.

@@ -40,6 +40,7 @@ func TestDamagedTablesAreRefused(t *testing.T) {
 
 func FuzzTable(f *testing.F) {
 	f.Add("0\n0.1\n", "")
+	f.Add("a_comp_cor_00"+strings.Repeat(",", 300)+"\n0\n", `{"a": [[1]], "a_comp_cor_00": 3, "b": {}`)
 	table := "trans_x\ttrans_y\ttrans_z\trot_x\trot_y\trot_z\ta_comp_cor_00\tnon_steady_state_outlier00\tmotion_outlier00\n"
 	f.Add(table+strings.Repeat("0\t1\t2\t0\t0\t0\t0.5\t0\t0\n", 40), `{"a_comp_cor_00": {"Mask": "combined"}}`)
 	f.Fuzz(func(t *testing.T, table, description string) {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/boldbox/boldbox/connectome"
 )
 
 var (
@@ -25,7 +27,7 @@ var (
 // readNetCC takes the matrix of Pearson's r, which 3dNetCorr always writes, and no other.
 func (r *Reader) readNetCC(src *bufio.Reader, yield sink) error {
 	t, g := &r.text, &r.grid
-	t.lines.Reset(src)
+	t.reset(src, leastLine)
 	*g = grid{values: g.values[:0]}
 	var labels []string
 	for inMatrix := false; !inMatrix || g.rows < g.cols; {
@@ -51,7 +53,7 @@ func (r *Reader) readNetCC(src *bufio.Reader, yield sink) error {
 				return errValues
 			}
 		case !isTitle: // the regions' names may come first, and their labels come last
-			labels = splitHeader(line.Text, ' ')
+			labels = splitHeader(line.Text, ' ', connectome.MaxRegions)
 		}
 	}
 	return r.yieldMatrix(labels, yield)

@@ -15,6 +15,7 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/internal/matfile"
 	"github.com/boldbox/boldbox/internal/npy"
+	"github.com/boldbox/boldbox/internal/shortlist"
 )
 
 // A choice picks the scan from among the named arrays of an .npz or MATLAB file.
@@ -64,13 +65,7 @@ func (c *choice) settle() error {
 	return fmt.Errorf("no array fits the %d regions of atlas %s: the file holds %s", len(c.atlas.Regions), c.atlas.Name, firstFew(c.others))
 }
 
-func firstFew(names []string) string {
-	const few = 6
-	if len(names) > few {
-		names = append(slices.Clone(names[:few]), fmt.Sprint("and ", len(names)-few, " more"))
-	}
-	return strings.Join(names, ", ")
-}
+func firstFew(names []string) string { return shortlist.Join(names, ", ") }
 
 var errOtherArchive = errors.New("an archive or a workbook, which is not opened: unpack it, or save the sheet as CSV")
 

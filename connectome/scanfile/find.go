@@ -164,7 +164,8 @@ func (s *search) mayBeScan(name string) bool {
 	if start, _ := src.Peek(sampleBytes); netccStart.Match(start) || maskaveLine.Match(start) {
 		return true
 	}
-	if err := s.reader.text.open(src, nil); err != nil {
+	s.reader.text.reset(src, leastLine) // anything wider is taken for a scan
+	if err := s.reader.text.findLayout(nil); err != nil {
 		return !errors.Is(err, errNoNumbers) && (extension != ".dat" || !errors.Is(err, delimited.ErrNotText))
 	}
 	return s.reader.text.looksLikeScan()

@@ -19,6 +19,9 @@ type grid struct {
 	colNames, rowNames [][]string
 	timeInRows         bool // the file says so
 	fingerprint        string
+	// damaged has the causes for which rows are to be refused, if they are vectors.
+	damaged     map[int]error
+	firstDamage error
 }
 
 // interpret decides what r.grid holds, and yields its scans.
@@ -26,6 +29,13 @@ func (r *Reader) interpret(yield sink) error {
 	g := &r.grid
 	if len(g.values) == 0 {
 		return errNoNumbers
+	}
+	if g.damaged != nil {
+		_, misfit := vectorRegions(g.cols, r.Atlas)
+		if misfit != nil || g.rows == 1 || g.timeInRows || r.isRegions(g.rows) || r.isRegions(g.rows-len(g.damaged)) {
+			return g.firstDamage // it may be one series
+		}
+		return r.yieldVectors(yield)
 	}
 	r.dropUnusedRegions()
 	var err error
@@ -94,7 +104,11 @@ func (r *Reader) yieldVectors(yield sink) error {
 		if len(g.rowNames) > 0 && g.rows > 1 {
 			id = g.rowNames[0][i]
 		}
-		if !yield(r.vector(rowName(id, i+1, g.rows > 1), g.values[i*g.cols:][:g.cols], order, g.fingerprint)) {
+		scan, err := r.vector(rowName(id, i+1, g.rows > 1), g.values[i*g.cols:][:g.cols], order, g.fingerprint)
+		if g.damaged[i] != nil {
+			scan, err = &connectome.Scan{Name: scan.Name}, g.damaged[i]
+		}
+		if !yield(scan, err) {
 			break
 		}
 	}
@@ -154,14 +168,14 @@ func (r *Reader) putRegionsInColumns() error {
 	}
 	switch {
 	case r.isRegions(g.cols) && r.isRegions(g.rows) && inColumns == inRows && !g.timeInRows:
-		return fmt.Errorf("%d rows and as many columns, so either could be the regions: add a header with the regions' labels, such as #%d",
+		return fmt.Errorf("%d rows and as many columns, so either could be the regions: save it as text, with the regions in columns under a header of their labels, such as #%d",
 			g.rows, r.Atlas.Regions[0].Label)
 	case r.isRegions(g.cols) && g.rows == connectome.Edges(g.cols) && g.rows > connectome.MaxRegions && !inColumns && len(g.colNames) == 0:
 		return fmt.Errorf("%d columns of %d values could be regions or feature vectors: save them as text, headed by the regions' labels", g.cols, g.rows)
 	case r.isRegions(g.cols) && (inColumns || !inRows || !r.isRegions(g.rows)):
 		return nil
 	case r.isRegions(g.rows) && g.cols == connectome.Edges(g.rows) && !inRows:
-		return fmt.Errorf(`%d rows of %d values could be regions or feature vectors: begin each row with its region's name, or add an "id" column`,
+		return fmt.Errorf(`%d rows of %d values could be regions or feature vectors: save them as text, and begin each row with its region's name or add an "id" column`,
 			g.rows, g.cols)
 	case r.isRegions(g.rows) && !inColumns:
 		r.transpose()

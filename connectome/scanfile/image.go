@@ -9,6 +9,9 @@ import (
 	"github.com/boldbox/boldbox/internal/connectome/nifti"
 )
 
+// AtlasImageAdvice ends the refusal of an image for an atlas that has none.
+const AtlasImageAdvice = "train with --atlas IMAGE"
+
 // readImage reduces a 4D NIfTI image to its regions' means.
 func (r *Reader) readImage(src *bufio.Reader, yield sink) error {
 	r.unzipped.left += nifti.MaxBytes // the image's header is held to that limit instead
@@ -21,7 +24,7 @@ func (r *Reader) readImage(src *bufio.Reader, yield sink) error {
 	case r.Atlas == nil:
 		return errors.New("a NIfTI scan needs the atlas's image: give it with --atlas IMAGE")
 	case r.Atlas.Volume == nil:
-		return fmt.Errorf("a NIfTI scan needs an image of atlas %s, and the pack has none: give the regions' time series, or train with --atlas IMAGE", r.Atlas.Name)
+		return fmt.Errorf("a NIfTI scan needs an image of atlas %s, and the pack has none: give the regions' time series, or %s", r.Atlas.Name, AtlasImageAdvice)
 	}
 	regions := len(r.Atlas.Regions)
 	if err := checkSize(regions, image.Volumes); err != nil {

@@ -2,6 +2,7 @@ package scanfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -38,13 +39,36 @@ type textFile struct {
 	headers     [][]string // each of width names
 	labelling   []int      // the columns that hold words or nothing
 	fingerprint string
+
+	maxColumns int
+	notText    error // of the first line in head that is not
+	// byRow is set if the rows may be vectors, each of which is read or refused alone.
+	byRow      bool
+	again      []delimited.Line // to be read before any others
+	lastRemark int              // the last line that has been put in again
 }
 
-// open reads as far as the first row of data, and leaves it in t.row.
+// open reads as far as the first row of data, and leaves it in t.row. With
+// t.byRow, that is a sound row and not the first, until start is called.
 func (t *textFile) open(src io.Reader, atlas *connectome.Atlas) error {
+	t.reset(src, lineLimits(atlas))
+	return t.findLayout(atlas)
+}
+
+func (t *textFile) reset(src io.Reader, limit lineLimit) {
+	t.maxColumns, t.row.most, t.sample.most, t.lines.MaxBytes = limit.columns, limit.columns, limit.columns, limit.bytes
 	t.lines.Reset(src)
+}
+
+func (t *textFile) findLayout(atlas *connectome.Atlas) error {
 	t.headers, t.labelling, t.fingerprint = nil, nil, ""
+	t.notText, t.byRow, t.again, t.lastRemark = nil, false, nil, 0
 	if err := t.readHead(); err != nil {
+		return cmp.Or(t.notText, err)
+	}
+	if opened, err := t.openRows(atlas); opened {
+		return err
+	} else if err := cmp.Or(t.notText, err); err != nil {
 		return err
 	}
 	if err := t.takeSample(atlas); err != nil {
@@ -57,8 +81,8 @@ func (t *textFile) open(src io.Reader, atlas *connectome.Atlas) error {
 	if first < 0 {
 		return errNoNumbers
 	}
-	if len(t.row.values) > maxColumns {
-		return errColumns
+	if len(t.row.values) > t.maxColumns {
+		return t.errColumns()
 	}
 	above := t.head[:first]
 	t.head, t.taken = t.head[first:], 1
@@ -74,19 +98,29 @@ func (t *textFile) open(src io.Reader, atlas *connectome.Atlas) error {
 
 func (t *textFile) readHead() error {
 	t.store, t.head = t.store[:0], t.head[:0]
-	// A header may fill the head by itself, so some lines more are taken.
-	for more := 4; more > 0 && len(t.store) < 2*delimited.MaxLineBytes; {
+	for len(t.store) <= headBytes {
+		before := len(t.head)
+		if err := t.extendHead(1); err != nil || len(t.head) == before {
+			return err
+		}
+	}
+	return t.extendHead(3) // since a header may fill the head by itself
+}
+
+// extendHead takes more lines, as far as the text and the room go.
+func (t *textFile) extendHead(lines int) error {
+	for ; lines > 0 && len(t.store) < 2*t.lines.MaxBytes; lines-- {
 		line, err := t.lines.Next()
 		if errors.Is(err, io.EOF) {
 			break
+		} else if errors.Is(err, delimited.ErrNotText) {
+			t.notText = cmp.Or(t.notText, err)
 		} else if err != nil {
 			return err
 		}
 		t.store = append(t.store, line.Text...)
 		line.Text = t.store[len(t.store)-len(line.Text):]
-		if t.head = append(t.head, line); len(t.store) > headBytes {
-			more--
-		}
+		t.head = append(t.head, line)
 	}
 	return nil
 }
@@ -160,6 +194,14 @@ func (t *textFile) isNumberedHeader(atlas *connectome.Atlas) bool {
 	return 2*len(numbers) > t.sample.numbers() && isIndex(numbers, atlas)
 }
 
+// countsColumns is isNumberedHeader where no sample has been taken.
+func (t *textFile) countsColumns(atlas *connectome.Atlas) bool {
+	if isWhole := func(v float64) bool { return v == math.Trunc(v) || math.IsNaN(v) }; t.row.filled > 2 && !isWhole(t.row.values[t.row.filled/2]) {
+		return false // which spares a row of data the copy
+	}
+	return isIndex(slices.DeleteFunc(slices.Clone(t.row.values), math.IsNaN), atlas)
+}
+
 // readHeaders keeps those lines above the data that name each column.
 func (t *textFile) readHeaders(above []delimited.Line) error {
 	const unmistakable = 24 // more cells than a title has
@@ -167,10 +209,10 @@ func (t *textFile) readHeaders(above []delimited.Line) error {
 		if t.readFingerprint(line) {
 			continue
 		}
-		names := splitHeader(line.Text, t.separator)
+		names := splitHeader(line.Text, t.separator, t.maxColumns)
 		for _, other := range []byte(delimited.Separators) {
 			if len(names) == 1 && t.width >= unmistakable {
-				names = splitHeader(line.Text, other)
+				names = splitHeader(line.Text, other, t.maxColumns)
 			}
 		}
 		switch n := len(names); {
@@ -188,7 +230,7 @@ func (t *textFile) readHeaders(above []delimited.Line) error {
 	return nil
 }
 
-func splitHeader(text []byte, separator byte) []string {
+func splitHeader(text []byte, separator byte, maxColumns int) []string {
 	if bytes.HasPrefix(text, []byte("# ")) {
 		text = text[2:]
 	}

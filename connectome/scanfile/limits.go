@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/boldbox/boldbox/connectome"
+	"github.com/boldbox/boldbox/internal/delimited"
 )
 
 // The limits on input. A table of vectors is streamed, so MaxValues applies to each row.
@@ -27,11 +28,31 @@ var (
 	errFileSize     = fmt.Errorf("the file is larger than the limit of %d GiB", MaxFileBytes>>30)
 	errUnpackedSize = fmt.Errorf("the file unpacks to more than the limit of %d GiB", MaxUnpackedBytes>>30)
 	errValues       = fmt.Errorf("more values than the limit of %d in one scan", MaxValues)
-	errColumns      = fmt.Errorf("more columns than the limit of %d", maxColumns)
 	errArrays       = fmt.Errorf("more arrays than the limit of %d in one file", maxArrays)
 	errArchiveSize  = fmt.Errorf("the .npz file is larger than the limit of %d MiB: save the array alone, as .npy", maxArchiveBytes>>20)
 	errRows         = fmt.Errorf("more rows than the limit of %d in one table", MaxScans)
 )
+
+type lineLimit struct{ columns, bytes int }
+
+// leastLine holds a row of the longest series.
+var leastLine = lineLimit{1 << 17, 2 << 20}
+
+// lineLimits leaves room for an atlas's vector and for a header that names both
+// regions of each edge. A wider row would only take memory before it is refused.
+func lineLimits(atlas *connectome.Atlas) lineLimit {
+	if atlas == nil {
+		return lineLimit{maxColumns, delimited.MaxLineBytes}
+	}
+	const bytesPerColumn, mebibyte = 128, 1 << 20
+	widest := connectome.Edges(len(atlas.Regions)+1) + maxLabelling
+	bytes := (widest*bytesPerColumn + mebibyte - 1) / mebibyte * mebibyte
+	return lineLimit{min(max(widest, leastLine.columns), maxColumns), min(max(bytes, leastLine.bytes), delimited.MaxLineBytes)}
+}
+
+func (t *textFile) errColumns() error {
+	return fmt.Errorf("more columns than the limit of %d", t.maxColumns)
+}
 
 // checkFileSize refuses a file that is known to be too large without reading it.
 func checkFileSize(src io.Reader) error {

@@ -21,6 +21,9 @@ func (r *Reader) readNPY(src *bufio.Reader, yield sink) error {
 	if _, misfit := vectorRegions(cols, r.Atlas); misfit == nil && cols > connectome.MaxRegions && !a.Fortran && !r.isRegions(rows) {
 		return r.streamNPY(a, rows, cols, src, yield)
 	}
+	if widest := lineLimits(r.Atlas).columns; r.Atlas != nil && max(rows, cols) > widest && widest < maxColumns && rows*cols <= MaxValues {
+		return r.wrongSize("an array of " + formatShape(a.Shape))
+	}
 	if rows*cols > MaxValues {
 		if a.Fortran {
 			return fmt.Errorf("%w; save a table of vectors with np.ascontiguousarray", errValues)

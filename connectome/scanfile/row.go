@@ -23,6 +23,7 @@ type row struct {
 	words  []int     // the columns that hold words
 	empty  int       // how many cells hold nothing
 	filled int       // how many cells remain without the empty ones at the end
+	most   int
 	padded []byte
 	// wait is how many cells to read singly before the next try at a run, and patience its last value.
 	wait, patience int
@@ -31,7 +32,7 @@ type row struct {
 // numbers counts the cells that hold a number or a mark such as n/a.
 func (r *row) numbers() int { return len(r.values) - len(r.words) - r.empty }
 
-// parse reads a line. It stops soon after maxColumns.
+// parse reads a line. It stops soon after r.most cells.
 func (r *row) parse(line delimited.Line, d dialect) {
 	r.Line, r.words, r.empty, r.filled = line, r.words[:0], 0, 0
 	r.padded = append(append(r.padded[:0], line.Text...), make([]byte, padding)...)
@@ -40,10 +41,10 @@ func (r *row) parse(line delimited.Line, d dialect) {
 	if point == d.separator {
 		point = '.' // decimal commas then stand within quotes only
 	}
-	for at := 0; at <= size && len(values) <= maxColumns; {
+	for at := 0; at <= size && len(values) <= r.most; {
 		// The first cell is often an id.
 		if r.wait--; r.wait < 0 && at > 0 {
-			values, at = r.appendRun(values, text[:min(size, at+maxColumns)], at, dialect{d.separator, point})
+			values, at = r.appendRun(values, text[:min(size, at+r.most)], at, dialect{d.separator, point})
 		}
 		for text[at] == ' ' {
 			at++

@@ -155,6 +155,8 @@ func FuzzText(f *testing.F) {
 		",0,1,2\n0,1,.5,.2\n1,.5,1,.1\n2,.2,.1,1\n",
 		"time V1 V2 V3\n0 1.5 2 3\n2 4 5.5 6\n",
 		written(f, "csv", []float32{1, 2, 3}),
+		"id,a,b,c,y\ns1,0.5\ns2,\x00,1,2,0\nsome notes here\nid,a,b,c,y\ns\xe9,0.5,0.25,1,0\nid,b,a,c,y\n",
+		"1"+strings.Repeat(",", 300)+"\n",
 		gzipped("0.5,0.25,0.125\n"))
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/delimited"
+	"github.com/boldbox/boldbox/internal/filename"
 )
 
 // The headings that a table of vectors may have beside its features.
@@ -21,6 +22,9 @@ var (
 )
 
 const absent = -1
+
+// longestID tells an id from a whole row that has lost its separators.
+const longestID = 100
 
 // A table is a text file with a feature vector in each row.
 type table struct {
@@ -89,13 +93,13 @@ func (t *textFile) hasRowPerRegion(v *table, atlas *connectome.Atlas) (bool, err
 	if v.declared || atlas == nil || v.features > MaxTimePoints {
 		return false, nil
 	}
-	rows, size := 0, 0
+	rows, size := 0, 0 // a damaged row may or may not be counted
 	for i := 0; rows <= len(atlas.Regions) && size < lookAheadBytes; i++ {
 		if i == len(t.head) {
 			line, err := t.lines.Next()
 			if errors.Is(err, io.EOF) {
-				return rows == len(atlas.Regions), nil
-			} else if err != nil {
+				return rows <= len(atlas.Regions) && len(t.head) >= len(atlas.Regions), nil
+			} else if err != nil && !errors.Is(err, delimited.ErrNotText) {
 				return false, err
 			}
 			line.Text = bytes.Clone(line.Text)
@@ -126,8 +130,8 @@ func (r *Reader) readTable(v *table, yield sink) error {
 	if len(t.headers) > 0 {
 		order = numberedOrder(appendExcept(nil, t.headers[len(t.headers)-1], v.except))
 	}
-	several := slices.ContainsFunc(t.head[1:], t.mayBeRow)
-	var err error
+	several := slices.ContainsFunc(t.head[1:], func(line delimited.Line) bool { return t.mayBeRow(line) || t.byRow && line.Number == t.sample.Number })
+	err := t.start()
 	for number := 1; err == nil; number++ {
 		if number > MaxScans {
 			return errRows
@@ -148,8 +152,11 @@ func (r *Reader) tableRow(v *table, order []int, number int, several bool) (*con
 	if v.id != absent {
 		name = t.row.cell(v.id, t.dialect)
 	}
-	name = rowName(name, number, several)
 	err := t.checkRow()
+	if err != nil && (len(t.row.values) == 1 && len(name) > longestID || isBinary(t.row.Line) && strings.Contains(name, "\x00")) {
+		name = "" // it is only the start of the damage
+	}
+	name = rowName(name, number, several || number > 1)
 	if strings.HasSuffix(name, `"`) && strings.Count(name, `"`)%2 == 1 {
 		err = fmt.Errorf("line %d: the id closes a quote that it did not open: remove any line break from it", t.row.Number)
 	}
@@ -169,7 +176,7 @@ func rowName(id string, number int, several bool) string {
 	if id == "" && several {
 		return fmt.Sprint("row ", number)
 	}
-	return id
+	return filename.Valid(id)
 }
 
 // vector makes a scan of one vector, whose features are to be taken in the order given, if any is.
@@ -212,7 +219,7 @@ func vectorRegions(length int, atlas *connectome.Atlas) (int, error) {
 	case whole && regions == want+1:
 		hint = ": leave out the diagonal"
 	case length-connectome.Edges(want) == 1 || length-connectome.Edges(want) == 2:
-		hint = `: head any id or label column "id" or "y"`
+		hint = `: leave out any id or label, or save it as text with those columns headed "id" or "y"`
 	}
 	return 0, fmt.Errorf("a vector of %d values, but the %d regions of atlas %s give %d%s", length, want, atlas.Name, connectome.Edges(want), hint)
 }

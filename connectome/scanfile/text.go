@@ -61,9 +61,11 @@ func (t *textFile) readGrid(g *grid, atlas *connectome.Atlas) error {
 	for _, names := range t.headers {
 		g.colNames = append(g.colNames, appendExcept(nil, names, t.labelling))
 	}
-	var err error
+	err := t.start()
 	for ; err == nil; err = t.next() {
-		if err := t.checkRow(); err != nil {
+		if err := t.checkRow(); err != nil && t.byRow {
+			g.addDamaged(t, err)
+		} else if err != nil {
 			return err
 		}
 		if g.rows++; g.rows*t.width > MaxValues {
@@ -89,6 +91,16 @@ func (t *textFile) readGrid(g *grid, atlas *connectome.Atlas) error {
 	return nil
 }
 
+// countAt returns what a damaged row's first cell would be if the column counts the rows.
+func (g *grid) countAt(row int) float64 {
+	for sound := range g.rows {
+		if g.damaged[sound] == nil {
+			return g.values[sound*g.cols] + float64(row-sound)
+		}
+	}
+	return math.NaN()
+}
+
 func (t *textFile) settleLabelling() error {
 	slices.Sort(t.labelling)
 	if t.labelling = slices.Compact(t.labelling); len(t.labelling) > maxLabelling {
@@ -105,7 +117,9 @@ func (g *grid) setAsideIndexes(atlas *connectome.Atlas) {
 		}
 		first := make([]float64, g.rows)
 		for i := range first {
-			first[i] = g.values[i*g.cols]
+			if first[i] = g.values[i*g.cols]; g.damaged[i] != nil && g.rows > 2 {
+				first[i] = g.countAt(i)
+			}
 		}
 		if !isIndex(first, atlas) {
 			return
@@ -132,8 +146,19 @@ func appendExcept[T any](dst, src []T, except []int) []T {
 	return append(dst, src[start:]...)
 }
 
+// start moves to the first row of data, if open has not.
+func (t *textFile) start() error {
+	if t.byRow {
+		return t.nextRow()
+	}
+	return nil
+}
+
 // next moves to the next row of data. After the last, the error is io.EOF.
 func (t *textFile) next() error {
+	if t.byRow {
+		return t.nextRow()
+	}
 	note := 0
 	for {
 		line, err := t.nextLine()
@@ -145,7 +170,7 @@ func (t *textFile) next() error {
 		case len(t.headers) > 0 && t.isWordy() && t.isHeader(line):
 			return fmt.Errorf("line %d is a second header: give each run a file of its own", line.Number)
 		case bytes.HasPrefix(line.Text, []byte("# name: ")):
-			return fmt.Errorf("line %d begins a second Octave variable: save the scan in a file of its own", line.Number)
+			return errSecondVariable(line)
 		case t.isComment():
 		case t.isNote() || len(t.row.words) > 0 && summaries[canonical(t.row.cell(0, t.dialect))]:
 			note = line.Number
@@ -157,7 +182,15 @@ func (t *textFile) next() error {
 	}
 }
 
-func (t *textFile) nextLine() (delimited.Line, error) {
+func errSecondVariable(line delimited.Line) error {
+	return fmt.Errorf("line %d begins a second Octave variable: save the scan in a file of its own", line.Number)
+}
+
+func (t *textFile) nextLine() (line delimited.Line, err error) {
+	if len(t.again) > 0 {
+		line, t.again = t.again[0], t.again[1:]
+		return line, nil
+	}
 	if t.taken == len(t.head) {
 		return t.lines.Next()
 	}
@@ -166,7 +199,7 @@ func (t *textFile) nextLine() (delimited.Line, error) {
 }
 
 func (t *textFile) isHeader(line delimited.Line) bool {
-	names := splitHeader(line.Text, t.separator)
+	names := splitHeader(line.Text, t.separator, t.maxColumns)
 	return slices.ContainsFunc(t.headers, func(header []string) bool { return slices.Equal(header, names) })
 }
 
@@ -185,6 +218,11 @@ func (t *textFile) isNote() bool {
 // checkRow refuses a row that is damaged or cut short.
 func (t *textFile) checkRow() error {
 	r := &t.row
+	if t.byRow {
+		if err := t.checkCells(); err != nil {
+			return err
+		}
+	}
 	if len(r.values) < t.width && !r.Ended {
 		return fmt.Errorf("the file is cut short in line %d, after %d of %d values", r.Number, r.filled, t.width)
 	}

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/connectome/denoise"
+	"github.com/boldbox/boldbox/internal/shortlist"
 )
 
 // Label tells a run from the others of its visit, as "task-rest_run-2" does. It names no person.
@@ -40,13 +40,13 @@ func (r *Reader) pooled(ctx context.Context, first Run) (*connectome.Scan, error
 	}
 	scan := pool.Scan()
 	if scan == nil {
-		return nil, fmt.Errorf("none of the %d runs can be used: %s", len(runs), strings.Join(causes, "; "))
+		return nil, fmt.Errorf("none of the %d runs can be used: %s", len(runs), shortlist.Join(causes, "; "))
 	}
 	for _, cause := range causes {
 		scan.LeftOut = append(scan.LeftOut, "left out "+cause)
 	}
 	if err := denoise.CheckTotal(scan.History); err != nil {
-		return nil, errors.New(strings.Join(slices.Insert(scan.LeftOut, 0, err.Error()), "; "))
+		return nil, errors.New(shortlist.Join(slices.Insert(scan.LeftOut, 0, err.Error()), "; "))
 	}
 	return scan, nil
 }

@@ -17,8 +17,7 @@ import (
 	"github.com/boldbox/boldbox/internal/connectome/volume"
 )
 
-var errNoTissue = errors.New("a scan from the scanner needs the atlas's image and tissue maps: " +
-	"train with the maps beside the image, where boldbox fetch puts them, or name their folder with --tissue")
+var errNoTissue = errors.New("a scan from the scanner needs the atlas's image and tissue maps: " + tissueAdvice)
 
 // readExport reads a DICOM series. Its checksum is that of the pixels in order, which no file's name changes.
 func (r *Reader) readExport(ctx context.Context, run Run) (*connectome.Scan, error) {

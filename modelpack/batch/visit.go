@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/boldbox/boldbox/connectome/source"
+	"github.com/boldbox/boldbox/internal/shortlist"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
@@ -60,5 +60,5 @@ func disagreement(runs []runResult) []string {
 	if !calls[modelpack.Case] || !calls[modelpack.Control] {
 		return nil
 	}
-	return []string{"the runs disagree (" + strings.Join(each, ", ") + ")"}
+	return []string{"the runs disagree (" + shortlist.Join(each, ", ") + ")"}
 }

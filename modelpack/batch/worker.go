@@ -9,6 +9,7 @@ import (
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/source"
+	"github.com/boldbox/boldbox/internal/shortlist"
 	"github.com/boldbox/boldbox/modelpack"
 )
 
@@ -95,7 +96,7 @@ func refusedByAll(run source.Run, refusals []Row) Row {
 		causes = append(causes, refusal.Pack.Name+": "+refusal.Note)
 	}
 	if slices.ContainsFunc(refusals, func(refusal Row) bool { return refusal.Note != row.Note }) {
-		row.Note = "suits no pack (" + strings.Join(causes, "; ") + ")"
+		row.Note = "suits no pack (" + shortlist.Join(causes, "; ") + ")"
 	}
 	return row
 }
@@ -138,6 +139,9 @@ func (w *worker) try(ctx context.Context, pack *modelpack.Pack, run source.Run, 
 			a.accepted++
 			row.Note = joinNotes(disagreement(alone), row.Note)
 		}
+		if w.NoFlags {
+			row.Note = source.WithoutFlags(row.Note)
+		}
 		a.rows = append(a.rows, row)
 	}
 	if checksum.Whole() {
@@ -160,7 +164,7 @@ func (w *worker) scoreScan(row *Row, scan *connectome.Scan) (err error) {
 	if row.Result, err = scorer.Score(scan); err != nil {
 		return err
 	}
-	row.Note, row.Result.EmptyRegions = joinNotes(slices.Concat(scan.LeftOut, scan.Notes), row.Pack.Note(row.Result)), slices.Clone(row.Result.EmptyRegions)
+	row.Note, row.Result.EmptyRegions = joinNotes(slices.Concat([]string{shortlist.Join(scan.LeftOut, "; ")}, scan.Notes), row.Pack.Note(row.Result)), slices.Clone(row.Result.EmptyRegions)
 	row.Runs, row.Minutes, row.MeanMotion, row.Preparation = max(scan.Runs, 1), scan.Minutes, scan.MeanMotion, scan.Preparation
 	if w.Detailed {
 		row.Detail = newDetail(scorer)

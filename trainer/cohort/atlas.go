@@ -14,6 +14,8 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/connectome/atlasfile"
 	"github.com/boldbox/boldbox/connectome/source"
+	"github.com/boldbox/boldbox/internal/filename"
+	"github.com/boldbox/boldbox/internal/shortlist"
 )
 
 // A facet is a step of preprocessing that shows in the paths of scans. One
@@ -50,7 +52,7 @@ func (l *loader) only(f facet, runs []source.Run) (string, error) {
 			advice = "choose one with " + f.flag
 		}
 		return "", fmt.Errorf("the scans mix %s (%s), as in %s and %s: %s",
-			f.plural, strings.Join(values, ", "), example[values[0]], example[values[1]], l.Table.Advise(advice, "keep just one"))
+			f.plural, shortlist.Join(values, ", "), example[values[0]], example[values[1]], l.Table.Advise(advice, "keep just one"))
 	}
 	return strings.Join(values, ""), nil
 }
@@ -90,10 +92,10 @@ func (l *loader) atlas(ctx context.Context, runs []source.Run) (*connectome.Atla
 		return l.withNames(atlasfile.Load(l.Atlas))
 	}
 	name, _ := l.only(atlasFacet, runs)
-	name = cmp.Or(strings.ToLower(l.Atlas), name, source.AtlasIn(filepath.Base(l.root)))
+	name = cmp.Or(strings.ToLower(filename.Valid(l.Atlas)), name, source.AtlasIn(filepath.Base(l.root)))
 	if name != "" {
 		// The search starts at a scan, since the pipeline's folder may lie below the one given.
-		if atlas, err := atlasfile.Find(name, filepath.Join(l.root, filepath.Dir(runs[0].Name))); !errors.Is(err, fs.ErrNotExist) {
+		if atlas, err := atlasfile.Find(name, filepath.Join(l.root, filepath.Dir(filename.Raw(runs[0].Name)))); !errors.Is(err, fs.ErrNotExist) {
 			return l.withNames(atlas, err)
 		}
 	}

@@ -15,7 +15,11 @@ func (s State) drawTraining(c *canvas, area box) {
 	} else {
 		c.banner(area.cutBottom(bannerHeight), busy, leaveStickIn, "The screen will say when it is safe to remove.")
 	}
-	const titleHeight, factHeight, leftOutHeight = 76, 30, 32
+	const titleHeight, factHeight = 76, 30
+	leftOutHeight := 12.0
+	if s.Cohort.LeftOut != "" {
+		leftOutHeight = 32
+	}
 	facts := s.trainingFacts()
 	panel := float64(len(facts))*factHeight + 2*gap
 	title, findingStyle, findingHeight := "Taking part in training", body, 0.0

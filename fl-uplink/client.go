@@ -54,7 +54,7 @@ type State struct {
 	Problem error
 	// Step and Sharing are set during a sum, as "round 3 of 30" and "a model update".
 	Step, Sharing string
-	// Ending is set from the end of a run until the site is asked into the next.
+	// Ending is set from the end of a run until the next begins.
 	Ending Ending
 }
 

@@ -76,7 +76,7 @@ type Poll struct {
 type Notice struct {
 	Sum   Invitation
 	Offer Release
-	// Ending tells of the last run that the site was asked into, once that has ended.
+	// Ending tells of the last run that the site was asked into, from its end until another begins.
 	Ending Ending `cbor:",omitzero"`
 }
 

@@ -9,7 +9,7 @@ import (
 // ending tells a site how its last run ended. The cause of a failure may name other sites, so it is left out.
 func (c *Coordinator) ending(s *site) uplink.Ending {
 	i := slices.IndexFunc(c.runs, func(r *run) bool { return r.ID == s.LastRun })
-	if i < 0 {
+	if i < 0 || c.activeRun() != nil { // a site that heard of an end might leave while the next run waits for it
 		return uplink.Ending{}
 	}
 	switch r := c.runs[i]; r.State {

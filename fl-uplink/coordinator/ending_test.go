@@ -68,6 +68,12 @@ func TestSitesAreToldHowEachRunEnded(t *testing.T) {
 	told(took, "of 500 Sharing:a model update Ending:{Outcome: Pack:}")
 	check(t, f.Cancel("3"))
 	told(took, "run 3 was stopped by the coordinator Pack:no pack was made")
+
+	const idle = "{Connected:true Problem:<nil> Step: Sharing: Ending:{Outcome: Pack:}}"
+	eventually(t, "the site was at rest", func() bool { return took.count("Step: Sharing: Ending:{Outcome:run 3") > 0 })
+	before := took.count(idle)
+	f.start(coordinator.RunOptions{Quorum: 5})
+	eventually(t, "the end was withdrawn for a run that waits", func() bool { return took.count(idle) > before })
 	if took.count("a private cause") > 0 || looked.count("Outcome:run") > 0 {
 		t.Error("a site was told what is not its business")
 	}

@@ -103,3 +103,26 @@ func TestSimulatedDataIsMarkedWhateverItsAtlasIsCalled(t *testing.T) {
 		}
 	}
 }
+
+func TestARunIsMarkedIfAnySiteIsSimulated(t *testing.T) {
+	for _, simulated := range []bool{false, true} {
+		t.Run(fmt.Sprint(simulated), func(t *testing.T) {
+			f, atlas := newFederation(t, coordinator.Options{}), *study.Atlas()
+			atlas.Name = "plain"
+			for i := range 3 {
+				scans := clinic(i)
+				scans.Atlas, scans.Simulated = &atlas, simulated && i == 0
+				f.connect(trainingClient(must(f.Add(name(i), f.address)), scans, learn.Policy{}))
+			}
+			for _, p := range []learn.Plan{{Atlas: &atlas, Rounds: 2}, {Atlas: &atlas}} {
+				if p.Rounds == 0 {
+					p.Validate = must(decode(must(f.Pack("1"))))
+				}
+				must(f.Wait(t.Context(), must(f.Start(p, coordinator.RunOptions{}))))
+				if run := f.run(); run.State != coordinator.Finished || run.Simulated != simulated {
+					t.Errorf("run %s is %s, and simulated is %v: %s", run.ID, run.State, run.Simulated, run.Problem)
+				}
+			}
+		})
+	}
+}

@@ -8,11 +8,12 @@ import (
 )
 
 func (s State) drawTraining(c *canvas, area box) {
-	if s.SafeToRemove && s.Training.JustEnded {
+	switch {
+	case s.SafeToRemove && s.Training.JustEnded:
 		c.banner(area.cutBottom(bannerHeight), tick, "The run has ended: you can remove the stick", "Leave it in to take part in the next run too.")
-	} else if s.SafeToRemove {
+	case s.SafeToRemove:
 		c.banner(area.cutBottom(bannerHeight), tick, "To stop taking part, remove the stick", "It is safe to remove at any time. The device then forgets these scans.")
-	} else {
+	default:
 		c.banner(area.cutBottom(bannerHeight), busy, leaveStickIn, "The screen will say when it is safe to remove.")
 	}
 	const titleHeight, factHeight = 76, 30

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"flag"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -59,7 +60,7 @@ func (crowded) Snapshot() coordinator.Snapshot {
 func TestACrowdedPageHidesNothing(t *testing.T) {
 	if *pageFile != "" {
 		response := httptest.NewRecorder()
-		routes(crowded{}).ServeHTTP(response, httptest.NewRequest("GET", "/", nil))
+		routes(crowded{}).ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/", nil))
 		if err := os.WriteFile(*pageFile, response.Body.Bytes(), 0o644); err != nil {
 			t.Fatal(err)
 		}

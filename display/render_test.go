@@ -239,7 +239,7 @@ func TestScreensNameTheirOwnTarget(t *testing.T) {
 
 func TestEnergyIsNoFinerThanItsUncertainty(t *testing.T) {
 	for e, want := range map[Energy]string{
-		{}: "not measured", {0.04123, 0.00152}: "41.2 ± 1.5 mJ", {0.4123, 0.152}: "412 ± 152 mJ", {2.3456, 0.031}: "2346 ± 31 mJ",
+		{}: "not measured", {0.04123, 0.00152}: "41.2 ± 1.5 mJ", {0.4123, 0.152}: "412 ± 152 mJ", {2.3456, 0.031}: "2.346 ± 0.031 J",
 	} {
 		if got := e.words(); got != want {
 			t.Errorf("%v reads %q, want %q", e, got, want)

@@ -27,6 +27,7 @@ func TestTranscripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"simulate": simulateStudy, "newcomers": newcomers, "eventually": eventually, "readenv": readEnv, "deal": deal, "seal": sealFirmware,
 			"faultysites": faultySites, "fmriprep": writeFMRIPrep, "sameresults": sameResults,
+			"latin1": latin1, "validtext": validText, "vectortable": vectorTable,
 		},
 	})
 }

@@ -71,7 +71,7 @@ func (t *textFile) soundRow(atlas *connectome.Atlas) int {
 	var rows []shape
 	votes := map[int]int{}
 	for i, line := range t.head {
-		if t.row.parse(line, t.dialect); bytes.HasPrefix(line.Text, []byte("# ")) || isBinary(line) {
+		if t.row.parse(line, t.dialect); bytes.HasPrefix(line.Text, []byte("# ")) || line.Fault != nil {
 			continue
 		}
 		votes[len(t.row.values)] += 2
@@ -103,16 +103,14 @@ func (t *textFile) firstRow(sound int, atlas *connectome.Atlas) int {
 		t.row.parse(line, t.dialect)
 		switch {
 		case bytes.HasPrefix(line.Text, []byte("# ")) || bytes.HasPrefix(line.Text, []byte("```")):
-		case !isBinary(line) && (t.namesColumns(atlas) || headed && t.givesUnits()):
+		case line.Fault == nil && (t.namesColumns(atlas) || headed && t.givesUnits()):
 			headed = true
-		case headed && !t.isRemark(), isBinary(line), t.isWide(), t.row.numbers() > max(1, len(t.row.words)):
+		case headed && !t.isRemark(), line.Fault != nil, t.isWide(), t.row.numbers() > max(1, len(t.row.words)):
 			return i
 		}
 	}
 	return sound
 }
-
-func isBinary(line delimited.Line) bool { return bytes.IndexByte(line.Text, 0) >= 0 }
 
 // isWide says whether the current row is far too long for a title or a note.
 func (t *textFile) isWide() bool {
@@ -152,7 +150,7 @@ func (t *textFile) givesUnits() bool {
 func (t *textFile) isRemark() bool {
 	first := t.row.cell(0, t.dialect)
 	opensWithID := t.separator != ' ' && t.row.filled > 1 && first != "" && !strings.Contains(first, " ")
-	return !t.isWide() && !opensWithID && !isBinary(t.row.Line) && (t.isNote() || t.isComment())
+	return !t.isWide() && !opensWithID && t.row.Fault == nil && (t.isNote() || t.isComment())
 }
 
 // nextRow is next for a file of vectors. A remark amid the rows may once have
@@ -161,7 +159,7 @@ func (t *textFile) nextRow() error {
 	var remarks []delimited.Line
 	for {
 		line, err := t.nextLine()
-		if err != nil && !errors.Is(err, delimited.ErrNotText) {
+		if err != nil && line.Fault == nil {
 			return err
 		}
 		t.row.parse(line, t.dialect)
@@ -196,7 +194,7 @@ const maxRemarks = 10_000
 // repeatsHeader recognises the header of a table that was joined to this one.
 // If it differs, the rows below it cannot be read by the first.
 func (t *textFile) repeatsHeader() (bool, error) {
-	if len(t.headers) == 0 || !t.isWide() || isBinary(t.row.Line) || !t.namesColumns(nil) {
+	if len(t.headers) == 0 || len(t.row.values) > t.maxColumns || !t.isWide() || t.row.Fault != nil || !t.namesColumns(nil) {
 		return false, nil
 	}
 	if t.isHeader(t.row.Line) {
@@ -217,8 +215,12 @@ func (t *textFile) repeatsHeader() (bool, error) {
 // or a spare separator at its end would hide from checkRow.
 func (t *textFile) checkCells() error {
 	r := &t.row
-	if isBinary(r.Line) {
+	if errors.Is(r.Fault, delimited.ErrNotText) {
 		return fmt.Errorf("line %d holds bytes that are not text", r.Number)
+	} else if r.Fault != nil {
+		return r.Fault
+	} else if len(r.values) > t.maxColumns {
+		return fmt.Errorf("line %d has %w", r.Number, t.errColumns())
 	}
 	endsInFeature := !slices.Contains(t.labelling, t.width-1)
 	if len(r.values) == len(t.sample.values) || r.filled == t.width && (len(r.values) == t.width || endsInFeature) {

@@ -93,6 +93,15 @@ func TestTextAmidTheRows(t *testing.T) {
 	}
 }
 
+func TestARowThatIsTooLongCostsNoOther(t *testing.T) {
+	n := connectome.Edges(testRegions)
+	want, features := noise(3, n)
+	table := subjectTable(features)
+	for bad, junk := range []string{strings.Repeat("\x00", 3<<20), strings.Repeat("1,", 200_000), strings.Repeat("x", 5<<20)} {
+		wantAllRowsBut(t, testAtlas(), table[:bad+1].join(",")+junk+"\r\n"+table[bad+2:].join(","), bad, want, n)
+	}
+}
+
 func TestWideRowsTakeLittleMemory(t *testing.T) {
 	atlas := connectome.NumberedAtlas("cc200", 200, nil)
 	for name, file := range map[string]string{

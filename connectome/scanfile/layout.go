@@ -28,7 +28,8 @@ var errNoNumbers = errors.New("the file holds no numbers")
 // A textFile is a table of numbers, found among its titles, headers and notes.
 type textFile struct {
 	lines delimited.Lines
-	store []byte
+	store []byte           // the short lines of head
+	held  int              // the size of head
 	head  []delimited.Line // once open, from the first row of data on
 	taken int              // how many of head have been read
 
@@ -41,7 +42,7 @@ type textFile struct {
 	fingerprint string
 
 	maxColumns int
-	notText    error // of the first line in head that is not
+	fault      error // the first in head
 	// byRow is set if the rows may be vectors, each of which is read or refused alone.
 	byRow      bool
 	again      []delimited.Line // to be read before any others
@@ -62,13 +63,13 @@ func (t *textFile) reset(src io.Reader, limit lineLimit) {
 
 func (t *textFile) findLayout(atlas *connectome.Atlas) error {
 	t.headers, t.labelling, t.fingerprint = nil, nil, ""
-	t.notText, t.byRow, t.again, t.lastRemark = nil, false, nil, 0
+	t.fault, t.byRow, t.again, t.lastRemark = nil, false, nil, 0
 	if err := t.readHead(); err != nil {
-		return cmp.Or(t.notText, err)
+		return cmp.Or(t.fault, err)
 	}
 	if opened, err := t.openRows(atlas); opened {
 		return err
-	} else if err := cmp.Or(t.notText, err); err != nil {
+	} else if err := cmp.Or(t.fault, err); err != nil {
 		return err
 	}
 	if err := t.takeSample(atlas); err != nil {
@@ -97,8 +98,9 @@ func (t *textFile) findLayout(atlas *connectome.Atlas) error {
 }
 
 func (t *textFile) readHead() error {
-	t.store, t.head = t.store[:0], t.head[:0]
-	for len(t.store) <= headBytes {
+	clear(t.head)
+	t.store, t.head, t.held = t.store[:0], t.head[:0], 0
+	for t.held <= headBytes {
 		before := len(t.head)
 		if err := t.extendHead(1); err != nil || len(t.head) == before {
 			return err
@@ -109,17 +111,23 @@ func (t *textFile) readHead() error {
 
 // extendHead takes more lines, as far as the text and the room go.
 func (t *textFile) extendHead(lines int) error {
-	for ; lines > 0 && len(t.store) < 2*t.lines.MaxBytes; lines-- {
+	for ; lines > 0 && t.held < 2*t.lines.MaxBytes; lines-- {
 		line, err := t.lines.Next()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if errors.Is(err, delimited.ErrNotText) {
-			t.notText = cmp.Or(t.notText, err)
+		} else if line.Fault != nil {
+			if t.fault = cmp.Or(t.fault, err); !errors.Is(err, delimited.ErrNotText) {
+				t.held += t.lines.MaxBytes // so that a file of such lines is soon given up
+			}
 		} else if err != nil {
 			return err
 		}
-		t.store = append(t.store, line.Text...)
-		line.Text = t.store[len(t.store)-len(line.Text):]
+		if t.held += len(line.Text); len(line.Text) > headBytes {
+			line.Text = bytes.Clone(line.Text)
+		} else {
+			t.store = append(t.store, line.Text...)
+			line.Text = t.store[len(t.store)-len(line.Text):]
+		}
 		t.head = append(t.head, line)
 	}
 	return nil

@@ -99,7 +99,7 @@ func (t *textFile) hasRowPerRegion(v *table, atlas *connectome.Atlas) (bool, err
 			line, err := t.lines.Next()
 			if errors.Is(err, io.EOF) {
 				return rows <= len(atlas.Regions) && len(t.head) >= len(atlas.Regions), nil
-			} else if err != nil && !errors.Is(err, delimited.ErrNotText) {
+			} else if err != nil && line.Fault == nil {
 				return false, err
 			}
 			line.Text = bytes.Clone(line.Text)
@@ -153,7 +153,7 @@ func (r *Reader) tableRow(v *table, order []int, number int, several bool) (*con
 		name = t.row.cell(v.id, t.dialect)
 	}
 	err := t.checkRow()
-	if err != nil && (len(t.row.values) == 1 && len(name) > longestID || isBinary(t.row.Line) && strings.Contains(name, "\x00")) {
+	if err != nil && (len(t.row.values) == 1 && (len(name) > longestID || t.row.Fault != nil) || strings.Contains(name, "\x00")) {
 		name = "" // it is only the start of the damage
 	}
 	name = rowName(name, number, several || number > 1)

@@ -117,7 +117,7 @@ func (g *grid) setAsideIndexes(atlas *connectome.Atlas) {
 		}
 		first := make([]float64, g.rows)
 		for i := range first {
-			if first[i] = g.values[i*g.cols]; g.damaged[i] != nil && g.rows > 2 {
+			if first[i] = g.values[i*g.cols]; g.damaged[i] != nil && first[i] != math.Trunc(first[i]) {
 				first[i] = g.countAt(i)
 			}
 		}

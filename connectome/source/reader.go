@@ -92,10 +92,14 @@ func (r *Reader) Scans(ctx context.Context, run Run) Scans {
 	}
 }
 
-// First reads only a run's first scan.
+// First reads a run only as far as its first sound scan. If there is none, it returns the first refusal.
 func (r *Reader) First(ctx context.Context, run Run) (scan *connectome.Scan, err error) {
-	for scan, err = range r.Scans(ctx, run) {
-		break
+	for next, refusal := range r.Scans(ctx, run) {
+		if refusal == nil {
+			return next, nil
+		} else if err == nil {
+			scan, err = next, refusal
+		}
 	}
 	return scan, err
 }

@@ -78,7 +78,7 @@ func allLines(src io.Reader) (all []Line, err error) {
 
 func TestLines(t *testing.T) {
 	got, err := allLines(iotest.OneByteReader(strings.NewReader("a\r\n\r\n,,\rb\nc")))
-	if want := []Line{{[]byte("a"), 1, true}, {[]byte("b"), 4, true}, {[]byte("c"), 5, false}}; !errors.Is(err, io.EOF) || !reflect.DeepEqual(got, want) {
+	if want := []Line{{Text: []byte("a"), Number: 1, Ended: true}, {Text: []byte("b"), Number: 4, Ended: true}, {Text: []byte("c"), Number: 5, Ended: false}}; !errors.Is(err, io.EOF) || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v and error %v", got, err)
 	}
 }

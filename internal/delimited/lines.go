@@ -38,6 +38,8 @@ type Line struct {
 	Text   []byte
 	Number int  // counted from 1
 	Ended  bool // false for a last line that has no line end, and so may be cut short
+	// Fault is set for a line that is not text, or is too long. Its Text is then of no use.
+	Fault error
 }
 
 // Lines streams the lines of a text. Call Reset first.
@@ -49,6 +51,7 @@ type Lines struct {
 	buffer   []byte
 	line     Line
 	searched int // how much of the pending text is known to hold no line end
+	skipped  int // how much of a line that is too long has been dropped
 }
 
 // Reset starts on a new text, keeping the buffer.
@@ -64,28 +67,36 @@ func (l *Lines) Reset(src io.Reader) {
 func (l *Lines) limit() int { return cmp.Or(l.MaxBytes, MaxLineBytes) }
 
 // Next returns the next line that holds more than separators, valid until the
-// next call. After the last, the error is io.EOF. With ErrNotText, the line is
-// returned too, and the next can still be read.
+// next call. After the last, the error is io.EOF. A line that has a Fault comes
+// with that error, and the next can still be read.
 func (l *Lines) Next() (Line, error) {
 	for l.scanner.Scan() && (l.line.Ended || l.scanner.Err() == nil) {
-		l.line.Text = l.scanner.Bytes()
+		l.line.Text, l.line.Fault = l.scanner.Bytes(), nil
 		l.line.Number++
 		switch {
 		case l.line.Number > MaxLines:
 			return Line{}, fmt.Errorf("more lines than the limit of %d", MaxLines)
+		case l.skipped > 0:
+			l.skipped, l.line.Text, l.line.Fault = 0, []byte("?"), l.tooLong(l.line.Number)
+			return l.line, l.line.Fault
 		case bytes.IndexByte(l.line.Text, 0) >= 0:
-			return l.line, fmt.Errorf("line %d: %w", l.line.Number, ErrNotText)
+			l.line.Fault = fmt.Errorf("line %d: %w", l.line.Number, ErrNotText)
+			return l.line, l.line.Fault
 		case slices.ContainsFunc(l.line.Text, isContent):
 			return l.line, nil
 		}
 	}
 	err := l.scanner.Err()
 	if errors.Is(err, bufio.ErrTooLong) {
-		err = fmt.Errorf("line %d is longer than the limit of %d MiB", l.line.Number+1, l.limit()>>20)
+		err = l.tooLong(l.line.Number + 1)
 	} else if err == nil {
 		err = io.EOF
 	}
 	return Line{}, err
+}
+
+func (l *Lines) tooLong(line int) error {
+	return fmt.Errorf("line %d is longer than the limit of %d MiB", line, l.limit()>>20)
 }
 
 func isContent(c byte) bool {
@@ -97,6 +108,10 @@ func (l *Lines) split(data []byte, atEOF bool) (advance int, line []byte, err er
 	end := l.searched + lineEnd(data[l.searched:])
 	l.searched, advance = end, end+1
 	mayGoOn := end == len(data) || data[end] == '\r' && advance == len(data)
+	if mayGoOn && !atEOF && len(data) >= l.limit() && l.skipped+len(data) < MaxLineBytes {
+		l.searched, l.skipped = 0, l.skipped+len(data)-1 // the last byte may be a CR
+		return len(data) - 1, nil, nil
+	}
 	if len(data) == 0 || mayGoOn && !atEOF {
 		return 0, nil, nil
 	}

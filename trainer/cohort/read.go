@@ -109,7 +109,7 @@ func (l *loader) readFile(file string, scans source.Scans, more func() bool) []e
 			if scan.Name != fmt.Sprint("row ", len(entries)+1) {
 				e.name = scan.Name
 			}
-			indexed = indexed && e.name == fmt.Sprint(len(entries))
+			indexed = indexed && (err != nil || e.name == fmt.Sprint(len(entries))) // a damaged row may have lost its number
 		}
 		if err == nil {
 			e.refusal = l.reduce(&e, scan)

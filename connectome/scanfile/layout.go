@@ -77,7 +77,7 @@ func (t *textFile) findLayout(atlas *connectome.Atlas) error {
 	}
 	first := slices.IndexFunc(t.head, func(line delimited.Line) bool {
 		t.row.parse(line, t.dialect)
-		return !t.isComment() && !t.isWordy() && !t.isNumberedHeader(atlas)
+		return t.row.filled > 0 && !t.isComment() && !t.isWordy() && !t.isNumberedHeader(atlas)
 	})
 	if first < 0 {
 		return errNoNumbers

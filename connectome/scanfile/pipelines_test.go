@@ -211,7 +211,7 @@ func TestForeignFormatsAreNamed(t *testing.T) {
 
 func FuzzAFNI(f *testing.F) {
 	fuzzReader(f, netcc(true, fading(testRegions)), "# 3  # ROIs\n# 1  # matrices\n1 2 3\n# CC\n1 .5 .2\n.5 1 .1\n.2 .1 1\n",
-		"File\tSub-brick\tMean_1\tSigma_1\tMean_2\tSigma_2\na\t0[?]\t1.5\t2\t3\t4\na\t1[?]\t2.5\t2\t1\t4\n")
+		"File\tSub-brick\tMean_1\tSigma_1\tMean_2\tSigma_2\na\t0[?]\t1.5\t2\t3\t4\na\t1[?]\t2.5\t2\t1\t4\n", "\v\r\t0")
 }
 
 func FuzzCIFTI(f *testing.F) {

@@ -104,6 +104,15 @@ func (r *report) startPage(d *document, page int, packs []*modelpack.Pack) {
 	d.text(right-64, bottom+4.5+leading(caption), 64, caption.Right(), "boldbox "+version.String())
 }
 
+// signature draws lines to fill in by hand, since the device knows neither the date nor who uses it.
+var signature = block{height: 12, draw: func(d *document, y float64) {
+	for _, blank := range []column{{left, 60, "Date", 0}, {left + 68, width - 68, "Operator", 0}} {
+		blank.set(d, y+4.5, body.In(muted), blank.name)
+		start := d.ruler(body).Width([]rune(blank.name)) + 2
+		d.fill(blank.x+start, y+8.2, blank.width-start, 0.2, ink)
+	}
+}}
+
 // link makes a strip of the page lead to another page, if that is in this file.
 func (d *document) link(y, height float64, page int) {
 	if page/filePages == d.part {

@@ -1,7 +1,8 @@
 // Package printout makes the printable report of a stick's results: a summary,
 // and a page for each scan. Call [Write].
 //
-// A report bears no date, as the appliance has no clock.
+// A report bears no date, as the appliance has no clock. Its first page has lines
+// on which to write the date and the operator.
 package printout
 
 import (

@@ -23,6 +23,8 @@ import (
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/modelpack/batch"
 	"github.com/boldbox/boldbox/sensors"
+	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/cohort"
 )
 
 func must[T any](value T, err error) T {
@@ -102,6 +104,19 @@ func TestEveryPageStandsAlone(t *testing.T) {
 	wantText(t, strings.Join(pages[:len(pages)-2], ""), "Results of 2 scans", fmt.Sprint("about ", row.Pack.Cohort.Subjects, " SIMULATED subjects"), "3.0 s", "1.5 J", "10.00 ± 0.50 mJ", "a.1D", "c.1D", "is empty", "c0ffee")
 	wantText(t, pages[len(pages)-1], "b.1D", row.SHA256, wording.Probability(row.Result.Probability), wording.Capital(row.Pack.Target.Describe(row.Result.Call)),
 		wording.TrackRecord(row.Pack, row.Result.Call), "MNI", "1.0 s a scan", "30.0 ± 1.5 mJ (12.0 ± 1.5 mJ above idle)")
+}
+
+func TestTheFirstPageHasLinesForTheDateAndTheOperator(t *testing.T) {
+	rows := scoredAs(t, "a.1D")
+	wantText(t, pageTexts(t, Run{Rows: rows})[0], "Date Operator")
+
+	scored := &cohort.Cohort{Atlas: rows[0].Pack.Atlas}
+	for i := range 4 {
+		scored.Members = append(scored.Members, cohort.Member{Subject: cohort.Subject{Case: i%2 == 0}, Group: fmt.Sprint(i), Score: &cohort.Score{Margin: float64(i)}})
+	}
+	command := exec.CommandContext(t.Context(), need.Tool(t, "pdftotext"), "-raw", "-l", "1", "-", "-")
+	command.Stdin = bytes.NewReader(must(Validation("Ward 3", trainer.Validate(rows[0].Pack, scored))))
+	wantText(t, string(must(command.Output())), "Validation of", "Date Operator")
 }
 
 func TestWhatIsAbsentIsSaid(t *testing.T) {

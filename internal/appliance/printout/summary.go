@@ -50,7 +50,7 @@ func (r *report) summaryPage(d *document, page int) {
 }
 
 func (r *report) summaryBlocks() []block {
-	blocks := append([]block{{height: 13, draw: r.drawTitle}}, r.countBlocks()...)
+	blocks := append([]block{{height: 10, draw: r.drawTitle}, signature}, r.countBlocks()...)
 	run := append([]wording.Fact{fact("Site", r.Site)}, r.cost()...)
 	for _, pack := range r.packs {
 		if !pack.Record.BeatsChance() {

@@ -13,7 +13,7 @@ import (
 // Validation returns the report of a pack's test on a labelled cohort. It names no subject.
 func Validation(site string, v *trainer.Validation) ([]byte, error) {
 	r := &report{Run: Run{Site: site}, fonts: newFonts(), packs: []*modelpack.Pack{v.Pack}}
-	blocks := []block{r.prose(headline, "Validation of "+v.Pack.Name), r.prose(title, v.Headline()), r.prose(body, v.Gist())}
+	blocks := []block{r.prose(headline, "Validation of "+v.Pack.Name), signature, r.prose(title, v.Headline()), r.prose(body, v.Gist())}
 	for _, caution := range v.Cautions() {
 		blocks = append(blocks, r.prose(body.Strong(), caution))
 	}

@@ -74,7 +74,7 @@ func learnCompact(ctx context.Context, t *trainingSet) (*fitResult, error) {
 			return nil, err
 		}
 	}
-	trained, err := finish(net, t.precision())
+	trained, err := finish(net, t.Options)
 	return &fitResult{trained, blended.heldOut, truth, History{Candidates: candidates}}, err
 }
 
@@ -175,6 +175,8 @@ func outcomes(scores, targets []float64) []metrics.Outcome {
 	return paired
 }
 
+const adaptationEpochs = 2
+
 // adaptToQuantisation takes the float network as its teacher, so that rounding
 // is all there is to learn and the regularisation is not undone.
 func (t *trainingSet) adaptToQuantisation(ctx context.Context, net *nn.Net) error {
@@ -185,7 +187,7 @@ func (t *trainingSet) adaptToQuantisation(ctx context.Context, net *nn.Net) erro
 	weights := net.Parameters[:t.features.Cols]
 	step := float64(kernel.MaxAbs(weights)) / 127
 	trainer := nn.NewTrainer(net, float32(cmp.Or(t.Rate, step/200)), net.BatchUpTo(64), t.Seed)
-	for range cmp.Or(t.Epochs, 2) {
+	for range cmp.Or(t.Epochs, adaptationEpochs) {
 		if _, err := trainer.Epoch(ctx, examples, nn.Quantised); err != nil {
 			return err
 		}

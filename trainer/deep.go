@@ -48,7 +48,7 @@ func (s schedule) learn(ctx context.Context, t *trainingSet) (*fitResult, error)
 	net.ChangeInputWeights(func(i int, weights kernel.Matrix) {
 		t.noise.Mix(fmt.Sprint("weights ", i), weights, blur.Strength/math.Sqrt(float64(len(training))))
 	})
-	trained, err := finish(net, t.precision())
+	trained, err := finish(net, t.Options)
 	if err != nil {
 		return nil, err
 	}

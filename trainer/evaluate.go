@@ -38,9 +38,11 @@ type Evaluation struct {
 	Folds       []FoldReport
 	// Variants has the precision that made the predictions first.
 	Variants []Variant
-	// Saliency is each region's gradient saliency, averaged over the tested
-	// scans. It is nil unless there is an int8 network.
-	Saliency []float32
+	// Saliency is how much the model relies on each region. It is nil if the model cannot tell.
+	Saliency  []float32
+	Procedure Procedure
+	// Permutation is nil until [Evaluation.Permute] has run.
+	Permutation *PermutationTest
 }
 
 // Evaluate fits a model for each fold and tests it on the subjects left out.
@@ -56,7 +58,7 @@ func evaluate(ctx context.Context, c *cohort.Cohort, plan split.Plan, o Options,
 	if err != nil {
 		return nil, err
 	}
-	e := &Evaluation{Method: plan.Method}
+	e := &Evaluation{Method: plan.Method, Procedure: o.procedure(string(c.Method))}
 	o.inFold = true
 	for i, fold := range plan.Folds {
 		share := 1 / float64(len(plan.Folds))
@@ -116,8 +118,7 @@ func (e *Evaluation) addFold(ctx context.Context, c *cohort.Cohort, fold split.F
 		variants[i].Inference += earlier.Inference
 	}
 	e.Variants = variants
-	if quantised := fitted.network(); quantised != nil {
-		sum := saliency(quantised, unlabelled(features))
+	if sum := fitted.saliency(features); sum != nil {
 		if e.Saliency != nil {
 			kernel.Axpy(sum, 1, e.Saliency)
 		}

@@ -31,6 +31,8 @@ type trainingSet struct {
 	examples []nn.Example
 	// gram has the features' dot products, or no rows if they are not yet known.
 	gram kernel.Matrix
+	// correlations is the blurred mean of the scans, or nil.
+	correlations []float64
 }
 
 // input returns the centre and scale of the examples' features, with the centre blurred.
@@ -92,6 +94,17 @@ type fittedModel struct {
 // fit learns a model, with its feature recipe and its calibration. It is given
 // room for the features, which the result keeps, and their Gram matrix if that is known.
 func fit(ctx context.Context, c *cohort.Cohort, o Options, features, gram kernel.Matrix) (*fittedModel, error) {
+	t, err := newTrainingSet(ctx, c, o, features, gram)
+	if err != nil {
+		return nil, err
+	}
+	o.report(0.2)
+	t.Options = o.within(0.2, 1)
+	return t.fit(ctx)
+}
+
+// newTrainingSet fits the feature recipe, and fills in the features.
+func newTrainingSet(ctx context.Context, c *cohort.Cohort, o Options, features, gram kernel.Matrix) (*trainingSet, error) {
 	if who := Describe(c); min(who.Cases, who.Subjects-who.Cases) < MinGroupSize {
 		return nil, fmt.Errorf("%d %s and %d %s subjects are %w: each fold needs %d of each",
 			who.Cases, c.Target, who.Subjects-who.Cases, c.Target.Controls(), ErrTooFew, MinGroupSize)
@@ -107,13 +120,17 @@ func fit(ctx context.Context, c *cohort.Cohort, o Options, features, gram kernel
 	if err := embed(ctx, features, recipe, c.Members); err != nil {
 		return nil, err
 	}
-	o.report(0.2)
-	result, err := o.Model.learn(ctx, &trainingSet{o.within(0.2, 1), noise, c.Atlas, recipe, c.Members, features, Examples(features, c.Members), gram})
+	return &trainingSet{o, noise, c.Atlas, recipe, c.Members, features, Examples(features, c.Members), gram, correlations}, nil
+}
+
+// fit learns the model and its calibration.
+func (t *trainingSet) fit(ctx context.Context) (*fittedModel, error) {
+	result, err := t.Model.learn(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	o.report(1)
-	return &fittedModel{recipe, Calibrate(result.heldOut, result.heldOutTargets), result.History, result.classifier, features, noise, correlations}, nil
+	t.report(1)
+	return &fittedModel{t.recipe, Calibrate(result.heldOut, result.heldOutTargets), result.History, result.classifier, t.features, t.noise, t.correlations}, nil
 }
 
 func (f *fittedModel) calibrated(margins []float64) []float64 {

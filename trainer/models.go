@@ -18,7 +18,8 @@ type Model struct {
 	// Network is nil for the baselines, which cannot be packed.
 	Network *nn.Architecture
 
-	learn func(context.Context, *trainingSet) (*fitResult, error)
+	learn    func(context.Context, *trainingSet) (*fitResult, error)
+	describe description
 	// pairwise is set if it learns from the dot products of subjects' features.
 	pairwise bool
 }
@@ -39,14 +40,14 @@ func (m Model) Linear() bool {
 // Models lists every model, the default first.
 func Models() []Model {
 	return []Model{
-		{Name: "compact", Features: connectome.Tangent, Network: &nn.Architecture{}, learn: learnCompact},
-		{Name: "qcnn", Features: connectome.LedoitWolf, Network: new(nn.QCNN()), learn: qcnnSchedule.learn},
-		{Name: "qcnn-pruned", Features: connectome.LedoitWolf, Network: new(nn.PrunedQCNN()), learn: qcnnSchedule.learn},
-		{Name: "rowcnn", Features: connectome.Pearson, Network: new(nn.RowCNN()), learn: rowCNNSchedule.learn},
-		{Name: "ridge", Features: connectome.Tangent, learn: gridSearch(baseline.Ridge), pairwise: true},
-		{Name: "svm", Features: connectome.Pearson, learn: gridSearch(baseline.SVM), pairwise: true},
-		{Name: "knn", Features: connectome.Pearson, learn: gridSearch(baseline.KNN), pairwise: true},
-		{Name: "forest", Features: connectome.Pearson, learn: gridSearch(baseline.Forest)},
+		{Name: "compact", Features: connectome.Tangent, Network: &nn.Architecture{}, learn: learnCompact, describe: describeCompact},
+		{Name: "qcnn", Features: connectome.LedoitWolf, Network: new(nn.QCNN()), learn: qcnnSchedule.learn, describe: qcnnSchedule.describe},
+		{Name: "qcnn-pruned", Features: connectome.LedoitWolf, Network: new(nn.PrunedQCNN()), learn: qcnnSchedule.learn, describe: qcnnSchedule.describe},
+		{Name: "rowcnn", Features: connectome.Pearson, Network: new(nn.RowCNN()), learn: rowCNNSchedule.learn, describe: rowCNNSchedule.describe},
+		{Name: "ridge", Features: connectome.Tangent, learn: gridSearch(baseline.Ridge), describe: describeRidge, pairwise: true},
+		{Name: "svm", Features: connectome.Pearson, learn: gridSearch(baseline.SVM), describe: describeSVM, pairwise: true},
+		{Name: "knn", Features: connectome.Pearson, learn: gridSearch(baseline.KNN), describe: describeKNN, pairwise: true},
+		{Name: "forest", Features: connectome.Pearson, learn: gridSearch(baseline.Forest), describe: describeForest},
 	}
 }
 

@@ -16,11 +16,12 @@ type trainedNet struct {
 	net       *nn.Net
 	precision Precision
 	int8      *network.Network // nil unless it was trained with quantisation
+	linear    bool
 }
 
-func finish(net *nn.Net, precision Precision) (trained *trainedNet, err error) {
-	trained = &trainedNet{net: net, precision: precision}
-	if precision.quantised() {
+func finish(net *nn.Net, o Options) (trained *trainedNet, err error) {
+	trained = &trainedNet{net: net, precision: o.precision(), linear: o.Model.Linear()}
+	if trained.precision.quantised() {
 		trained.int8, err = net.Export()
 	}
 	return trained, err

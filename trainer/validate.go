@@ -110,6 +110,7 @@ func (v *Validation) AddSaliency() {
 		copy(features.Row(i), member.Score.Features)
 	}
 	v.Evaluation.Saliency = saliency(v.Pack.Network, unlabelled(features))
+	v.Evaluation.Procedure.Saliency = GradientSaliency
 	kernel.Scale(v.Evaluation.Saliency, 1/float32(features.Rows))
 }
 

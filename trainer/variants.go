@@ -3,9 +3,7 @@ package trainer
 import (
 	"time"
 
-	"github.com/boldbox/boldbox/internal/trainer/nn"
 	"github.com/boldbox/boldbox/kernel"
-	"github.com/boldbox/boldbox/modelpack/network"
 )
 
 // A Variant is the same trained weights, run at one precision.
@@ -40,17 +38,4 @@ func (f *fittedModel) variants(features kernel.Matrix) []Variant {
 		}))
 	}
 	return variants
-}
-
-// saliency sums each region's gradient saliency over the examples.
-func saliency(n *network.Network, examples []nn.Example) []float32 {
-	each := kernel.NewMatrix(len(examples), n.Regions, nil)
-	runEach(n, examples, func(i int, runner *network.Runner, _ [network.Classes]int32) {
-		copy(each.Row(i), runner.Explain(n.Centre).Saliency)
-	})
-	sum := make([]float32, n.Regions)
-	for i := range each.Rows {
-		kernel.Axpy(sum, 1, each.Row(i))
-	}
-	return sum
 }

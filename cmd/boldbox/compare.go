@@ -37,6 +37,14 @@ func (c compareCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if comparison.Kept != "" {
+		notify("the tables in %s were made with other scans, labels, settings or software, so they were copied to %s", c.Output, comparison.Kept)
+	}
+	for _, cell := range comparison.Cells {
+		if cell.Err != nil { // its set could not be read, and the tables will not say more
+			notify("%s failed: %s", cell, printable(cell.Err.Error()))
+		}
+	}
 	pending := comparison.Pending()
 	notify("%d of %d evaluations to run; %s and %s are updated after each",
 		len(pending), len(comparison.Cells), filepath.Join(c.Output, compare.HTMLFile), compare.CSVFile)
@@ -54,6 +62,9 @@ func (c compareCmd) Run(ctx context.Context) error {
 		if cell.Err != nil {
 			notify("failed: %s", printable(cell.Err.Error()))
 		}
+	}
+	for _, verdict := range comparison.Verdicts() {
+		notify("%s", verdict)
 	}
 	return cmp.Or(comparison.WriteCSV(os.Stdout), comparison.Failure())
 }

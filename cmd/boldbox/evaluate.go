@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strconv"
 	"strings"
 
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/labels"
@@ -62,7 +64,8 @@ type evaluateCmd struct {
 	foldFlags
 	resultFlags
 
-	Precision trainer.Precision `enum:"float32,float16,qat,int8" default:"int8" help:"A network's arithmetic: float32, float16, qat or int8."`
+	Precision    trainer.Precision `enum:"float32,float16,qat,int8" default:"int8" help:"A network's arithmetic: float32, float16, qat or int8."`
+	Permutations uint              `placeholder:"N" help:"Test against chance, by fitting again on N shuffles of the diagnoses. 999 is usual, and 10000 the most."`
 }
 
 func (c evaluateCmd) Run(ctx context.Context) error {
@@ -78,6 +81,12 @@ func (c evaluateCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	permutations := int(min(c.Permutations, math.MaxInt32))
+	if permutations > 0 {
+		if err := trainer.CheckPermutations(cohort, plan, permutations); err != nil {
+			return err
+		}
+	}
 	bar := startProgress("Evaluating " + options.Model.Name)
 	options.Precision, options.Progress = c.Precision, bar.share
 	evaluation, err := trainer.Evaluate(ctx, cohort, plan, options)
@@ -85,7 +94,14 @@ func (c evaluateCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.present(report.Report{
+	var unfinished error // the evaluation is worth having even if its test is interrupted
+	if permutations > 0 {
+		bar := startProgress("Fitting on " + wording.Count(permutations, "shuffle"))
+		options.Progress = bar.share
+		unfinished = evaluation.Permute(ctx, cohort, plan, options, permutations)
+		bar.finish()
+	}
+	return cmp.Or(c.present(report.Report{
 		Model: options.Model.Name, Seed: c.Seed, Cohort: cohort, Evaluation: evaluation, Confounds: trainer.Confounds(cohort, plan),
-	})
+	}), unfinished)
 }

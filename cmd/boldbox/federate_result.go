@@ -6,8 +6,10 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
+	"github.com/boldbox/boldbox/fl-uplink/learn"
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer/report"
@@ -15,14 +17,14 @@ import (
 
 // runReport names each site with the part that it took.
 func runReport(run coordinator.Run, pack *modelpack.Pack) report.Federation {
-	r := report.Federation{Title: fmt.Sprintf("Federated run %s: %s", run.ID, pack.Name), Pack: pack, Curve: run.Curve}
+	r := report.Federation{Title: fmt.Sprintf("Federated run %s: %s", run.ID, pack.Name), Pack: pack, Curve: run.Curve, Privacy: run.Privacy}
 	steps, causes := map[string]int{}, map[string]string{}
 	for _, step := range run.Steps {
 		for _, name := range step.Sites {
 			steps[name]++
 		}
 		for _, d := range step.Dropped {
-			steps[d.Site], causes[d.Site] = max(steps[d.Site], 0), "; "+d.Cause
+			steps[d.Site], causes[d.Site] = max(steps[d.Site], 0), "; "+sharedCause(d.Cause)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(steps)) {
@@ -32,9 +34,37 @@ func runReport(run coordinator.Run, pack *modelpack.Pack) report.Federation {
 		r.Notes = append(r.Notes, wording.Capital(text)+".")
 	}
 	if run.Problem != "" {
-		r.Warnings = append(r.Warnings, wording.Capital(run.Problem)+".")
+		r.Warnings = append(r.Warnings, sharedProblem(run))
 	}
 	return r
+}
+
+// sharedCause never repeats free text, since an error may name a file or a subject.
+func sharedCause(cause string) string {
+	if learn.FailedCheck(cause) { // one of a few fixed sentences
+		return cause
+	}
+	for _, known := range []string{
+		"it did not answer in time", "it went silent", "it was revoked", "its key was replaced", "its scans were prepared with another pipeline",
+	} {
+		if strings.HasPrefix(cause, known) {
+			return known
+		}
+	}
+	return "it declined or dropped out, and the command’s messages say why"
+}
+
+// sharedProblem likewise words a finished run's problem from its figures alone.
+func sharedProblem(run coordinator.Run) string {
+	switch {
+	case !run.Push:
+		return "The run met a problem, which the command’s messages give."
+	case !run.Force && !run.Record.BeatsChance():
+		return "The pack was not pushed, as it is not shown to beat chance."
+	case !run.Force && run.Comparison.Worse:
+		return "The pack was not pushed, as it is clearly worse than the current pack."
+	}
+	return "The pack was not pushed. The command’s messages say why."
 }
 
 // writeValidation gives what validate would, as far as the sites' summed counts can.

@@ -11,6 +11,7 @@ import (
 	"github.com/boldbox/boldbox/fl-uplink/coordinator"
 	"github.com/boldbox/boldbox/internal/fl-uplink/simulation"
 	"github.com/boldbox/boldbox/internal/trainer/blur"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
 	"github.com/boldbox/boldbox/trainer/report"
@@ -60,6 +61,11 @@ func (c federateCmd) simulate(ctx context.Context, h *home) error {
 		return err
 	}
 	notifyOfSteps(steps)
+	evaluation.Procedure = trainer.Procedure{
+		Model: fmt.Sprintf("The %s network was trained by federated learning with secure aggregation, simulated on one computer with %s, and was run in 8-bit integers.",
+			model.Name, wording.Count(len(steps[0].Sites), "client")),
+		Saliency: "A simulated federation keeps only each fold’s predictions, so the regions are not ranked. Write its pack with -o: validate and explain rank them for a pack.",
+	}
 	err = c.present(report.Report{
 		Model: "federated " + model.Name, Seed: plan.Seed, Cohort: cohort, Evaluation: evaluation, Confounds: trainer.Confounds(cohort, folds),
 	})

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"html/template"
@@ -9,9 +10,11 @@ import (
 	"image/png"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/internal/connectome/picture"
+	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/kernel"
 	"github.com/boldbox/boldbox/modelpack/network"
 	"github.com/boldbox/boldbox/trainer/cohort"
@@ -84,15 +87,15 @@ func colourLimit(values []float32) float32 {
 	return sizes[len(sizes)*995/1000]
 }
 
-// saliency is nil without an int8 network, and has no figure without a volume.
+// saliency is nil for a model that has none, and has no figure without a volume.
 func (r Report) saliency() (*figure, *table) {
 	strongest := picture.Strongest(r.Cohort.Atlas, r.Evaluation.Saliency, 10)
 	if len(strongest) == 0 {
 		return nil, nil
 	}
 	t := regionsTable(r.Cohort.Atlas, strongest, r.Evaluation.Saliency)
-	t.Note = "Saliency is the size of the network’s gradient over a region’s connections, averaged over the tested scans, as a multiple of the mean region’s. " +
-		"It shows what the model relies on, and not what causes " + r.cases() + "."
+	t.Note = wording.Join(" ", r.Evaluation.Procedure.Saliency, "It is given as a multiple of the mean region’s.",
+		"It shows what the model relies on, and not what causes "+r.cases()+".")
 	brain := picture.NewBrain(r.Cohort.Atlas, 1900, palette)
 	if brain == nil {
 		return nil, t
@@ -101,6 +104,26 @@ func (r Report) saliency() (*figure, *table) {
 		Title: "The most salient regions", Panels: []panel{{Image: dataURL(brain.Draw(strongest))}},
 		Note: "Seen through the brain from the side, from behind and from above, and numbered as in the table below. P is posterior, A anterior, L left and R right.",
 	}, t
+}
+
+// whyNoRegions is empty if there is a table of them.
+func (r Report) whyNoRegions(regions *table) string {
+	switch {
+	case regions != nil:
+		return ""
+	case r.Evaluation.Saliency != nil:
+		return "The model’s output did not depend on any region, so none can be ranked."
+	}
+	return cmp.Or(r.Evaluation.Procedure.Saliency, "The regions are not ranked, since this evaluation kept only the models’ predictions.")
+}
+
+// StrongestRegions names the first few regions that the model relies on, or says why it has none.
+func (r Report) StrongestRegions(most int) string {
+	var names []string
+	for _, region := range picture.Strongest(r.Cohort.Atlas, r.Evaluation.Saliency, most) {
+		names = append(names, fmt.Sprintf("%s (%d)", wording.Printable(region.Name), region.Label))
+	}
+	return cmp.Or(strings.Join(names, ", "), r.whyNoRegions(nil))
 }
 
 func regionsTable(atlas *connectome.Atlas, strongest []picture.Ranked, saliency []float32) *table {

@@ -21,7 +21,9 @@ type figure struct {
 	Title, Note string
 	Half        bool
 	Chart       template.HTML
-	Panels      []panel
+	// Narrow, if set, stands for the chart on a phone.
+	Narrow template.HTML
+	Panels []panel
 }
 
 func (c chart) half(title, note string) *figure {
@@ -121,19 +123,27 @@ func (r Report) siteFigure(overall metrics.Summary) *figure {
 	c := newChart("Balanced accuracy, %", "").grid()
 	bottom, top := -0.6, float64(len(sites))-0.4
 	c.line(guide, xy(50, bottom), xy(50, top))
-	c.line(solid(palette.Positive, 1), xy(100*overall.BalancedAccuracy.Value, bottom), xy(100*overall.BalancedAccuracy.Value, top))
-	var names plot.ConstantTicks
+	c.line(solid(palette.Ink, 0.8), xy(100*overall.BalancedAccuracy.Value, bottom), xy(100*overall.BalancedAccuracy.Value, top))
+	var names, shortNames plot.ConstantTicks
+	weakest := WeakestSite(r.Evaluation.Predictions)
 	for i, site := range sites {
-		y := float64(len(sites) - 1 - i)
-		c.line(solid(palette.Negative, 1.2), xy(100*site.BalancedAccuracy.Low, y), xy(100*site.BalancedAccuracy.High, y))
-		c.dots(palette.Negative, xy(100*site.BalancedAccuracy.Value, y))
+		y, colour := float64(len(sites)-1-i), palette.Negative
+		if weakest != nil && site.name == weakest.Name {
+			colour = palette.Positive
+		}
+		c.line(solid(colour, 1.2), xy(100*site.BalancedAccuracy.Low, y), xy(100*site.BalancedAccuracy.High, y))
+		c.dots(colour, xy(100*site.BalancedAccuracy.Value, y))
 		names = append(names, plot.Tick{Value: y, Label: fmt.Sprintf("%.40s (%d)", wording.Printable(site.name), site.Total())})
+		shortNames = append(shortNames, plot.Tick{Value: y, Label: fmt.Sprintf("%.16s (%d)", wording.Printable(site.name), site.Total())})
 	}
 	span(&c.X, 100, decimals(0))
+	height := vg.Length(60 + 14*len(sites))
+	c.Y.Tick.Marker = shortNames
+	narrow := c.svg(halfWidth, height)
 	c.Y.Tick.Marker = names
 	return &figure{
-		Title: "Accuracy by site", Chart: c.svg(wholeWidth, vg.Length(60+14*len(sites))),
-		Note: "With 95% intervals, and the number of scans in brackets. The solid line is all sites together, and the dashed line is 50%.",
+		Title: "Accuracy by site", Chart: c.svg(wholeWidth, height), Narrow: narrow,
+		Note: "With 95% intervals, and the number of scans in brackets. The solid line is all sites together, and the dashed line is 50%. The weakest site is orange.",
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/boldbox/boldbox/internal/wording"
 	"github.com/boldbox/boldbox/modelpack"
 	"github.com/boldbox/boldbox/trainer"
+	"github.com/boldbox/boldbox/trainer/cohort"
 )
 
 // A Federation reports a run across sites, of whom only sums are known.
@@ -21,6 +22,8 @@ type Federation struct {
 	Sites    []wording.Fact
 	Notes    []string
 	Warnings []string
+	// Privacy describes the run's budget, if it had one.
+	Privacy string
 }
 
 // WriteHTML writes one page that needs no script and no other file.
@@ -39,7 +42,16 @@ func (f Federation) WriteHTML(w io.Writer) error {
 			curve.Note = "Summed over the sites, for the model that each round began with."
 		}
 		content["Figures"] = curves
+		if f.Pack.Cohort.Simulated {
+			content["Warnings"] = []string{wording.Simulated}
+		}
 	}
+	shown := Report{Cohort: &cohort.Cohort{Atlas: f.Pack.Atlas, Target: f.Pack.Target}, Evaluation: &trainer.Evaluation{
+		Saliency:  trainer.SaliencyAtCentre(f.Pack.Network),
+		Procedure: trainer.Procedure{Saliency: "Saliency is the size of the network’s gradient over a region’s connections. No scan leaves its site, so it is taken at the average training scan."},
+	}}
+	views, regions := shown.saliency()
+	content["Views"], content["Regions"], content["NoRegions"], content["Methods"] = views, regions, shown.whyNoRegions(regions), MethodsHTML(f.methods())
 	var body strings.Builder
 	if err := templates.ExecuteTemplate(&body, "federation.html", content); err != nil {
 		return err

@@ -58,7 +58,7 @@ func (r Report) metricsTable() *table {
 		t.Head = append(t.Head, cmp.Or(string(v.Precision), r.Model))
 		column := cells(trainer.Summarise(r.Evaluation.At(v)))
 		if variants[0].Bytes > 0 {
-			column = append(column, row{"Weights, kB", []cell{decimals(1).plain(float64(v.Bytes) / 1000)}})
+			column = append(column, row{Name: "Weights, kB", Cells: []cell{decimals(1).plain(float64(v.Bytes) / 1000)}})
 		}
 		if i == 0 {
 			t.Rows = column

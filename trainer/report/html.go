@@ -10,11 +10,13 @@ import (
 	"github.com/boldbox/boldbox/trainer"
 )
 
-// A section has figures and then tables, and is left out if it has neither.
+// A section is left out if it has nothing but its title.
 type section struct {
 	Title   string
 	Figures []*figure
 	Tables  []*table
+	// Text comes first.
+	Text string
 }
 
 // WriteHTML writes one page that needs no script and no other file. It names no subject.
@@ -22,20 +24,22 @@ func (r Report) WriteHTML(w io.Writer) error {
 	s := trainer.Summarise(r.Evaluation.Predictions)
 	views, regions := r.saliency()
 	var sections []section
-	add := func(title string, figures []*figure, tables ...*table) {
-		if figures, tables = present(figures), present(tables); len(figures)+len(tables) > 0 {
-			sections = append(sections, section{title, figures, tables})
+	add := func(title, text string, figures []*figure, tables ...*table) {
+		if figures, tables = present(figures), present(tables); len(text)+len(figures)+len(tables) > 0 {
+			sections = append(sections, section{title, figures, tables, text})
 		}
 	}
-	add("Results", []*figure{r.rocFigure(s), r.confusionFigure(s)}, r.confoundsTable(), r.metricsTable())
-	add("Calibration", []*figure{r.calibrationFigure(s), r.probabilitiesFigure()}, r.callsTable())
-	add("Training", r.curveFigures("Epoch"), r.candidatesTable())
-	add("Subgroups", []*figure{r.siteFigure(s)}, r.subgroupTables()...)
-	add("In the brain", []*figure{r.connectomesFigure(), views}, regions)
+	add("Results", "", []*figure{r.rocFigure(s), r.confusionFigure(s)}, r.confoundsTable(), r.metricsTable())
+	add("Permutation test", r.permutation(), []*figure{r.permutationFigure()})
+	add("Calibration", "", []*figure{r.calibrationFigure(s), r.probabilitiesFigure()}, r.callsTable())
+	add("Training", "", r.curveFigures("Epoch"), r.candidatesTable())
+	add("Subgroups", r.weakestSite(), []*figure{r.siteFigure(s)}, r.subgroupTables()...)
+	add("In the brain", r.whyNoRegions(regions), []*figure{r.connectomesFigure(), views}, regions)
 
 	content := map[string]any{
 		"Method": r.method(), "Names": headlineNames, "Headlines": headlines(s),
 		"Cohort": r.cohortTable(), "LeftOut": r.leftOut(), "Sections": sections, "Warnings": r.warnings(), "Verdict": r.verdict(),
+		"Methods": MethodsHTML(r.Methods()),
 	}
 	var body strings.Builder
 	if err := templates.ExecuteTemplate(&body, "report.html", content); err != nil {
@@ -44,10 +48,11 @@ func (r Report) WriteHTML(w io.Writer) error {
 	return Page(w, r.title(), template.HTML(body.String()))
 }
 
+// curveFigures caps the accuracy, since a federation's counts carry noise.
 func (r Report) curveFigures(unit string) []*figure {
 	return []*figure{
 		r.curveFigure("Loss", unit, "Cross-entropy", func(s nn.Score) float64 { return s.Loss }),
-		r.curveFigure("Accuracy", unit, "Accuracy, %", func(s nn.Score) float64 { return 100 * s.Accuracy }),
+		r.curveFigure("Accuracy", unit, "Accuracy, %", func(s nn.Score) float64 { return 100 * min(s.Accuracy, 1) }),
 	}
 }
 

@@ -80,6 +80,11 @@ func (r Report) WriteText(w io.Writer) error {
 			parts = append(parts, t.text())
 		}
 	}
+	for _, text := range []string{r.weakestSite(), r.permutation()} {
+		if text != "" {
+			parts = append(parts, text+"\n")
+		}
+	}
 	_, err := io.WriteString(w, strings.Join(append(parts, wording.Disclaimer+"\n"), "\n"))
 	return err
 }

@@ -134,7 +134,7 @@ func TestAnAtlasWithoutAVolumeGivesOnlyTheTable(t *testing.T) {
 	r := bare([]float64{0.9}, []float64{0.1})
 	r.Evaluation.Saliency = []float32{1, 4, 1}
 	page := written(t, r.WriteHTML)
-	wantAll(t, page, `1\. Region 2</th><td>2</td><td>2\.00<`)
+	wantAll(t, page, `1\. Region 2</th><td[^>]*>2</td><td[^>]*>2\.00<`)
 	if strings.Contains(page, "MNI") || strings.Contains(page, "<img") {
 		t.Error("there are coordinates or views")
 	}
@@ -174,7 +174,7 @@ func TestInChromium(t *testing.T) {
 	page := browser.Open(t, "file://"+path)
 
 	drawn := browser.Evaluate[[]string](t, page, `[...document.querySelectorAll("figure")].filter(figure => {
-		const parts = [...figure.querySelectorAll("svg, img")]
+		const parts = [...figure.querySelectorAll("svg, img")].filter(part => !part.closest(".phone"))
 		return parts.length > 0 && parts.every(p => p.clientWidth > 100 && p.clientHeight > 5 &&
 			(p.tagName == "IMG" ? p.naturalWidth > 0 : p.getBBox().height > 50 && p.querySelectorAll("path").length > 3))
 	}).map(figure => figure.querySelector("figcaption b").textContent)`)
@@ -196,4 +196,5 @@ func TestInChromium(t *testing.T) {
 			t.Errorf("no %s reads %s", place, markup)
 		}
 	}
+	browser.WantFitsPhone(t, page)
 }

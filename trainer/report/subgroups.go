@@ -71,7 +71,11 @@ func (r Report) subgroupTables() []*table {
 	all := r.Evaluation.Predictions
 	folds := divide(all, byFold)
 	foldTable := r.subgroupTable("By fold", "Fold", folds)
-	siteTable := r.subgroupTable("By site", "Site", divide(all, bySite))
+	sites := divide(all, bySite)
+	siteTable := r.subgroupTable("By site", "Site", sites)
+	if weakest := WeakestSite(all); weakest != nil {
+		siteTable.Rows[slices.IndexFunc(sites, func(s subgroup) bool { return s.name == weakest.Name })].Mark = "weakest"
+	}
 	if foldTable != nil {
 		if !slices.ContainsFunc(all, func(p trainer.Prediction) bool { return p.Fold != p.Site }) {
 			foldTable, siteTable = siteTable, nil // the folds are the sites

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,12 +21,14 @@ type table struct {
 type row struct {
 	Name  string
 	Cells []cell
+	// Mark is a word that singles the row out on a page.
+	Mark string
 }
 
 type cell struct{ Value, Interval string }
 
 func (t *table) add(name string, cells ...cell) {
-	t.Rows = append(t.Rows, row{wording.Printable(name), cells})
+	t.Rows = append(t.Rows, row{Name: wording.Printable(name), Cells: cells})
 }
 
 // A format words a figure.
@@ -61,6 +64,22 @@ func (t *table) IntervalWidths() []int {
 		}
 	}
 	return widths
+}
+
+// CardColumns is how many cells stand side by side when a phone shows each row as a card.
+func (t *table) CardColumns() int {
+	switch cells := len(t.Head) - 1; {
+	case cells <= 5 && !slices.ContainsFunc(t.IntervalWidths(), func(width int) bool { return width > 0 }):
+		return cells
+	case cells == 4:
+		return 2
+	}
+	return 3
+}
+
+// Label heads a column's cell in such a card.
+func (t *table) Label(column int) string {
+	return strings.Replace(t.Head[column+1], "Balanced ", "Bal. ", 1)
 }
 
 // text sets the table in columns, with each column's figures and intervals in line.

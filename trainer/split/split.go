@@ -30,8 +30,8 @@ type Plan struct {
 	BySite bool
 }
 
-// people lists the members of each group, in order of first appearance.
-func people(members []cohort.Member) [][]int {
+// People lists the members of each group, in order of first appearance.
+func People(members []cohort.Member) [][]int {
 	var groups [][]int
 	index := map[string]int{}
 	for i, member := range members {
@@ -47,7 +47,7 @@ func people(members []cohort.Member) [][]int {
 
 // shuffledByStratum orders people by diagnosis and site, and at random within those.
 func shuffledByStratum(members []cohort.Member, seed uint64) (controls, cases [][]int) {
-	groups := people(members)
+	groups := People(members)
 	random := rand.New(rand.NewPCG(seed, 3))
 	random.Shuffle(len(groups), func(i, j int) { groups[i], groups[j] = groups[j], groups[i] })
 	slices.SortStableFunc(groups, func(a, b []int) int { return cmp.Compare(members[a[0]].Site, members[b[0]].Site) })

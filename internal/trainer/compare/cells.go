@@ -8,6 +8,7 @@ import (
 
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/metrics"
+	"github.com/boldbox/boldbox/trainer/report"
 )
 
 // SlowModel takes far longer than the others, and waits until they are done on every set.
@@ -51,6 +52,9 @@ type Result struct {
 	// Training is the mean time of a fold.
 	Training time.Duration
 	Figures  map[trainer.Precision]Figures
+	// Regions names the strongest, or says why there are none.
+	Regions string
+	Methods report.Methods
 }
 
 // Figures are a model's at one precision.
@@ -60,16 +64,19 @@ type Figures struct {
 	Bytes int
 	// Inference is the mean time of a feature vector, on all cores.
 	Inference time.Duration
+	// Weakest is nil unless the sites differ.
+	Weakest *report.Site
 }
 
-func newResult(e *trainer.Evaluation, training trainer.Precision, simulated bool) *Result {
-	r := &Result{Method: e.Method, Simulated: simulated, Figures: map[trainer.Precision]Figures{}}
+func newResult(of report.Report, training trainer.Precision) *Result {
+	e := of.Evaluation
+	r := &Result{Method: e.Method, Simulated: of.Cohort.Simulated, Figures: map[trainer.Precision]Figures{}, Regions: of.StrongestRegions(5), Methods: of.Methods()}
 	for _, fold := range e.Folds {
 		r.Training += fold.Training / time.Duration(len(e.Folds))
 	}
 	for _, v := range e.Variants {
 		if slices.Contains(precisionsOf[training], v.Precision) {
-			r.Figures[v.Precision] = Figures{trainer.Summarise(e.At(v)), v.Bytes, v.Inference / time.Duration(len(e.Predictions))}
+			r.Figures[v.Precision] = Figures{trainer.Summarise(e.At(v)), v.Bytes, v.Inference / time.Duration(len(e.Predictions)), report.WeakestSite(e.At(v))}
 		}
 	}
 	return r

@@ -6,6 +6,7 @@ package compare
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/boldbox/boldbox/connectome"
 	"github.com/boldbox/boldbox/trainer"
 	"github.com/boldbox/boldbox/trainer/cohort"
+	"github.com/boldbox/boldbox/trainer/report"
 	"github.com/boldbox/boldbox/trainer/split"
 )
 
@@ -33,7 +35,7 @@ type Options struct {
 	Load func(ctx context.Context, dir string, o cohort.Options) (*cohort.Cohort, error)
 	Plan func(members []cohort.Member, seed uint64) (split.Plan, error)
 	// Inputs and Settings are the files and the choices, besides scans and
-	// atlas, that results depend on. A change to either discards stored results.
+	// atlas, that results depend on. After a change to either, stored results are not reused.
 	Inputs   []string
 	Settings string
 }
@@ -41,10 +43,15 @@ type Options struct {
 // A Comparison is a table that is being filled in.
 type Comparison struct {
 	Options
+	// Cells are those that this run asks for. The tables also keep those of earlier runs with the same settings.
 	Cells []*Cell
+	// Kept, if set, is the folder to which tables of other inputs or settings were copied before they were replaced.
+	Kept string
 
-	digests map[Set]string
-	last    loadedSet
+	settings [sha256.Size]byte
+	contents map[Set]contents
+	rows     []row
+	last     loadedSet
 }
 
 // A loadedSet is one set, with one method's features. Only one is in memory at a time.
@@ -59,19 +66,23 @@ type loadedSet struct {
 // Open lays out the cells, fills in those that an earlier run finished with the
 // same inputs and settings, and writes the tables.
 func Open(ctx context.Context, o Options) (*Comparison, error) {
-	c := &Comparison{Options: o, Cells: layOut(o), digests: map[Set]string{}}
+	c := &Comparison{Options: o, Cells: layOut(o), contents: map[Set]contents{}}
 	if err := os.MkdirAll(filepath.Join(o.Dir, storeDir), 0o755); err != nil {
 		return nil, err
 	}
-	unreadable := map[Set]error{}
+	var unread error
+	c.settings, unread = c.digestSettings()
+	failures := map[Set]error{}
 	for _, set := range o.Sets {
-		c.digests[set], unreadable[set] = c.digest(ctx, set)
+		var err error
+		c.contents[set], err = c.digest(ctx, set)
+		failures[set] = because(unreadable, cmp.Or(unread, err))
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	for _, cell := range c.Cells {
-		if cell.Err = unreadable[cell.Set]; cell.Err == nil {
+		if cell.Err = failures[cell.Set]; cell.Err == nil {
 			cell.Result = c.loadResult(cell)
 		}
 	}
@@ -115,19 +126,19 @@ func (c *Comparison) evaluate(ctx context.Context, cell *Cell, progress func(flo
 	if err != nil {
 		return nil, err
 	}
-	return newResult(e, cell.Training, r.cohort.Simulated), nil
+	return newResult(report.Report{Model: cell.Model.Name, Seed: c.Seed, Cohort: r.cohort, Evaluation: e}, cell.Training), nil
 }
 
 func (c *Comparison) read(ctx context.Context, r *loadedSet) (err error) {
 	if r.cohort, err = c.Load(ctx, r.set.Dir, cohort.Options{Method: r.method}); err != nil {
-		return err
+		return because(noCohort, err)
 	}
 	if r.plan, err = c.Plan(r.cohort.Members, c.Seed); err != nil {
-		return err
+		return because(noFolds, err)
 	}
 	// The inputs may have changed since Open, and a result must be stored under the digest of those it used.
-	if digest, err := c.digest(ctx, r.set); digest != c.digests[r.set] || err != nil {
-		return cmp.Or(err, errors.New("the inputs changed during the comparison: run it again"))
+	if now, err := c.digest(ctx, r.set); now != c.contents[r.set] || err != nil {
+		return cmp.Or(because(unreadable, err), because(changed, fmt.Errorf("%s: run it again", changed)))
 	}
 	return nil
 }

@@ -132,15 +132,15 @@ func TestAFailureSparesTheRestAndIsTriedAgain(t *testing.T) {
 	load := o.Load
 	o.Load = func(ctx context.Context, dir string, options cohort.Options) (*cohort.Cohort, error) {
 		if dir == o.Sets[0].Dir {
-			return nil, errors.New("=<script>")
+			return nil, errors.New("no scans")
 		}
 		return load(ctx, dir, options)
 	}
 	if c := finish(t, o); c.Failure() == nil || c.Cells[1].Result == nil {
 		t.Errorf("the cells are %+v and %+v", *c.Cells[0], *c.Cells[1])
 	}
-	if page := written(o, HTMLFile); !strings.Contains(page, "=&lt;script&gt;") || !strings.Contains(page, "SIMULATED") || strings.Contains(written(o, CSVFile), ",=") {
-		t.Errorf("the failure is not shown as text:\n%s", page)
+	if page := written(o, HTMLFile); !strings.Contains(page, noCohort.String()) || !strings.Contains(page, "SIMULATED") {
+		t.Errorf("the failure is not shown:\n%s", page)
 	}
 	if pending := must(Open(t.Context(), o)).Pending(); len(pending) != 1 {
 		t.Errorf("pending: %v", pending)

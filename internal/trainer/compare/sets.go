@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/boldbox/boldbox/internal/trainer/fetch"
 )
 
 // A Set is a folder of scans that were all preprocessed in one way.
@@ -18,6 +20,12 @@ type Set struct {
 }
 
 func (s Set) String() string { return s.Pipeline + " " + s.Strategy + " " + s.Atlas }
+
+// standard reports whether the set is named as one that fetch downloads.
+func (s Set) standard() bool {
+	_, err := fetch.Sets([]string{s.Pipeline}, []string{s.Strategy}, []string{s.Atlas})
+	return err == nil
+}
 
 // A Choice narrows a tree. An empty list takes everything.
 type Choice struct{ Pipelines, Strategies, Atlases []string }

@@ -2,23 +2,18 @@ package compare
 
 import (
 	"bytes"
-	_ "embed"
 	"encoding/csv"
 	"errors"
-	"fmt"
-	"html/template"
 	"io"
 	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/boldbox/boldbox/internal/durable"
-	"github.com/boldbox/boldbox/internal/wording"
-	"github.com/boldbox/boldbox/trainer"
-	"github.com/boldbox/boldbox/trainer/report"
+	"github.com/boldbox/boldbox/modelpack/batch"
 )
 
 // The tables' names in [Options.Dir].
@@ -27,29 +22,16 @@ const (
 	CSVFile  = "compare.csv"
 )
 
-// A row is a cell at one precision. Its figures are zero unless it has a result.
-type row struct {
-	*Cell
-	Precision trainer.Precision
-	Figures
-}
-
-func (c *Comparison) rows() (rows []row) {
-	for _, cell := range c.Cells {
-		for _, precision := range cell.shown {
-			r := row{Cell: cell, Precision: precision}
-			if cell.Result != nil {
-				r.Figures = cell.Result.Figures[precision]
-			}
-			rows = append(rows, r)
-		}
-	}
-	return rows
-}
-
 func (c *Comparison) writeTables() error {
+	// Several runs may share a folder. On a file system without locks, one at a time still works.
+	if lock := flock.New(filepath.Join(c.Dir, storeDir, "lock")); lock.Lock() == nil {
+		defer lock.Close()
+	}
+	if err := c.updateRows(); err != nil {
+		return err
+	}
 	var page, table bytes.Buffer
-	if err := errors.Join(c.writeHTML(&page), c.WriteCSV(&table)); err != nil {
+	if err := errors.Join(c.writeHTML(&page), writeCSV(&table, c.rows)); err != nil {
 		return err
 	}
 	return errors.Join(
@@ -62,13 +44,16 @@ type figure struct {
 	value float64
 }
 
-func (r row) figures() []figure {
-	size, training := math.NaN(), math.NaN()
+func (r Figures) listed(result *Result) []figure {
+	size, training, weakest := math.NaN(), math.NaN(), math.NaN()
+	if r.Weakest != nil {
+		weakest = r.Weakest.BalancedAccuracy.Value
+	}
 	if r.Bytes > 0 {
 		size = float64(r.Bytes)
 	}
-	if r.Result != nil {
-		training = r.Result.Training.Seconds()
+	if result != nil {
+		training = result.Training.Seconds()
 	}
 	return []figure{
 		{"scans", float64(r.Total())},
@@ -79,6 +64,7 @@ func (r row) figures() []figure {
 		{"weighted_precision", r.Weighted.Precision.Value}, {"weighted_recall", r.Weighted.Recall.Value}, {"weighted_f1", r.Weighted.F1.Value},
 		{"bytes", size}, {"training_s", training}, {"inference_ms", 1000 * r.Inference.Seconds()},
 		{"balanced_accuracy", r.BalancedAccuracy.Value}, {"balanced_accuracy_low", r.BalancedAccuracy.Low}, {"balanced_accuracy_high", r.BalancedAccuracy.High},
+		{"weakest_site_balanced_accuracy", weakest},
 	}
 }
 
@@ -88,8 +74,8 @@ const noteColumn = 24
 // status never begins its note with a user's text, which a spreadsheet might run.
 func (r row) status() (status, note string) {
 	switch {
-	case r.Err != nil:
-		return "failed", "cause: " + r.Err.Error()
+	case r.failure != noFailure:
+		return "failed", "cause: " + r.failure.String()
 	case r.Result == nil:
 		return "pending", ""
 	case r.Result.Simulated:
@@ -98,74 +84,33 @@ func (r row) status() (status, note string) {
 	return "ok", r.Result.Method
 }
 
-// WriteCSV writes a row for each set, model and precision. A figure that is unknown or undefined is empty.
+// WriteCSV writes a row for each set, model and precision that this run asked for.
 func (c *Comparison) WriteCSV(w io.Writer) error {
+	return writeCSV(w, slices.DeleteFunc(slices.Clone(c.rows), func(r row) bool { return !r.asked }))
+}
+
+// writeCSV leaves a figure empty if it is unknown or undefined.
+func writeCSV(w io.Writer, rows []row) error {
 	header := []string{"pipeline", "strategy", "atlas", "model", "precision", "status"}
-	for _, f := range (row{Cell: new(Cell)}).figures() {
+	for _, f := range (Figures{}).listed(nil) {
 		header = append(header, f.name)
 	}
-	records := [][]string{slices.Insert(header, noteColumn, "note")}
-	for _, r := range c.rows() {
+	records := [][]string{append(slices.Insert(header, noteColumn, "note"), "weakest_site", "best")}
+	for _, r := range rows {
 		status, note := r.status()
-		record := []string{r.Set.Pipeline, r.Set.Strategy, r.Set.Atlas, r.Model.Name, string(r.Precision), status}
-		for _, f := range r.figures() {
+		record := []string{r.Set.Pipeline, r.Set.Strategy, r.Set.Atlas, r.Model, string(r.Precision), status}
+		for _, f := range r.Figures().listed(r.Result) {
 			text := ""
 			if r.Result != nil && !math.IsNaN(f.value) {
 				text = strconv.FormatFloat(math.Round(f.value*1e6)/1e6, 'f', -1, 64)
 			}
 			record = append(record, text)
 		}
-		records = append(records, slices.Insert(record, noteColumn, note))
+		var weakest string
+		if site := r.Figures().Weakest; site != nil {
+			weakest = batch.Text(site.Name)
+		}
+		records = append(records, append(slices.Insert(record, noteColumn, note), weakest, string(r.best)))
 	}
 	return csv.NewWriter(w).WriteAll(records)
-}
-
-//go:embed tables.html
-var tablesHTML string
-
-var tables = template.Must(template.New("").Funcs(template.FuncMap{
-	"percent":   wording.Percent,
-	"decimal":   wording.Fraction,
-	"simulated": func() string { return wording.Simulated },
-	"kilobytes": func(bytes int) string { return fmt.Sprintf("%.1f", float64(bytes)/1000) },
-	"seconds":   func(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) },
-	"millis":    func(d time.Duration) string { return fmt.Sprintf("%.4f", 1000*d.Seconds()) },
-}).Parse(tablesHTML))
-
-// A section is one set's rows, and the first of them that has a result.
-type section struct {
-	Set
-	Rows   []row
-	Sample *row
-}
-
-// Narrowest returns each model's last row.
-func (s section) Narrowest() (rows []row) {
-	for i, r := range s.Rows {
-		if i+1 == len(s.Rows) || s.Rows[i+1].Model.Name != r.Model.Name {
-			rows = append(rows, r)
-		}
-	}
-	return rows
-}
-
-func (c *Comparison) writeHTML(w io.Writer) error {
-	rows := c.rows()
-	var sections []section
-	for _, set := range c.Sets {
-		s := section{Set: set, Rows: slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.Set != set })}
-		if i := slices.IndexFunc(s.Rows, func(r row) bool { return r.Result != nil }); i >= 0 {
-			s.Sample = &s.Rows[i]
-		}
-		sections = append(sections, s)
-	}
-	var body strings.Builder
-	err := tables.Execute(&body, map[string]any{
-		"Sections": sections, "Seed": c.Seed, "Epochs": c.Epochs, "Cells": len(c.Cells), "Pending": len(c.Pending()),
-		"Simulated": slices.ContainsFunc(rows, func(r row) bool { return r.Result != nil && r.Result.Simulated }),
-	})
-	if err != nil {
-		return err
-	}
-	return report.Page(w, "Models compared", template.HTML(body.String()))
 }

@@ -18,15 +18,17 @@ type similarity struct {
 	name string
 	// of takes the dot product and the squared distance, both times gamma.
 	of func(dot, distance float64) float64
+	// slopes are its derivatives by each of those.
+	slopes func(dot, distance float64) (byDot, byDistance float64)
 }
 
 // similarities have scikit-learn's default parameters, except that the linear
 // one is scaled by gamma like the rest, so that one grid of costs suits all.
 var similarities = []similarity{
-	{"linear", func(dot, _ float64) float64 { return dot }},
-	{"RBF", func(_, distance float64) float64 { return math.Exp(-distance) }},
-	{"polynomial", func(dot, _ float64) float64 { return dot * dot * dot }},
-	{"sigmoid", func(dot, _ float64) float64 { return math.Tanh(dot) }},
+	{"linear", func(dot, _ float64) float64 { return dot }, func(_, _ float64) (float64, float64) { return 1, 0 }},
+	{"RBF", func(_, distance float64) float64 { return math.Exp(-distance) }, func(_, distance float64) (float64, float64) { return 0, -math.Exp(-distance) }},
+	{"polynomial", func(dot, _ float64) float64 { return dot * dot * dot }, func(dot, _ float64) (float64, float64) { return 3 * dot * dot, 0 }},
+	{"sigmoid", func(dot, _ float64) float64 { return math.Tanh(dot) }, func(dot, _ float64) (float64, float64) { return 1 - math.Pow(math.Tanh(dot), 2), 0 }},
 }
 
 func (s similarity) matrix(p products, gamma float64) kernel.Matrix {

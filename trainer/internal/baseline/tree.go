@@ -22,6 +22,8 @@ type node struct {
 	feature     int
 	threshold   uint8
 	vote        float32
+	// fall is in proportion to the split's fall in Gini impurity, weighted by its draws.
+	fall float32
 }
 
 func (n *node) decide(binOf func(feature int) uint8) float32 {
@@ -106,6 +108,7 @@ func (g *grower) branch(samples []sample) *node {
 	if best == noGain {
 		return n
 	}
+	n.fall = float32(best / all)
 	column, left := g.column(n.feature), 0
 	for i, s := range samples {
 		if column[s.row] <= n.threshold {

@@ -60,12 +60,12 @@ func TestASignalGivesTheSmallestPAndTheSameSeedTheSameShuffles(t *testing.T) {
 }
 
 func TestPIsUniformWithOnlyASiteEffect(t *testing.T) {
-	const studies = 60
+	const studies = 100
 	var fifths [5]int
 	for seed := range uint64(studies) {
 		fifths[permuted(t, "ridge", 0, seed, 9).Permutation.AsGood()/2]++
 	}
-	if slices.Min(fifths[:]) < 5 || slices.Max(fifths[:]) > 20 { // each is 12 ± 3
+	if slices.Min(fifths[:]) < 10 || slices.Max(fifths[:]) > 32 { // each is 20 ± 4
 		t.Errorf("p fell in the fifths of 0 to 1 as %v", fifths)
 	}
 }

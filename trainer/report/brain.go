@@ -121,7 +121,11 @@ func (r Report) whyNoRegions(regions *table) string {
 func (r Report) StrongestRegions(most int) string {
 	var names []string
 	for _, region := range picture.Strongest(r.Cohort.Atlas, r.Evaluation.Saliency, most) {
-		names = append(names, fmt.Sprintf("%s (%d)", wording.Printable(region.Name), region.Label))
+		name := wording.Printable(region.Name)
+		if name != fmt.Sprint("Region ", region.Label) {
+			name += fmt.Sprintf(" (%d)", region.Label) // several regions may share a name
+		}
+		names = append(names, name)
 	}
 	return cmp.Or(strings.Join(names, ", "), r.whyNoRegions(nil))
 }

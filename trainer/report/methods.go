@@ -148,7 +148,7 @@ func featuresSentence(method connectome.Method) string {
 		connectome.Pearson:    "The Pearson features were the Pearson correlations of each pair of regions.",
 		connectome.Tangent:    "The tangent features were the regions’ correlation matrices, shrunk towards the identity and projected into the tangent space at the training scans’ mean (Varoquaux et al., 2010).",
 		connectome.LedoitWolf: "The Ledoit-Wolf features were the regions’ shrunk covariance matrices (Ledoit and Wolf, 2004), projected into the tangent space at the training scans’ geometric mean (Varoquaux et al., 2010).",
-		connectome.Given:      "The given features were vectors made by other software, so anything fitted to make them was fitted outside this analysis.",
+		connectome.Given:      "The given features were vectors made beforehand, so anything fitted to make them was fitted outside this analysis.",
 	}[method]
 }
 

@@ -154,7 +154,7 @@ func TestTheBestIsMarkedWithItsDoubt(t *testing.T) {
 func TestThePageIsWholeAndFitsAPhone(t *testing.T) {
 	o, _ := twoSets(t, "compact", "ridge", "knn")
 	finish(t, o)
-	for _, want := range []string{"<mark>highest</mark>", `"Weakest site"><mark>`, `"Strongest regions">[^<]+ \(\d+\), `, "has no strongest regions", "The knn model", "<li>Platt J"} {
+	for _, want := range []string{"<mark>highest</mark>", `"Weakest site"><mark>`, `"Strongest regions">([^<,]+\d\)?, ){4}`, "has no strongest regions", "The knn model", "<li>Platt J"} {
 		if !regexp.MustCompile(want).MatchString(written(o, HTMLFile)) {
 			t.Errorf("no %q in the page", want)
 		}

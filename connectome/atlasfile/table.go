@@ -110,11 +110,14 @@ func textRows(src io.Reader, highestLabel int) ([][]string, error) {
 		line, err := lines.Next()
 		if limited.N == 0 {
 			return nil, delimited.ErrTableSize
-		} else if errors.Is(err, io.EOF) {
+		}
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
-		} else if len(labelled)+len(bare) == delimited.MaxRows {
+		}
+		if len(labelled)+len(bare) == delimited.MaxRows {
 			return nil, delimited.ErrRows
 		}
 		text := strings.TrimSpace(string(line.Text))

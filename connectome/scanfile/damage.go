@@ -181,7 +181,9 @@ func (t *textFile) nextRow() error {
 			remarks = append(remarks, line)
 		case len(remarks) > 0:
 			line.Text = bytes.Clone(line.Text)
-			t.lastRemark, t.again, remarks = remarks[len(remarks)-1].Number, append(remarks, line), nil
+			t.lastRemark = remarks[len(remarks)-1].Number
+			remarks = append(remarks, line)
+			t.again, remarks = remarks, nil
 		default:
 			return nil
 		}
@@ -194,7 +196,8 @@ const maxRemarks = 10_000
 // repeatsHeader recognises the header of a table that was joined to this one.
 // If it differs, the rows below it cannot be read by the first.
 func (t *textFile) repeatsHeader() (bool, error) {
-	if len(t.headers) == 0 || len(t.row.values) > t.maxColumns || !t.isWide() || t.row.Fault != nil || !t.namesColumns(nil) {
+	readable := t.row.Fault == nil && len(t.row.values) <= t.maxColumns
+	if len(t.headers) == 0 || !readable || !t.isWide() || !t.namesColumns(nil) {
 		return false, nil
 	}
 	if t.isHeader(t.row.Line) {
@@ -215,11 +218,12 @@ func (t *textFile) repeatsHeader() (bool, error) {
 // or a spare separator at its end would hide from checkRow.
 func (t *textFile) checkCells() error {
 	r := &t.row
-	if errors.Is(r.Fault, delimited.ErrNotText) {
+	switch {
+	case errors.Is(r.Fault, delimited.ErrNotText):
 		return fmt.Errorf("line %d holds bytes that are not text", r.Number)
-	} else if r.Fault != nil {
+	case r.Fault != nil:
 		return r.Fault
-	} else if len(r.values) > t.maxColumns {
+	case len(r.values) > t.maxColumns:
 		return fmt.Errorf("line %d has %w", r.Number, t.errColumns())
 	}
 	endsInFeature := !slices.Contains(t.labelling, t.width-1)

@@ -115,7 +115,8 @@ func (t *textFile) extendHead(lines int) error {
 		line, err := t.lines.Next()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if line.Fault != nil {
+		}
+		if line.Fault != nil {
 			if t.fault = cmp.Or(t.fault, err); !errors.Is(err, delimited.ErrNotText) {
 				t.held += t.lines.MaxBytes // so that a file of such lines is soon given up
 			}

@@ -161,7 +161,7 @@ func FuzzText(f *testing.F) {
 }
 
 func FuzzNPY(f *testing.F) {
-	fuzzReader(f, npyFile("<f8", "True", "2, 3", []float64{1, 2, 3, 4, 5, 6}), written(f, "npy", []float32{1, 2, 3}))
+	fuzzReader(f, npyFile("<f8", "True", "2, 3", []float64{1, 2, 3, 4, 5, 6}), written(f, "npy", []float32{1, 2, 3}), "\v\n, 0")
 }
 
 // BenchmarkRead takes a CC200 scan as C-PAC, DPARSF and NumPy write it.

@@ -71,7 +71,7 @@ func TestFederation(t *testing.T) {
 	device.WaitFor("boldbox: firmware " + release.String())
 	device.WaitFor("ready, packs " + pack.ID())
 	device.WaitFor("firmware kept")
-	listed := regexp.MustCompile(clinic + ` +online .* no +federated \(` + pack.ID() + `\) +` + regexp.QuoteMeta(release.Version))
+	listed := regexp.MustCompile(clinic + ` +online .* no +federated \(` + pack.ID() + `\) SIMULATED +` + regexp.QuoteMeta(release.Version))
 	device.Until("the coordinator lists the new pack and firmware", func() bool {
 		list, _, _ := m.try(t, "site", "list")
 		return listed.Match(list)

@@ -93,6 +93,14 @@ func TestTextAmidTheRows(t *testing.T) {
 	}
 }
 
+func TestATableOfOnlySummariesIsRefused(t *testing.T) {
+	_, features := noise(3, connectome.Edges(testRegions))
+	table := subjectTable(features).with(1, 0, "Mean").with(2, 0, "total")[:3]
+	for _, file := range []cells{table, table[:2], table[1:]} {
+		wantRefusal(t, testAtlas(), file.join(","), "no row for a scan")
+	}
+}
+
 func TestARowThatIsTooLongCostsNoOther(t *testing.T) {
 	n := connectome.Edges(testRegions)
 	want, features := noise(3, n)

@@ -157,6 +157,7 @@ func FuzzText(f *testing.F) {
 		written(f, "csv", []float32{1, 2, 3}),
 		"id,a,b,c,y\ns1,0.5\ns2,\x00,1,2,0\nsome notes here\nid,a,b,c,y\ns\xe9,0.5,0.25,1,0\nid,b,a,c,y\n",
 		"1"+strings.Repeat(",", 300)+"\n",
+		";;;y\n,;.;1\nTotal;1;;3;4",
 		gzipped("0.5,0.25,0.125\n"))
 }
 

@@ -148,10 +148,14 @@ func appendExcept[T any](dst, src []T, except []int) []T {
 
 // start moves to the first row of data, if open has not.
 func (t *textFile) start() error {
-	if t.byRow {
-		return t.nextRow()
+	if !t.byRow {
+		return nil
 	}
-	return nil
+	err := t.nextRow()
+	if errors.Is(err, io.EOF) {
+		return errors.New("the table has no row for a scan, only totals, means or notes")
+	}
+	return err
 }
 
 // next moves to the next row of data. After the last, the error is io.EOF.
